@@ -2,7 +2,8 @@
 //!
 //! rustc runs once for all AMD archs, so `cfg` cannot tell them apart. These functions can: each is
 //! a constant in the compiled kernel, and the branch that is not taken is removed before code is
-//! generated, so it may hold intrinsics that the arch lacks.
+//! generated, so it may hold intrinsics that the arch lacks. [`wave::size`](crate::wave::size) is such a
+//! constant too.
 //!
 //! ```
 //! use rockernel::prelude::*;
@@ -22,7 +23,6 @@ pub use crate::intrinsics::{Vector, VectorElement};
 mod marker {
     crate::marker::markers! {
         pub(super) safe fn arch_version() -> u32;
-        pub(super) safe fn wave_size() -> u32;
     }
 }
 
@@ -37,11 +37,4 @@ pub fn gfx() -> Option<u32> {
 #[inline(always)]
 pub fn sm() -> Option<u32> {
     cfg!(target_arch = "nvptx64").then_some(marker::arch_version())
-}
-
-/// The number of lanes in a wave: 32 or 64.
-#[doc(alias("warpSize", "wavefrontsize"))]
-#[inline(always)]
-pub fn wave_size() -> usize {
-    marker::wave_size() as usize
 }

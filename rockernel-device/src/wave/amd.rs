@@ -64,7 +64,7 @@ pub(super) fn ballot(vote: bool) -> u64 {
 pub(super) fn rank(lanes: u64) -> u32 {
     // SAFETY: registers only.
     unsafe {
-        match arch::wave_size() {
+        match super::size() {
             32 => count_low(lanes as u32, 0),
             _ => count_high((lanes >> 32) as u32, count_low(lanes as u32, 0)),
         }
@@ -90,7 +90,7 @@ pub(super) fn shuffle(lanes: u64, word: u32, from: u32) -> u32 {
     let pull = |word| freeze(unsafe { permute(from * 4, word) });
     let mut result = pull(word);
     // In a wave of 64 on gfx10 and gfx11, that stayed within each half.
-    if arch::wave_size() == 64 && matches!(gfx(), Some(0x1000..0x1200)) {
+    if super::size() == 64 && matches!(gfx(), Some(0x1000..0x1200)) {
         let crosses = (from ^ super::lane() as u32) & 32 != 0;
         if gfx() >= Some(0x1100) && lanes == u64::MAX {
             // SAFETY: registers only.

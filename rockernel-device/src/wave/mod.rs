@@ -32,20 +32,21 @@ pub use fold::{exclusive_scan, inclusive_scan, reduce};
 pub use number::{Number, exclusive_sum, inclusive_sum, max, min, sum};
 pub use shuffle::{broadcast, broadcast_first, shuffle, shuffle_down, shuffle_up, shuffle_xor};
 
-use crate::{Bits, arch, workgroup, workitem};
+use crate::{Bits, workgroup, workitem};
 
 const NVIDIA: bool = cfg!(target_arch = "nvptx64");
 
 crate::marker::markers! {
+    safe fn wave_size() -> u32;
     safe fn wave_active() -> u64;
     safe fn wave_barrier(lanes: u64);
 }
 
 /// The number of lanes in a wave: 32 or 64. A constant in the compiled kernel.
-#[doc(alias = "warpSize")]
+#[doc(alias("warpSize", "wavefrontsize"))]
 #[inline(always)]
 pub fn size() -> usize {
-    arch::wave_size()
+    wave_size() as usize
 }
 
 /// The work-item's number in its wave: `workitem::local_index() % wave::size()`.

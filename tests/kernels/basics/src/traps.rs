@@ -83,7 +83,7 @@ pub fn last_letters(out: Disjoint<u8>) {
 
 #[kernel]
 pub fn wave_size(out: Scatter<usize>) {
-    out.set(0, arch::wave_size());
+    out.set(0, wave::size());
     out.set(1, arch::gfx().unwrap_or(0) as usize);
     out.set(2, arch::sm().unwrap_or(0) as usize);
 }
