@@ -108,15 +108,15 @@ pub fn inclusive_scan<T: Bits, const N: usize>(
     }
 }
 
-/// Combines the values of the work-items before this one, and also those of all. The first work-item
-/// gets `identity`. The rest is as for [`reduce`].
+/// Combines the values of the work-items before this one. The first gets `identity`. The rest is as for
+/// [`reduce`].
 ///
 /// ```
 /// use rockernel::prelude::*;
 ///
 /// /// Gives each work-item room for `len` items, one after the other.
 /// fn reserve(len: u32, scratch: Shared<u32, 32>) -> core::ops::Range<u32> {
-///     let (start, _total) = workgroup::exclusive_scan(len, 0, scratch, |a, b| a + b);
+///     let start = workgroup::exclusive_scan(len, 0, scratch, |a, b| a + b);
 ///     start..start + len
 /// }
 /// ```
@@ -127,6 +127,31 @@ pub fn inclusive_scan<T: Bits, const N: usize>(
 #[inline(always)]
 #[track_caller]
 pub fn exclusive_scan<T: Bits, const N: usize>(
+    value: T,
+    identity: T,
+    scratch: Shared<T, N>,
+    op: impl Fn(T, T) -> T,
+) -> T {
+    exclusive_scan_with_total(value, identity, scratch, op).0
+}
+
+/// The results of [`exclusive_scan`] and of [`reduce`], for the price of the first.
+///
+/// ```
+/// use rockernel::prelude::*;
+///
+/// /// This work-item's place among those that keep their value, and how many do.
+/// fn compact(keep: bool, scratch: Shared<u32, 32>) -> (u32, u32) {
+///     workgroup::exclusive_scan_with_total(u32::from(keep), 0, scratch, |a, b| a + b)
+/// }
+/// ```
+///
+/// # Panics
+///
+/// If `scratch` has fewer elements than the workgroup has waves.
+#[inline(always)]
+#[track_caller]
+pub fn exclusive_scan_with_total<T: Bits, const N: usize>(
     value: T,
     identity: T,
     scratch: Shared<T, N>,

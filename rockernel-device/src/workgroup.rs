@@ -1,7 +1,7 @@
 //! The calling work-item's workgroup: its place, its size, its barriers, reductions and scans.
 
 pub use crate::collective::{barrier_all, barrier_any, barrier_count};
-pub use crate::collective::{exclusive_scan, inclusive_scan, reduce};
+pub use crate::collective::{exclusive_scan, exclusive_scan_with_total, inclusive_scan, reduce};
 use crate::{Xyz, grid, hint, marker, workitem};
 
 /// The workgroup's position in the grid.

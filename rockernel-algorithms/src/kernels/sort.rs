@@ -177,7 +177,7 @@ fn run<W: Word, V: Bits, const ITEMS: usize, const TILE: usize>(
     let mut before = 0;
     if tile == 0 {
         let total = cells[COUNTS + number * DIGITS + me].load();
-        before = workgroup::exclusive_scan(total, 0, scratch.sums, |a, b| a + b).0;
+        before = workgroup::exclusive_scan(total, 0, scratch.sums, |a, b| a + b);
     }
 
     // The same shift, but LLVM cannot tell. It would keep every digit and address from the count above,

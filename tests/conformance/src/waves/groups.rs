@@ -41,13 +41,14 @@ fn barriers_count_votes() -> Outcome {
 fn workgroup_reductions_and_scans_keep_their_order() -> Outcome {
     for block in BLOCKS {
         let maps = random_maps(10, 2 * block);
-        let mut out = gpu().zeros::<[[u32; 2]; 4]>(2 * block)?;
+        let mut out = gpu().zeros::<[[u32; 2]; 5]>(2 * block)?;
         launch!(workgroup_folds::<32><<<2, block>>>(&gpu().upload(&maps)?, &mut out))?;
         for (maps, out) in maps.chunks(block).zip(out.to_vec()?.chunks(block)) {
             let (all, mut before) = (composed(maps.iter().copied()), [1, 0]);
             for (me, (map, seen)) in maps.iter().zip(out).enumerate() {
                 let through = composed([before, *map]);
-                assert_eq!(*seen, [all, through, before, all], "{me} of {block}");
+                let expected = [all, through, before, before, all];
+                assert_eq!(*seen, expected, "{me} of {block}");
                 before = through;
             }
         }

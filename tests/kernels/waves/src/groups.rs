@@ -20,14 +20,15 @@ pub fn barrier_votes(votes: &[u8], out: Scatter<[u32; 3]>) {
 #[kernel(instances(2, 32))]
 pub fn workgroup_folds<const WAVES: usize>(
     maps: &[[u32; 2]],
-    out: Scatter<[[u32; 2]; 4]>,
+    out: Scatter<[[u32; 2]; 5]>,
     #[shared] scratch: Shared<[u32; 2], WAVES>,
 ) {
     let me = workitem::global_index();
     let all = workgroup::reduce(maps[me], scratch, compose);
     let through = workgroup::inclusive_scan(maps[me], scratch, compose);
-    let (before, total) = workgroup::exclusive_scan(maps[me], [1, 0], scratch, compose);
-    out.set(me, [all, through, before, total]);
+    let before = workgroup::exclusive_scan(maps[me], [1, 0], scratch, compose);
+    let both = workgroup::exclusive_scan_with_total(maps[me], [1, 0], scratch, compose);
+    out.set(me, [all, through, before, both.0, both.1]);
 }
 
 /// In each round, every cell becomes three times its mirror image plus the round's number.
