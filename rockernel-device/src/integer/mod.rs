@@ -3,7 +3,8 @@
 //!
 //! `core` has the rest under its own names, each one instruction: `count_ones`, `leading_zeros`,
 //! `trailing_zeros`, `reverse_bits`, `rotate_left`, `swap_bytes`, `abs_diff` and `midpoint`.
-//! Everything here works on the host too, and no argument panics.
+//! Everything here works on the host too, and no argument panics. Of two words that make a double word, the low
+//! one is passed first, as in HIP.
 
 mod packed;
 mod word;
@@ -45,22 +46,22 @@ pub fn insert_field<T: Word>(base: T, field: T, offset: u32, width: u32) -> T {
 /// The high word of the double word `high:low` after a shift left, by `shift` modulo a word's size.
 ///
 /// ```
-/// assert_eq!(rockernel::integer::funnel_shift_left(0x1_u32, 0xa000_0000, 4), 0x1a);
+/// assert_eq!(rockernel::integer::funnel_shift_left(0xa000_0000_u32, 0x1, 4), 0x1a);
 /// ```
 #[doc(alias = "__funnelshift_l")]
 #[inline(always)]
-pub fn funnel_shift_left<T: Word>(high: T, low: T, shift: u32) -> T {
+pub fn funnel_shift_left<T: Word>(low: T, high: T, shift: u32) -> T {
     high.funnel_shift_left(low, shift)
 }
 
 /// The low word of the double word `high:low` after a shift right, by `shift` modulo a word's size.
 ///
 /// ```
-/// assert_eq!(rockernel::integer::funnel_shift_right(0xa_u32, 0x10, 4), 0xa000_0001);
+/// assert_eq!(rockernel::integer::funnel_shift_right(0x10_u32, 0xa, 4), 0xa000_0001);
 /// ```
 #[doc(alias("__funnelshift_r", "alignbit"))]
 #[inline(always)]
-pub fn funnel_shift_right<T: Word>(high: T, low: T, shift: u32) -> T {
+pub fn funnel_shift_right<T: Word>(low: T, high: T, shift: u32) -> T {
     high.funnel_shift_right(low, shift)
 }
 

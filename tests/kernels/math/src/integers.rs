@@ -7,8 +7,8 @@ pub fn word_operations<T: Word>([a, b]: [T; 2], [offset, width]: [u32; 2]) -> [T
     [
         extract_field(a, offset, width),
         insert_field(a, b, offset, width),
-        funnel_shift_left(a, b, offset),
-        funnel_shift_right(a, b, offset),
+        funnel_shift_left(b, a, offset),
+        funnel_shift_right(b, a, offset),
         mul_high(a, b),
         mul_24(a, b),
     ]
