@@ -84,7 +84,10 @@ fn timed(gpu: &Device, launch: impl FnOnce() -> rockernel::Result<()>) -> Result
 }
 
 fn calls(gpu: &Device, count: usize, trips: u32) -> Result<f64> {
-    let (next, mut results) = (gpu.handler(|n: u32| n.wrapping_add(1)), gpu.zeros(count)?);
+    let (next, mut results) = (
+        gpu.hostcall_handler(|n: u32| n.wrapping_add(1)),
+        gpu.zeros(count)?,
+    );
     let (grid, block) = (count.div_ceil(256), count.min(256));
     let seconds = timed(
         gpu,

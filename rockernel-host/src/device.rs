@@ -41,14 +41,14 @@ struct Client {
 ///
 /// ```
 /// let gpu = rockernel::Device::auto()?;
-/// gpu.set_default_stream(rockernel::DefaultStream::PerThread);
+/// gpu.set_default_stream_mode(rockernel::DefaultStreamMode::PerThread);
 /// let theirs = std::thread::scope(|scope| scope.spawn(|| gpu.default_stream()).join().unwrap())?;
 /// assert_ne!(theirs, gpu.default_stream()?);
 /// # Ok::<(), rockernel::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum DefaultStream {
+pub enum DefaultStreamMode {
     /// One stream for all threads that share the [`Device`].
     #[default]
     Shared,
@@ -60,7 +60,7 @@ pub enum DefaultStream {
 thread_local! {
     /// The devices that this thread has opened.
     static OPENED: RefCell<Vec<Device>> = const { RefCell::new(Vec::new()) };
-    /// This thread's streams for the clients in [`DefaultStream::PerThread`] mode.
+    /// This thread's streams for the clients in [`DefaultStreamMode::PerThread`] mode.
     static PER_THREAD: RefCell<Vec<Arc<Handle>>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -210,7 +210,7 @@ impl Device {
     ///
     /// If the driver fails.
     #[doc(alias = "hipMemGetInfo")]
-    pub fn memory(&self) -> Result<MemoryUsage> {
+    pub fn memory_usage(&self) -> Result<MemoryUsage> {
         self.gpu().memory_usage()
     }
 
@@ -220,10 +220,10 @@ impl Device {
     ///
     /// ```
     /// let gpu = rockernel::Device::auto()?;
-    /// let before = gpu.memory()?;
+    /// let before = gpu.memory_usage()?;
     /// drop(gpu.zeros::<u8>(1 << 20)?);
     /// gpu.trim()?;
-    /// assert_eq!(gpu.memory()?.in_use, before.in_use);
+    /// assert_eq!(gpu.memory_usage()?.in_use, before.in_use);
     /// # Ok::<(), rockernel::Error>(())
     /// ```
     ///
@@ -245,10 +245,10 @@ impl Device {
     }
 
     /// Chooses the default stream for this handle and its clones.
-    pub fn set_default_stream(&self, mode: DefaultStream) {
+    pub fn set_default_stream_mode(&self, mode: DefaultStreamMode) {
         self.0
             .per_thread
-            .store(mode == DefaultStream::PerThread, Relaxed);
+            .store(mode == DefaultStreamMode::PerThread, Relaxed);
     }
 
     /// Waits for the work on all of the device's streams.

@@ -26,7 +26,7 @@ mod talk;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use device::{DefaultStream, Device};
+pub use device::{DefaultStreamMode, Device};
 pub use error::{Error, Result};
 pub use launch::{Argument, Auto, Count, Dimensions, Kernel, Launch, LiteralBlock, UnsafeKernel};
 pub use memory::{
@@ -37,7 +37,7 @@ pub use module::{Arg, Entry, ForeignKernel, ForeignModule, Module, Static};
 pub use properties::{Attributes, DeviceKind, MemoryKind, MemoryUsage, Priority, Properties};
 use rockernel_device::Bits;
 pub use stream::{Completion, Event, External, Graph, Stream};
-pub use talk::{Answer, CapturedOutput, Handler, Panic};
+pub use talk::{CapturedOutput, HostcallHandler, Panic, ReplySlot};
 
 /// Locks a mutex. No state here is left half-changed by a panic, so poison means nothing.
 fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -39,8 +39,9 @@ fn run() -> Result<(), Box<dyn Error>> {
 
     let gpu = Device::auto()?;
     // If the closure panics, so does the work-item that called it, and the wait below returns that.
-    let reader =
-        gpu.handler(move |offset| read_at(&mut file, offset, size).expect("the file can be read"));
+    let reader = gpu.hostcall_handler(move |offset| {
+        read_at(&mut file, offset, size).expect("the file can be read")
+    });
     let mut totals = gpu.zeros::<u64>(2)?;
     launch!(count<<<2, 64>>>(&reader, &mut totals))?;
     let totals = totals.to_vec()?;

@@ -8,7 +8,7 @@ use super::wire::{self, DATA_WORDS, Envelope, Purpose};
 use crate::Bits;
 use crate::abi::{Fingerprint, Param, kind};
 
-/// A closure on the host that a kernel can call. The host passes `&Handler<In, Out>`.
+/// A closure on the host that a kernel can call. The host passes `&HostcallHandler<In, Out>`.
 ///
 /// Any work-items may call it at once, also from divergent code, and each gets its own answer. A
 /// call takes microseconds, and the host answers one at a time. To pass several values, use an

@@ -6,7 +6,7 @@ use super::wire::ReplyCell;
 use crate::abi::{Fingerprint, Param, kind};
 use crate::{Atomic, Bits};
 
-/// A way to hand one value back to the host, which passes `&mut Answer<T>`.
+/// A way to hand one value back to the host, which passes `&mut ReplySlot<T>`.
 ///
 /// ```
 /// use rockernel::prelude::*;

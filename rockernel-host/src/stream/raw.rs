@@ -55,7 +55,7 @@ impl Stream {
         if raw.addr() == PER_THREAD {
             return Err(Error::unsupported(
                 "the per-thread stream's handle cannot be shared",
-                "use `DefaultStream::PerThread`",
+                "use `DefaultStreamMode::PerThread`",
             ));
         }
         Self::new(device, Mode::Foreign(RawStream(raw.expose_provenance())))

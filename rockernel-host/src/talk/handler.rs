@@ -22,11 +22,11 @@ type Closure = Mutex<dyn FnMut(&[u8]) -> Option<Vec<u8>> + Send>;
 static CLOSURES: Mutex<(BTreeMap<u32, Weak<Closure>>, u32)> = Mutex::new((BTreeMap::new(), 0));
 
 /// A closure that kernels can call, through a [`Hostcall<In, Out>`](rockernel_device::talk::Hostcall)
-/// parameter. [`Device::handler`] makes one.
+/// parameter. [`Device::hostcall_handler`] makes one.
 ///
 /// Any number of launches may use it at once; their calls take turns. They keep the closure alive,
 /// so it may be dropped while they run.
-pub struct Handler<In, Out> {
+pub struct HostcallHandler<In, Out> {
     owner: Owner,
     number: u32,
     signature: PhantomData<fn(In) -> Out>,
@@ -70,14 +70,14 @@ impl Device {
     /// let gpu = rockernel::Device::auto()?;
     /// let names = ["zero", "one", "two"];
     /// // For a kernel's parameter of type `Hostcall<usize, u32>`.
-    /// let length = gpu.handler(move |i: usize| names[i].len() as u32);
+    /// let length = gpu.hostcall_handler(move |i: usize| names[i].len() as u32);
     /// # Ok::<(), rockernel::Error>(())
     /// ```
-    #[doc(alias("hostcall", "rpc"))]
-    pub fn handler<In: Bits, Out: Bits>(
+    #[doc(alias = "rpc")]
+    pub fn hostcall_handler<In: Bits, Out: Bits>(
         &self,
         mut closure: impl FnMut(In) -> Out + Send + 'static,
-    ) -> Handler<In, Out> {
+    ) -> HostcallHandler<In, Out> {
         let registration = Registration::new(Arc::new(Mutex::new(move |argument: &[u8]| {
             let argument = argument.get(..size_of::<In>())?;
             // SAFETY: there are enough bytes, and any bytes are an `In`.
@@ -90,7 +90,7 @@ impl Device {
         })));
         let number = registration.number;
         let resource = Resource::object(self.gpu(), Held::Handler(registration));
-        Handler {
+        HostcallHandler {
             owner: Owner {
                 resource,
                 device: self.clone(),
@@ -115,7 +115,7 @@ pub(super) fn call(gpu: &Gpu, number: u32, argument: &[u8]) -> Result<Vec<u8>, S
 }
 
 impl<In: Bits, Out: Bits> Argument for kind::Call<In, Out> {
-    type Host<'a> = &'a Handler<In, Out>;
+    type Host<'a> = &'a HostcallHandler<In, Out>;
 
     fn lower<'a>(handler: Self::Host<'a>, _: usize) -> (u32, Option<Operand<'a>>) {
         // To the launch it is a byte that is read, which keeps it alive and orders nothing.
@@ -133,9 +133,13 @@ impl<In: Bits, Out: Bits> Argument for kind::Call<In, Out> {
     }
 }
 
-impl<In, Out> fmt::Debug for Handler<In, Out> {
+impl<In, Out> fmt::Debug for HostcallHandler<In, Out> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (from, to) = (std::any::type_name::<In>(), std::any::type_name::<Out>());
-        write!(f, "Handler({from} -> {to} on {})", self.owner.device.name())
+        write!(
+            f,
+            "HostcallHandler({from} -> {to} on {})",
+            self.owner.device.name()
+        )
     }
 }

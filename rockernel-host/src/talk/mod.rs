@@ -3,12 +3,12 @@
 //! Each stream and each graph has a [`Channel`]. It costs two small allocations; a ring with its
 //! thread, and a heap, are added only when a kernel that uses them is launched.
 
-mod answer;
 mod handler;
 mod heap;
 mod launches;
 mod output;
 mod panic;
+mod reply;
 mod ring;
 mod service;
 mod spool;
@@ -18,12 +18,12 @@ use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-pub use answer::Answer;
-pub use handler::Handler;
+pub use handler::HostcallHandler;
 pub(crate) use handler::Registration;
 pub(crate) use heap::Talk;
 pub use output::CapturedOutput;
 pub use panic::Panic;
+pub use reply::ReplySlot;
 use rockernel_device::abi::uses;
 use rockernel_device::talk::wire::{Context, Mailbox, REFUSED, TAG_LASTING_HEAP};
 pub(crate) use service::Attendance;

@@ -81,7 +81,7 @@ fn rows_are_right_for_any_grid_and_panic_one_column_too_far() -> Outcome {
 fn addresses_are_right_on_both_sides_of_four_gibibytes() -> Outcome {
     const HALF: usize = 1 << 31;
     let gpu = gpu();
-    if gpu.memory()?.free < 3 * HALF {
+    if gpu.memory_usage()?.free < 3 * HALF {
         return test_harness::not_run("the device has less than 6 GiB free");
     }
     rockernel::emulator::ignoring(rockernel::emulator::Checks::ALL, || {

@@ -46,7 +46,7 @@ fn every_listed_device_opens_under_its_name() -> Outcome {
 
 fn properties_describe_a_gpu() -> Outcome {
     let gpu = gpu();
-    let (properties, memory) = (gpu.properties(), gpu.memory()?);
+    let (properties, memory) = (gpu.properties(), gpu.memory_usage()?);
     let (driver, arch) = match properties.kind {
         DeviceKind::Cuda => ("cuda:", "sm_"),
         DeviceKind::Hip => ("hip:", "gfx"),

@@ -27,7 +27,7 @@ fn usage() -> Outcome<[i64; 3]> {
         .callback(move || _ = sender.send(()))?;
     reached.recv()?;
     // SAFETY: it has no preconditions.
-    let (heap, device) = (unsafe { libc::mallinfo() }, gpu().memory()?);
+    let (heap, device) = (unsafe { libc::mallinfo() }, gpu().memory_usage()?);
     let host = i64::from(heap.uordblks) + i64::from(heap.hblkhd);
     Ok([
         host,

@@ -210,7 +210,7 @@ fn a_fill_reaches_past_four_gibi_elements() -> Outcome {
         );
     }
     const LEN: usize = (1 << 32) + 256;
-    let mut free = gpu().memory()?.free;
+    let mut free = gpu().memory_usage()?.free;
     if on_emulator() {
         let host = std::fs::read_to_string("/proc/meminfo")?;
         let mut words = host

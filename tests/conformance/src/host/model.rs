@@ -10,7 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use host_kernels::steps::{step, step_by, stepped};
-use rockernel::{Buffer, DefaultStream, MemoryKind, Stream, launch};
+use rockernel::{Buffer, DefaultStreamMode, MemoryKind, Stream, launch};
 use test_harness::{Outcome, Test, tests};
 
 use super::support::{KINDS, buffer_in, in_mode, ramp};
@@ -259,7 +259,7 @@ fn random_programs_match_a_sequential_model() -> Outcome {
     let (quick, start, mut count) = (if on_hardware() { 40 } else { 16 }, Instant::now(), 0);
     while seconds.map_or(count < quick, |seconds| start.elapsed().as_secs() < seconds) {
         let seed = first.wrapping_add(count);
-        let mode = [DefaultStream::Shared, DefaultStream::PerThread][seed as usize % 2];
+        let mode = [DefaultStreamMode::Shared, DefaultStreamMode::PerThread][seed as usize % 2];
         in_mode(mode, || check(seed))?;
         count += 1;
     }

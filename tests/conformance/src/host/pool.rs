@@ -89,14 +89,14 @@ fn dropping_every_handle_in_flight_defers_the_free() -> Outcome {
         result.to_vec()
     };
     gpu().trim()?;
-    let before = gpu().memory()?;
+    let before = gpu().memory_usage()?;
     assert_eq!(
         run()?,
         [(0..rounds).fold(1000, |value, _| stepped(value, value >> 7))]
     );
     gpu().synchronize()?;
     gpu().trim()?;
-    let after = gpu().memory()?;
+    let after = gpu().memory_usage()?;
     assert!(
         after.in_use < before.in_use + (1 << 20) && after.pooled == 0,
         "{before:?}, then {after:?}"
@@ -109,14 +109,14 @@ fn usage_counts_buffers_and_the_pool() -> Outcome {
     let (gpu, stream) = (gpu(), gpu().stream()?);
     gpu.synchronize()?;
     gpu.trim()?;
-    let before = gpu.memory()?;
+    let before = gpu.memory_usage()?;
     let mut buffer = stream.alloc::<u8>(BYTES)?;
     stream.fill(&mut buffer.view_mut(..1)?, 1)?;
-    let held = gpu.memory()?;
+    let held = gpu.memory_usage()?;
     drop(buffer);
-    let dropped = gpu.memory()?;
+    let dropped = gpu.memory_usage()?;
     gpu.trim()?;
-    let trimmed = gpu.memory()?;
+    let trimmed = gpu.memory_usage()?;
     assert_eq!(
         [held.in_use, dropped.in_use],
         [before.in_use + BYTES, before.in_use]
@@ -135,15 +135,15 @@ fn out_of_memory_trims_the_pool_before_it_fails() -> Outcome {
         false => gpu(),
     };
     gpu.trim()?;
-    let (stream, tenth) = (gpu.stream()?, gpu.memory()?.free / 10);
+    let (stream, tenth) = (gpu.stream()?, gpu.memory_usage()?.free / 10);
     let mut dropped = stream.alloc::<u8>(2 * tenth)?;
     delay(&stream)?;
     stream.fill(&mut dropped.view_mut(..1)?, 1)?;
     drop(dropped);
-    assert!(gpu.memory()?.pooled >= 2 * tenth);
+    assert!(gpu.memory_usage()?.pooled >= 2 * tenth);
 
     let most = gpu.alloc::<u8>(9 * tenth)?;
-    assert_eq!(gpu.memory()?.pooled, 0);
+    assert_eq!(gpu.memory_usage()?.pooled, 0);
     assert_error!(
         gpu.alloc::<u8>(2 * tenth),
         OutOfMemory,

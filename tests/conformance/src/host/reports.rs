@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rockernel::{CapturedOutput, DefaultStream, Priority, Stream, launch};
+use rockernel::{CapturedOutput, DefaultStreamMode, Priority, Stream, launch};
 use talk_kernels::{heap::reserve, hostcalls::ask, panics::assert_not, printing::numbered};
 use test_harness::{Outcome, Test, tests};
 
@@ -28,7 +28,7 @@ fn on_every_stream(test: impl Fn(Run<'_>) -> Outcome) -> Outcome {
     let (gpu, owner) = (gpu(), gpu().stream()?);
     let streams = [
         gpu.default_stream()?,
-        in_mode(DefaultStream::PerThread, || {
+        in_mode(DefaultStreamMode::PerThread, || {
             elsewhere(|| gpu.default_stream())
         })?,
         gpu.stream_with_priority(Priority::Low)?,
@@ -71,7 +71,7 @@ fn lines_are_printed_on_every_stream() -> Outcome {
 }
 
 fn hostcalls_are_served_on_every_stream() -> Outcome {
-    let handler = gpu().handler(|i: u32| u64::from(i) + 10);
+    let handler = gpu().hostcall_handler(|i: u32| u64::from(i) + 10);
     on_every_stream(|run| {
         let mut out = gpu().zeros::<u64>(3)?;
         run(&mut |stream| launch!(ask<<<1, 3, stream = stream>>>(&handler, &mut out)))?;
@@ -84,7 +84,7 @@ fn hostcalls_are_served_on_every_stream() -> Outcome {
 fn a_handler_may_drop_memory_that_its_own_stream_uses() -> Outcome {
     let (gpu, stream, mut out) = (gpu(), gpu().stream()?, gpu().zeros::<u64>(3)?);
     let (sender, buffers) = std::sync::mpsc::channel();
-    let handler = gpu.handler(move |i: u32| {
+    let handler = gpu.hostcall_handler(move |i: u32| {
         drop(buffers.recv_timeout(Duration::from_secs(60)));
         u64::from(i)
     });

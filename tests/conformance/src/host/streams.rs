@@ -4,7 +4,7 @@ use std::sync::mpsc;
 
 use host_kernels::statics::{STATE, step_state};
 use host_kernels::steps::{refuse, step};
-use rockernel::{DefaultStream, Device, Priority, launch};
+use rockernel::{DefaultStreamMode, Device, Priority, launch};
 use test_harness::{Outcome, Test, tests};
 
 use super::support::{Gate, MOMENT, after_steps, assert_error, delay, elsewhere, in_mode, ramp};
@@ -126,7 +126,7 @@ fn a_panicking_callback_is_an_error_of_the_next_wait() -> Outcome {
 fn threads_share_the_default_stream_unless_told_otherwise() -> Outcome {
     let gpu = gpu();
     assert_eq!(gpu.default_stream()?, elsewhere(|| gpu.default_stream())?);
-    in_mode(DefaultStream::PerThread, || {
+    in_mode(DefaultStreamMode::PerThread, || {
         let ours = gpu.default_stream()?;
         assert_eq!(ours, gpu.default_stream()?);
         assert_ne!(ours, elsewhere(|| gpu.default_stream())?);
@@ -139,7 +139,7 @@ fn threads_share_the_default_stream_unless_told_otherwise() -> Outcome {
 }
 
 fn results_are_the_same_in_either_default_mode() -> Outcome {
-    for mode in [DefaultStream::Shared, DefaultStream::PerThread] {
+    for mode in [DefaultStreamMode::Shared, DefaultStreamMode::PerThread] {
         in_mode(mode, || -> Outcome {
             let mut buffer = gpu().upload(&ramp(9))?;
             for by in 1..=3 {

@@ -9,7 +9,7 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use host_kernels::steps::stepped;
-use rockernel::{Buffer, DefaultStream, Device, Error, MemoryKind, Stream};
+use rockernel::{Buffer, DefaultStreamMode, Device, Error, MemoryKind, Stream};
 use test_harness::{Outcome, not_run};
 
 use crate::support::{gpu, on_emulator};
@@ -69,15 +69,15 @@ pub fn after_steps(values: &[u32], steps: &[u32]) -> Vec<u32> {
 }
 
 /// Runs `test` with `mode` as the default stream's.
-pub fn in_mode<R>(mode: DefaultStream, test: impl FnOnce() -> R) -> R {
+pub fn in_mode<R>(mode: DefaultStreamMode, test: impl FnOnce() -> R) -> R {
     struct Restore;
     impl Drop for Restore {
         fn drop(&mut self) {
-            gpu().set_default_stream(DefaultStream::Shared);
+            gpu().set_default_stream_mode(DefaultStreamMode::Shared);
         }
     }
     let _restore = Restore;
-    gpu().set_default_stream(mode);
+    gpu().set_default_stream_mode(mode);
     test()
 }
 

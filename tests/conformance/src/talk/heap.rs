@@ -65,7 +65,7 @@ fn freed_memory_is_used_again() -> Outcome {
 
 fn every_hole_is_found() -> Outcome {
     with_heap(100 << 10, || {
-        let mut counts = gpu().answer()?;
+        let mut counts = gpu().reply_slot()?;
         launch!(fill_holes<<<1, 1>>>(1600, &mut counts))?;
         assert_eq!(counts.take()?, Some([64, 32]));
         Ok(())
@@ -116,7 +116,7 @@ fn a_string_is_formatted_on_the_gpu() -> Outcome {
 
 fn a_block_in_a_static_outlives_its_launch_and_a_panic() -> Outcome {
     with_heap(1024, || {
-        let mut value = gpu().answer()?;
+        let mut value = gpu().reply_slot()?;
         launch!(keep<<<1, 1>>>(0xfeed_f00d_cafe))?;
         launch!(reserve<<<1, 1>>>(2048, 1))?;
         panic_of(gpu().synchronize());

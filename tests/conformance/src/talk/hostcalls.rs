@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use rockernel::{Error, Handler, launch};
+use rockernel::{Error, HostcallHandler, launch};
 use talk_kernels::hostcalls::*;
 use test_harness::{Outcome, Test, assert_mentions, not_run, tests};
 
@@ -40,17 +40,17 @@ fn hashes(count: usize) -> Vec<u64> {
 /// Checks that the device still makes hostcalls, through every slot of its ring.
 fn assert_still_serves() -> Outcome {
     let mut out = gpu().zeros::<u64>(600)?;
-    launch!(ask<<<3, 200>>>(&gpu().handler(hash), &mut out))?;
+    launch!(ask<<<3, 200>>>(&gpu().hostcall_handler(hash), &mut out))?;
     assert_eq!(out.to_vec()?, hashes(600));
     Ok(())
 }
 
 fn counting<In: rockernel::Bits, Out: rockernel::Bits>(
     answer: fn(In) -> Out,
-) -> (Handler<In, Out>, Arc<AtomicUsize>) {
+) -> (HostcallHandler<In, Out>, Arc<AtomicUsize>) {
     let calls = Arc::new(AtomicUsize::new(0));
     let counter = calls.clone();
-    let handler = gpu().handler(move |argument| {
+    let handler = gpu().hostcall_handler(move |argument| {
         counter.fetch_add(1, Ordering::Relaxed);
         answer(argument)
     });
@@ -68,8 +68,8 @@ fn every_work_item_gets_its_own_answer() -> Outcome {
 
 fn divergent_lanes_call_different_handlers() -> Outcome {
     let count = scaled(700, 100_000);
-    let double = gpu().handler(|n: u64| n * 2);
-    let sum = gpu().handler(|bytes: [u8; 3]| bytes.into_iter().map(u16::from).sum());
+    let double = gpu().hostcall_handler(|n: u64| n * 2);
+    let sum = gpu().hostcall_handler(|bytes: [u8; 3]| bytes.into_iter().map(u16::from).sum());
     let mut out = gpu().zeros::<u64>(count)?;
     launch!(ask_divergently<<<count.div_ceil(100), 100>>>(&double, &sum, &mut out))?;
     let expected = (0..count as u64).map(|i| {
@@ -89,7 +89,7 @@ fn large_arguments_and_results_arrive() -> Outcome {
     }
     let count = scaled(128, 8192);
     let mut out = gpu().zeros::<[u16; 301]>(count)?;
-    launch!(ask_much<<<count / 64, 64>>>(&gpu().handler(spread), &mut out))?;
+    launch!(ask_much<<<count / 64, 64>>>(&gpu().hostcall_handler(spread), &mut out))?;
     let expected = (0..count).map(|i| spread(std::array::from_fn(|j| (i * 1000 + j) as u32)));
     assert!(out.to_vec()?.into_iter().eq(expected));
     Ok(())
@@ -109,7 +109,7 @@ fn kernels_on_several_streams_call_at_once() -> Outcome {
     let (arrived, met) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicUsize::new(0)));
     let launch = |_| {
         let (mut first, met) = (Some(arrived.clone()), met.clone());
-        let handler = gpu().handler(move |i| {
+        let handler = gpu().hostcall_handler(move |i| {
             if let Some(arrived) = first.take()
                 && arrived.fetch_add(1, Ordering::SeqCst) == 0
             {
@@ -126,7 +126,7 @@ fn kernels_on_several_streams_call_at_once() -> Outcome {
     let mut launches = (0..5).map(launch).collect::<Result<Vec<_>, Error>>()?;
     // A stream's first talking kernel allocates, which a driver may hold up until the device is idle.
     for (stream, ..) in &launches {
-        launch!(notify<<<1, 1, stream = stream>>>(&gpu().handler(|[]: [u8; 0]| [])))?;
+        launch!(notify<<<1, 1, stream = stream>>>(&gpu().hostcall_handler(|[]: [u8; 0]| [])))?;
     }
     gpu().synchronize()?;
     for (stream, handler, out) in &mut launches {
@@ -156,7 +156,7 @@ fn a_graph_keeps_its_handler() -> Outcome {
 
 fn a_panicking_handler_is_an_error() -> Outcome {
     // Unlike `panic!`, this does not print.
-    let handler = gpu().handler(|i: u32| {
+    let handler = gpu().hostcall_handler(|i: u32| {
         if i == 700 {
             std::panic::resume_unwind(Box::new("no 700"))
         } else {
@@ -175,7 +175,7 @@ fn a_panicking_handler_is_an_error() -> Outcome {
 }
 
 fn a_handler_that_waits_on_its_device_is_an_error() -> Outcome {
-    let handler = gpu().handler(|[]: [u8; 0]| match gpu().synchronize() {
+    let handler = gpu().hostcall_handler(|[]: [u8; 0]| match gpu().synchronize() {
         Ok(()) => [],
         Err(error) => std::panic::resume_unwind(Box::new(error.to_string())),
     });
@@ -189,7 +189,7 @@ fn a_handler_that_waits_on_its_device_is_an_error() -> Outcome {
 
 fn a_handler_may_drop_a_pinned_buffer() -> Outcome {
     let mut pinned = Some(gpu().pinned::<u8>(1 << 20)?);
-    let handler = gpu().handler(move |i| {
+    let handler = gpu().hostcall_handler(move |i| {
         drop(pinned.take());
         hash(i)
     });
@@ -201,7 +201,7 @@ fn a_handler_may_drop_a_pinned_buffer() -> Outcome {
 }
 
 fn waves_in_a_hostcall_end_after_another_panics() -> Outcome {
-    launch!(ask_or_fail<<<scaled(4, 400), 256>>>(300, &gpu().handler(hash)))?;
+    launch!(ask_or_fail<<<scaled(4, 400), 256>>>(300, &gpu().hostcall_handler(hash)))?;
     assert_eq!(
         panic_of(gpu().synchronize_timeout(PATIENCE)).message,
         "between two calls"
@@ -212,7 +212,7 @@ fn waves_in_a_hostcall_end_after_another_panics() -> Outcome {
 fn a_wait_can_time_out_and_be_repeated() -> Outcome {
     let (release, released) = mpsc::channel();
     let (handler, mut out) = (
-        gpu().handler(move |_| released.recv().unwrap_or(0)),
+        gpu().hostcall_handler(move |_| released.recv().unwrap_or(0)),
         gpu().zeros::<u64>(1)?,
     );
     launch!(ask<<<1, 1>>>(&handler, &mut out))?;
@@ -237,7 +237,8 @@ fn the_thread_and_the_closure_end_with_their_use() -> Outcome {
             .any(|name| name.trim() == "rockernel-talk")
     };
     let (report, reports) = mpsc::channel();
-    let handler = gpu().handler(move |[]: [u8; 0]| report.send(serving()).map_or([], |()| []));
+    let handler =
+        gpu().hostcall_handler(move |[]: [u8; 0]| report.send(serving()).map_or([], |()| []));
     launch!(notify<<<1, 1>>>(&handler))?;
     assert!(reports.recv_timeout(PATIENCE)?);
 
@@ -255,7 +256,7 @@ fn the_thread_and_the_closure_end_with_their_use() -> Outcome {
 
 fn a_reply_is_one_whole_value_or_none() -> Outcome {
     let haystack = gpu().upload(&Vec::from_iter((0..10_000u32).map(|i| i % 7)))?;
-    let mut place = gpu().answer()?;
+    let mut place = gpu().reply_slot()?;
     for needle in [3, 9, 5] {
         launch!(find<<<8, 256>>>(&haystack, needle, &mut place))?;
         let found = place.take()?;

@@ -12,21 +12,21 @@ use crate::launch::{Argument, Operand};
 use crate::{Bits, Buffer, Device, Result};
 
 /// Receives what a kernel sends to its [`Reply<T>`](rockernel_device::talk::Reply) parameter.
-/// [`Device::answer`] makes one.
+/// [`Device::reply_slot`] makes one.
 ///
 /// It holds the first value that was sent since it was made or last taken from.
-pub struct Answer<T> {
+pub struct ReplySlot<T> {
     /// A `ReplyCell<T>`.
     cell: Buffer<u8>,
     value: PhantomData<T>,
 }
 
 impl Device {
-    /// An [`Answer`] that holds nothing yet.
+    /// A [`ReplySlot`] that holds nothing yet.
     ///
     /// ```
     /// let gpu = rockernel::Device::auto()?;
-    /// let mut place = gpu.answer::<usize>()?;
+    /// let mut place = gpu.reply_slot::<usize>()?;
     /// // Launch a kernel with `&mut place` here.
     /// assert_eq!(place.take()?, None);
     /// # Ok::<(), rockernel::Error>(())
@@ -35,21 +35,21 @@ impl Device {
     /// # Errors
     ///
     /// As [`Device::zeros`].
-    pub fn answer<T: Bits>(&self) -> Result<Answer<T>> {
+    pub fn reply_slot<T: Bits>(&self) -> Result<ReplySlot<T>> {
         const {
             assert!(
                 align_of::<T>() <= ALLOCATION_ALIGN,
-                "an answer can be aligned to at most 256 bytes"
+                "a reply can be aligned to at most 256 bytes"
             )
         };
-        Ok(Answer {
+        Ok(ReplySlot {
             cell: self.zeros(size_of::<ReplyCell<T>>())?,
             value: PhantomData,
         })
     }
 }
 
-impl<T: Bits> Answer<T> {
+impl<T: Bits> ReplySlot<T> {
     /// Waits for the launches that were given it, and takes the value if one of them sent any.
     ///
     /// # Errors
@@ -68,10 +68,10 @@ impl<T: Bits> Answer<T> {
 }
 
 impl<T: Bits> Argument for kind::Once<T> {
-    type Host<'a> = &'a mut Answer<T>;
+    type Host<'a> = &'a mut ReplySlot<T>;
 
-    fn lower<'a>(answer: Self::Host<'a>, _: usize) -> (*mut ReplyCell<T>, Option<Operand<'a>>) {
-        let span = answer.cell.span();
+    fn lower<'a>(slot: Self::Host<'a>, _: usize) -> (*mut ReplyCell<T>, Option<Operand<'a>>) {
+        let span = slot.cell.span();
         (
             std::ptr::with_exposed_provenance_mut(span.shape.address as usize),
             Some(Operand::new(span, true)),
@@ -79,11 +79,11 @@ impl<T: Bits> Argument for kind::Once<T> {
     }
 }
 
-impl<T> fmt::Debug for Answer<T> {
+impl<T> fmt::Debug for ReplySlot<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "Answer({} on {})",
+            "ReplySlot({} on {})",
             std::any::type_name::<T>(),
             self.cell.device().name()
         )
