@@ -107,7 +107,7 @@ impl<T: VectorElement + core::fmt::Debug, const N: usize> core::fmt::Debug for V
     }
 }
 
-/// What a [`Vector`] can hold: an integer of at most 64 bits, `f16`, `f32` or `f64`.
+/// What a [`Vector`] can hold: an integer of at most 64 bits, `f16`, `f32` or `f64`. The trait is sealed.
 pub trait VectorElement: crate::Bits + sealed::Element {}
 
 mod sealed {

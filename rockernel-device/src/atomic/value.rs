@@ -2,43 +2,35 @@
 
 use crate::Bits;
 
-/// A type that an [`Atomic`](super::Atomic) can hold: `i32`, `u32`, `i64`, `u64`, `f32` or `f64`.
+/// A type that an [`Atomic`](super::Atomic) can hold: `i32`, `u32`, `i64`, `u64`, `f32` or `f64`. The trait
+/// is sealed.
 #[diagnostic::on_unimplemented(
     message = "GPUs have no atomic `{Self}`",
     note = "an `Atomic` holds an `i32`, `u32`, `i64`, `u64`, `f32` or `f64`"
 )]
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
 pub trait AtomicValue: Bits + Relaxed {}
 
-/// An integer that an [`Atomic`](super::Atomic) can hold.
+/// An integer that an [`Atomic`](super::Atomic) can hold. The trait is sealed.
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
 pub trait AtomicInteger: AtomicValue + RelaxedBitwise {}
 
 /// Relaxed operations at a scope. Each needs an aligned cell that only atomics access.
-pub trait Relaxed: Sized {
-    #[doc(hidden)]
+pub(super) trait Relaxed: Sized {
     const LOAD: unsafe fn(*mut Self, u32) -> Self;
-    #[doc(hidden)]
     const STORE: unsafe fn(*mut Self, Self, u32);
-    #[doc(hidden)]
     const COMPARE_EXCHANGE: unsafe fn(*mut Self, Self, Self, u32) -> Result<Self, Self>;
-    #[doc(hidden)]
     const SWAP: Update<Self>;
-    #[doc(hidden)]
     const ADD: Update<Self>;
-    #[doc(hidden)]
     const SUB: Update<Self>;
-    #[doc(hidden)]
     const MINIMUM: Update<Self>;
-    #[doc(hidden)]
     const MAXIMUM: Update<Self>;
 }
 
 /// The part of [`Relaxed`] that only integers have.
-pub trait RelaxedBitwise: Sized {
-    #[doc(hidden)]
+pub(super) trait RelaxedBitwise: Sized {
     const AND: Update<Self>;
-    #[doc(hidden)]
     const OR: Update<Self>;
-    #[doc(hidden)]
     const XOR: Update<Self>;
 }
 

@@ -1,9 +1,12 @@
 //! The operations on whole words, in the forms that LLVM turns into single instructions.
 
-/// `u32`, `i32`, `u64` and `i64`. The trait is sealed.
-pub trait Word: Operations {}
+use crate::Bits;
 
-pub trait Operations: Copy {
+/// `u32`, `i32`, `u64` and `i64`. The trait is sealed.
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
+pub trait Word: Bits + Operations {}
+
+pub(super) trait Operations: Copy {
     fn extract_field(self, offset: u32, width: u32) -> Self;
     fn insert_field(self, field: Self, offset: u32, width: u32) -> Self;
     fn funnel_shift_left(self, low: Self, shift: u32) -> Self;

@@ -1,8 +1,11 @@
 //! The [`Float`] trait, which ties each method to an instruction or to a routine.
 
-use super::real::Arithmetic;
+use core::ops::{Add, Div, Mul, Neg, Sub};
+
 use super::{erf, exp, gamma, hyperbolic, inverse_trig, log, power, remainder, trig};
 use crate::Bits;
+
+trait Sealed {}
 
 /// Defines a function that stays a call, under a known name, until the build's math pass. The
 /// pass redirects LLVM's own math operations to it, and keeps a kernel's float options out of it.
@@ -57,6 +60,8 @@ macro_rules! implement {
         { $($from:ident $simple:ident($($operand:ident),*);)* }
         { $($name:ident($($arg:ident),*) = $($body:path),+;)* }
     ) => {
+        impl Sealed for $float {}
+
         impl Float for $float {
             $(
                 #[inline(always)]
@@ -100,7 +105,17 @@ macro_rules! float {
         routines { $($(#[$name_doc:meta])* $name:ident($($arg:ident),*) = $($body:path),+;)* }
     ) => {
         $(#[$doc])*
-        pub trait Float: Arithmetic + Bits {
+        #[allow(private_bounds, reason = "sealed")]
+        pub trait Float:
+            Bits
+            + PartialOrd
+            + Add<Output = Self>
+            + Sub<Output = Self>
+            + Mul<Output = Self>
+            + Div<Output = Self>
+            + Neg<Output = Self>
+            + Sealed
+        {
             $(
                 $(#[$simple_doc])*
                 #[must_use]

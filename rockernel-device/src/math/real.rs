@@ -1,7 +1,5 @@
 //! What the algorithms need from a float type, so that each is written once for `f32` and `f64`.
 
-use core::ops::{Add, Div, Mul, Neg, Sub};
-
 use super::coefficients::Coefficients;
 use super::{Float, hardware};
 
@@ -69,18 +67,6 @@ pub(super) trait Real: Float + Coefficients {
         let square = self * self;
         self.mul_add(square * square.polynomial(coefficients), self)
     }
-}
-
-/// The operators that [`Float`] promises to generic code.
-pub trait Arithmetic:
-    Copy
-    + PartialOrd
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + Neg<Output = Self>
-{
 }
 
 macro_rules! representation {
@@ -153,9 +139,6 @@ macro_rules! representation {
         }
     };
 }
-
-impl Arithmetic for f32 {}
-impl Arithmetic for f64 {}
 
 impl Real for f32 {
     representation!(f32, u32, i32, ldexp_f32);

@@ -51,37 +51,37 @@ impl Layout {
     }
 }
 
-/// What a tile can be loaded from: `&[T]`, [`Scatter`], [`Shared`] or [`SharedSlice`].
+/// What a tile can be loaded from: `&[T]`, [`Scatter`], [`Shared`] or [`SharedSlice`]. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "a tile of `{T}` cannot be loaded from `{Self}`",
     note = "pass a `&[{T}]`, or a `Scatter`, `Shared` or `SharedSlice` of `{T}`"
 )]
-pub trait Source<T>: sealed::Memory<T> {}
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
+pub trait Source<T>: Memory<T> {}
 
-/// What a tile can be stored to: [`Scatter`], [`Shared`] or [`SharedSlice`].
+/// What a tile can be stored to: [`Scatter`], [`Shared`] or [`SharedSlice`]. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "a tile of `{T}` cannot be stored to `{Self}`",
     note = "pass a `Scatter`, `Shared` or `SharedSlice` of `{T}`, or write each element from `for_each`"
 )]
-pub trait Target<T>: Source<T> + sealed::Racy {}
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
+pub trait Target<T>: Source<T> + Racy {}
 
-mod sealed {
-    pub trait Memory<T> {
-        const IS_SHARED: bool;
+pub(super) trait Memory<T> {
+    const IS_SHARED: bool;
 
-        /// The first element and the number of elements.
-        fn extent(&self) -> (*mut T, usize);
-    }
-
-    /// Memory that any work-item may write, since it hands out no references.
-    pub trait Racy {}
+    /// The first element and the number of elements.
+    fn extent(&self) -> (*mut T, usize);
 }
+
+/// Memory that any work-item may write, since it hands out no references.
+trait Racy {}
 
 macro_rules! memories {
     ($([$($generics:tt)*] $memory:ty: shared = $shared:literal;)*) => {$(
         impl<T: Bits, $($generics)*> Source<T> for $memory {}
 
-        impl<T: Bits, $($generics)*> sealed::Memory<T> for $memory {
+        impl<T: Bits, $($generics)*> Memory<T> for $memory {
             const IS_SHARED: bool = $shared;
 
             #[inline(always)]
@@ -103,6 +103,6 @@ impl<T: Bits> Target<T> for Scatter<'_, T> {}
 impl<T: Bits, const N: usize> Target<T> for Shared<'_, T, N> {}
 impl<T: Bits> Target<T> for SharedSlice<'_, T> {}
 
-impl<T> sealed::Racy for Scatter<'_, T> {}
-impl<T, const N: usize> sealed::Racy for Shared<'_, T, N> {}
-impl<T> sealed::Racy for SharedSlice<'_, T> {}
+impl<T> Racy for Scatter<'_, T> {}
+impl<T, const N: usize> Racy for Shared<'_, T, N> {}
+impl<T> Racy for SharedSlice<'_, T> {}

@@ -24,29 +24,28 @@ crate::arch::intrinsics! {
     fn load_blocks_transposed(row: *const u8) -> Words = "__rockernel_load_blocks_transposed";
 }
 
-/// What the factors of a product hold: [`f16`](struct@f16) or [`bf16`].
+/// What the factors of a product hold: [`f16`](struct@f16) or [`bf16`]. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "matrix cores do not multiply `{Self}`",
     note = "tiles of `f16` or `bf16` are multiplied into an `f32` accumulator"
 )]
-pub trait Element: Bits + sealed::Half {}
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
+pub trait Element: Bits + Half {}
 
-pub(super) mod sealed {
-    pub trait Half {
-        /// # Safety
-        ///
-        /// All lanes of the wave must call it together, each with its own number.
-        unsafe fn multiply(factors: [[u32; 8]; 2], sums: [f32; 8], lane: u32) -> [f32; 8];
+pub(super) trait Half {
+    /// # Safety
+    ///
+    /// All lanes of the wave must call it together, each with its own number.
+    unsafe fn multiply(factors: [[u32; 8]; 2], sums: [f32; 8], lane: u32) -> [f32; 8];
 
-        fn bits(self) -> u16;
-    }
+    fn bits(self) -> u16;
 }
 
 macro_rules! elements {
     ($($element:ty => $marker:ident),*) => {$(
         impl Element for $element {}
 
-        impl sealed::Half for $element {
+        impl Half for $element {
             #[inline(always)]
             unsafe fn multiply([left, right]: [Words; 2], sums: Sums, lane: u32) -> Sums {
                 // SAFETY: the caller's word.

@@ -5,39 +5,39 @@ use core::ops::{Add, Sub};
 use super::{active, fold, nvidia, words};
 use crate::{Bits, arch};
 
-/// A primitive integer of at most 64 bits, `f32` or `f64`.
+/// A primitive integer of at most 64 bits, `f32` or `f64`. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a primitive integer, `f32` or `f64`",
     note = "`wave::reduce` and the scans take any `Bits` type, with the operation as a closure"
 )]
-pub trait Number: Bits + sealed::Arithmetic {}
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
+pub trait Number: Bits + Arithmetic {}
 
-mod sealed {
-    /// One instruction that reduces a word over some lanes.
-    pub type Instruction = fn(u64, u32) -> u32;
+/// One instruction that reduces a word over some lanes, which must be those that take part.
+type Instruction = fn(u64, u32) -> u32;
 
-    pub trait Arithmetic: Sized {
-        const ZERO: Self;
-        /// Whether subtraction undoes addition, and adding zero bits changes nothing.
-        const EXACT: bool;
-        /// NVIDIA's sum, minimum and maximum, for the types that have them.
-        const INSTRUCTIONS: Option<[Instruction; 3]>;
+/// Private, since a bound of `Number` would give any safe code the items of a public supertrait.
+trait Arithmetic: Sized {
+    const ZERO: Self;
+    /// Whether subtraction undoes addition, and adding zero bits changes nothing.
+    const EXACT: bool;
+    /// NVIDIA's sum, minimum and maximum, for the types that have them.
+    const INSTRUCTIONS: Option<[Instruction; 3]>;
 
-        fn plus(self, other: Self) -> Self;
-        fn minus(self, other: Self) -> Self;
-        fn smaller(self, other: Self) -> Self;
-        fn larger(self, other: Self) -> Self;
-    }
+    fn plus(self, other: Self) -> Self;
+    fn minus(self, other: Self) -> Self;
+    fn smaller(self, other: Self) -> Self;
+    fn larger(self, other: Self) -> Self;
 }
 
 macro_rules! numbers {
     ($($number:ty),*: exact = $exact:literal, $add:ident, $sub:ident, $instructions:expr) => {$(
         impl Number for $number {}
 
-        impl sealed::Arithmetic for $number {
+        impl Arithmetic for $number {
             const ZERO: Self = 0 as $number;
             const EXACT: bool = $exact;
-            const INSTRUCTIONS: Option<[sealed::Instruction; 3]> = $instructions;
+            const INSTRUCTIONS: Option<[Instruction; 3]> = $instructions;
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self {

@@ -25,7 +25,7 @@ pub fn byte_operations([a, b, c]: [u32; 3]) -> [u32; 4] {
 }
 
 #[kernel(instances(u32, i32, u64, i64))]
-pub fn words<T: Word + Bits>(x: &[[T; 2]], fields: &[[u32; 2]], out: Disjoint<[T; 6]>) {
+pub fn words<T: Word>(x: &[[T; 2]], fields: &[[u32; 2]], out: Disjoint<[T; 6]>) {
     for (i, out) in out {
         *out = word_operations(x[i], fields[i]);
     }
