@@ -2,8 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Field, Fields, Member, Type, parse_quote};
+use syn::{Data, DeriveInput, Error, Field, Fields, Member, Path, Type, parse_quote};
 
 use crate::errors::Errors;
 
@@ -17,12 +18,17 @@ struct Repr {
     aligned: bool,
 }
 
+/// Whether a path is `name`. rustc also takes `r#repr` and `r#align`, and missing one would let padding in.
+fn is_named(path: &Path, name: &str) -> bool {
+    path.get_ident().is_some_and(|ident| ident.unraw() == name)
+}
+
 fn repr(input: &DeriveInput) -> syn::Result<Repr> {
     let mut repr = Repr::default();
     for attribute in input
         .attrs
         .iter()
-        .filter(|attribute| attribute.path().is_ident("repr"))
+        .filter(|attribute| is_named(attribute.path(), "repr"))
     {
         attribute.parse_nested_meta(|hint| {
             let argument: Option<proc_macro2::Group> = hint
@@ -30,7 +36,7 @@ fn repr(input: &DeriveInput) -> syn::Result<Repr> {
                 .peek(syn::token::Paren)
                 .then(|| hint.input.parse())
                 .transpose()?;
-            let is = |name| hint.path.is_ident(name);
+            let is = |name| is_named(&hint.path, name);
             repr.fixed |= is("C") || is("transparent");
             repr.dense |= is("transparent") || (is("packed") && argument.is_none());
             repr.aligned |= is("align");

@@ -25,4 +25,9 @@ enum Mode {
     On,
 }
 
+#[derive(Bits, Clone, Copy)]
+#[repr(C)]
+#[r#repr(r#align(16))]
+struct AlignedByRawNames<T>(T);
+
 fn main() {}
