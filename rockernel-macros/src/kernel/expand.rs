@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, GenericParam, Ident, Signature, Visibility};
+use syn::{AttrStyle, Attribute, Expr, GenericParam, Ident, Signature, Visibility};
 
 use super::parse::{Instance, Kernel};
 use crate::limits;
@@ -35,6 +35,16 @@ fn is_for_users(attribute: &Attribute) -> bool {
     ["doc", "deprecated"]
         .iter()
         .any(|name| attribute.path().is_ident(name))
+}
+
+/// Lints about a kernel's name, docs or use fire on its handle, so that gets each `allow` too.
+fn handle_attributes(kernel: &Kernel) -> Vec<Attribute> {
+    let mut attributes = kernel.function.attrs.clone();
+    attributes.retain(|attribute| is_for_users(attribute) || attribute.path().is_ident("allow"));
+    for attribute in &mut attributes {
+        attribute.style = AttrStyle::Outer;
+    }
+    attributes
 }
 
 /// The kernel's generic parameters, as arguments.
@@ -126,12 +136,7 @@ fn instance_type(name: &Ident) -> Ident {
 fn handle(kernel: &Kernel, workgroup: &TokenStream) -> TokenStream {
     let (vis, signature) = (&kernel.function.vis, &kernel.function.sig);
     let (name, arguments) = (&signature.ident, own_arguments(signature));
-    let attributes: Vec<_> = kernel
-        .function
-        .attrs
-        .iter()
-        .filter(|attribute| is_for_users(attribute))
-        .collect();
+    let attributes = handle_attributes(kernel);
     let ty = if kernel.is_unsafe() {
         quote!(::rockernel::UnsafeKernel)
     } else {
