@@ -65,12 +65,8 @@ pub(super) fn mul_add(a: u16, b: u16, c: u16) -> u16 {
         let excess = (large - f64::from(rounded)) + small;
         if excess.abs() > 0.0 {
             let outward = (excess < 0.0) == (rounded < 0.0);
-            rounded =
-                f32::from_bits(
-                    rounded
-                        .to_bits()
-                        .wrapping_add_signed(if outward { 1 } else { -1 }),
-                );
+            let bits = rounded.to_bits();
+            rounded = f32::from_bits(bits.wrapping_add_signed(if outward { 1 } else { -1 }));
         }
     }
     from_f32(rounded)

@@ -68,14 +68,10 @@ pub fn shuffle_xor<T: Bits>(value: T, mask: usize) -> T {
         let constant = core::intrinsics::is_val_statically_known(mask);
         #[cfg(not(gpu))]
         let constant = false;
-        match if constant {
-            amd::exchange(word, mask)
-        } else {
-            None
-        } {
-            Some(word) => word,
-            None => amd::shuffle(lanes, word, lane() as u32 ^ mask),
+        if constant && let Some(word) = amd::exchange(word, mask) {
+            return word;
         }
+        amd::shuffle(lanes, word, lane() as u32 ^ mask)
     })
 }
 
