@@ -7,7 +7,8 @@ use crate::{Bits, racy};
 /// A value in the GPU's memory that every work-item, and the host, can read and write.
 ///
 /// It is to a `#[global]` static what [`Scatter`](crate::Scatter) is to a buffer: it hands out values,
-/// never references, so a race gives some value.
+/// never references, so a race gives some value. [`get`](Self::get) and [`set`](Self::set) are for kernels,
+/// and panic on the host, which calls the static's `read` and `write`.
 ///
 /// ```
 /// use rockernel::prelude::*;
@@ -48,7 +49,7 @@ impl<T: Bits> Global<T> {
 /// A pointer that kernels read and that the host can replace, under `unsafe`, between launches.
 ///
 /// `P` is eight bytes of address: a function pointer, a reference, a raw pointer or an `Option` of the
-/// first two.
+/// first two. A function can have up to six arguments, none of which borrows.
 ///
 /// ```
 /// use rockernel::GlobalPointer;

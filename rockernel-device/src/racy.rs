@@ -127,6 +127,9 @@ macro_rules! accessors {
     () => {
         /// Reads an element. If another work-item writes it meanwhile, the result is some value.
         ///
+        /// Like `Cell::get` it gives the value itself, so it stands for a slice's `[index]`, and not for a
+        /// slice's `get`.
+        ///
         /// # Panics
         ///
         /// If `index` is out of bounds.

@@ -37,6 +37,24 @@ pub struct Shared<'a, T, const N: usize> {
 /// Like [`Shared`], but as large as the launch asks for with `shared = bytes`.
 ///
 /// A kernel can have one. Its length is the number of whole elements in those bytes.
+///
+/// ```
+/// use rockernel::prelude::*;
+/// # rockernel::__module_without_kernels!();
+///
+/// /// Launch it with `shared = size_of::<f32>() * row.len()`.
+/// #[kernel]
+/// pub fn look_up(row: &[f32], keys: Disjoint<f32>, #[shared] table: SharedSlice<f32>) {
+///     for i in workgroup::stride(table.len()) {
+///         table.set(i, row[i]);
+///     }
+///     workgroup::barrier();
+///     for (_, key) in keys {
+///         *key = table.get(*key as usize);
+///     }
+/// }
+/// # fn main() {}
+/// ```
 #[doc(alias = "extern __shared__")]
 #[derive(Debug)]
 pub struct SharedSlice<'a, T> {

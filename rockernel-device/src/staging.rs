@@ -58,6 +58,14 @@ macro_rules! chunk_accessors {
     () => {
         /// Reads the `K` elements from `index * K` on, in loads of up to 128 bits.
         ///
+        /// ```
+        /// use rockernel::prelude::*;
+        ///
+        /// fn sum_of_four(tile: Shared<f32, 1024>) -> f32 {
+        ///     tile.get_chunk::<4>(workitem::local_index()).iter().sum()
+        /// }
+        /// ```
+        ///
         /// # Panics
         ///
         /// If they are not all in bounds.

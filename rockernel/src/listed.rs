@@ -8,6 +8,27 @@ use rockernel_host::Entry;
 /// for each listed `T`. Generic host code that launches the kernel repeats the bound
 /// `BlockSumInstance<T>: Listed`.
 ///
+/// ```
+/// use rockernel::prelude::*;
+/// use rockernel::{Buffer, Listed, Result, launch};
+/// # rockernel::__module_without_kernels!();
+///
+/// #[kernel(instances(f32, i64))]
+/// fn fill<T: Bits>(value: T, out: Disjoint<T>) {
+///     for (_, out) in out {
+///         *out = value;
+///     }
+/// }
+///
+/// fn fill_buffer<T: Bits>(value: T, out: &mut Buffer<T>) -> Result<()>
+/// where
+///     FillInstance<T>: Listed,
+/// {
+///     launch!(fill::<T><<<auto, auto>>>(value, out))
+/// }
+/// # fn main() {}
+/// ```
+///
 /// # Safety
 ///
 /// Only `#[kernel]` may implement it. A launch would otherwise give one instance the arguments of another.

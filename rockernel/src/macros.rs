@@ -15,6 +15,7 @@
 /// | [`Slice2D<T>`](crate::Slice2D) | a 2D buffer or view, shared |
 /// | [`Disjoint2D<T>`](crate::Disjoint2D), [`DisjointTiles<T, W, H>`](crate::DisjointTiles), [`Scatter2D<T>`](crate::Scatter2D) | a 2D buffer or view, mutable |
 /// | `#[shared]` [`Shared<T, N>`](crate::Shared) or [`SharedSlice<T>`](crate::SharedSlice) | nothing |
+/// | [`Hostcall<In, Out>`](crate::Hostcall), [`Reply<T>`](crate::Reply) | `&handler`, a [`HostcallHandler`](crate::HostcallHandler); `&mut slot`, a [`ReplySlot`](crate::ReplySlot) |
 /// | a raw pointer, in an `unsafe fn` | the pointer, in an `unsafe` launch |
 ///
 /// | Option | Meaning |
@@ -75,11 +76,33 @@ pub use rockernel_macros::module;
 /// The launch is queued and the macro returns a `Result<()>` at once; the first wait that covers the
 /// launch reports a panic in it. The macro is short for
 /// `kernel().launch(Launch::new(grid, block), arguments)`.
+///
+/// ```
+/// use rockernel::prelude::*;
+/// use rockernel::{Buffer, Result, Stream, launch};
+/// # rockernel::__module_without_kernels!();
+///
+/// #[kernel]
+/// fn scale(factor: f32, values: Disjoint<f32>) {
+///     for (_, value) in values {
+///         *value *= factor;
+///     }
+/// }
+///
+/// fn times_six(values: &mut Buffer<f32>, stream: &Stream) -> Result<()> {
+///     launch!(scale<<<values.len().div_ceil(256), 256>>>(2.0, values))?;
+///     launch!(scale<<<auto, auto, stream = stream>>>(3.0, values))
+/// }
+/// # fn main() {}
+/// ```
 #[doc(alias("hipLaunchKernelGGL", "roc"))]
 pub use rockernel_macros::launch;
 
 /// Implements [`Bits`](trait@crate::Bits) for a `#[repr(C)]` struct whose fields are `Bits` and leave no
-/// padding.
+/// padding. The trait has an example.
+///
+/// The padding of a generic struct cannot be measured, so all its fields must be of one type or arrays of it,
+/// unless it is `#[repr(C, packed)]` or `#[repr(transparent)]`.
 pub use rockernel_macros::Bits;
 
 /// Stands in for [`module!`] where there is no build script: in examples in the docs.

@@ -118,11 +118,27 @@ pub trait WorkgroupSize: 'static {
     const ITEMS: usize;
 }
 
-/// The kernel declares no `workgroup_size`.
+/// In the type of a kernel's handle, says that it declares no `workgroup_size`. See [`FixedSize`].
 #[derive(Debug)]
 pub struct AnySize;
 
-/// The kernel declares `workgroup_size = [X, Y, Z]`.
+/// In the type of a kernel's handle, says that it declares `workgroup_size = [X, Y, Z]`.
+///
+/// ```
+/// use rockernel::prelude::*;
+/// use rockernel::{FixedSize, Kernel};
+/// # rockernel::__module_without_kernels!();
+///
+/// #[kernel(workgroup_size = [16, 8])]
+/// fn clear(out: Scatter<u32>) {
+///     out.set(workitem::global_index(), 0);
+/// }
+///
+/// fn main() {
+///     let handle: Kernel<(Scatter<u32>,), FixedSize<16, 8, 1>> = clear();
+///     assert!(handle.name().ends_with("::clear"));
+/// }
+/// ```
 #[derive(Debug)]
 pub struct FixedSize<const X: usize, const Y: usize, const Z: usize>;
 

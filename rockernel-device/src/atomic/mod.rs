@@ -47,6 +47,17 @@ mod marker {
 }
 
 /// Orders this work-item's memory accesses as seen from `scope`. A relaxed fence does nothing.
+///
+/// ```
+/// use rockernel::atomic::{Ordering, Scope, fence};
+/// use rockernel::prelude::*;
+///
+/// fn receive(slot: Scatter<f32>, ready: &Atomic<u32>) -> f32 {
+///     grid::spin_until(|| ready.load() == 1);
+///     fence(Ordering::Acquire, Scope::Device);
+///     slot.get(0)
+/// }
+/// ```
 #[doc(alias("__threadfence", "__threadfence_block", "__threadfence_system"))]
 #[inline(always)]
 pub fn fence(ordering: Ordering, scope: Scope) {

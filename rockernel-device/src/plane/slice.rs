@@ -46,7 +46,7 @@ impl<'a, T> Slice2D<'a, T> {
 
     super::shape!(*const T);
 
-    /// The element at `(x, y)`, if that is inside.
+    /// The element at `(x, y)`, if that is inside. As with a slice, `[(x, y)]` is the form that panics.
     #[inline(always)]
     pub fn get(&self, at: (usize, usize)) -> Option<&'a T> {
         // SAFETY: only reached for a position inside.

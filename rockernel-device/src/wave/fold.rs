@@ -29,6 +29,14 @@ pub fn reduce<T: Bits>(value: T, op: impl Fn(T, T) -> T) -> T {
 /// Combines the values of the lanes that take part, up to and including this one.
 ///
 /// `op` is as for [`reduce`].
+///
+/// ```
+/// use rockernel::prelude::*;
+///
+/// fn highest_so_far(mine: f32) -> f32 {
+///     wave::inclusive_scan(mine, f32::max)
+/// }
+/// ```
 #[doc(alias = "prefix")]
 #[inline(always)]
 pub fn inclusive_scan<T: Bits>(value: T, op: impl Fn(T, T) -> T) -> T {

@@ -134,6 +134,18 @@ pub fn any(vote: bool) -> bool {
 /// The lanes that take part and whose `value` has the same bits as this one's.
 ///
 /// On AMD it takes a step for each distinct value.
+///
+/// ```
+/// use rockernel::prelude::*;
+///
+/// /// Counts with one atomic operation for each bin that the wave hits.
+/// fn count(bin: usize, bins: &[Atomic<u32>]) {
+///     let peers = wave::peers(bin);
+///     if wave::rank(peers) == 0 {
+///         bins[bin].fetch_add(peers.count_ones());
+///     }
+/// }
+/// ```
 #[doc(alias("__match_any", "__match_any_sync"))]
 #[inline(always)]
 pub fn peers<T: Bits>(value: T) -> u64 {
