@@ -99,7 +99,12 @@ pub fn gemv<T: Real>(
     beta: T,
     y: &mut impl AsArrayMut<T>,
 ) -> Result<()> {
-    let (stream, mut a, x, y) = (on.to_stream()?, a.as_array(), x.as_array(), y.as_array_mut());
+    let (stream, mut a, x, y) = (
+        on.to_stream()?,
+        a.as_array(),
+        x.as_array(),
+        y.as_array_mut(),
+    );
     check_shapes(a.shape(), x.shape(), y.shape())?;
     if y.is_empty() {
         return Ok(());
@@ -115,8 +120,15 @@ pub fn gemv<T: Real>(
     }
 
     // Few long rows: each is summed in parts, and then the parts are.
-    let part = whole.columns.div_ceil(parts).next_multiple_of(1 << whole.team);
-    let split = Plan { part, parts, ..whole };
+    let part = whole
+        .columns
+        .div_ceil(parts)
+        .next_multiple_of(1 << whole.team);
+    let split = Plan {
+        part,
+        parts,
+        ..whole
+    };
     let mut sums = Array::alloc(&stream, &[parts, whole.rows])?;
     let first = sums.view_mut().index(0, 0)?;
     run(&stream, split, [T::ONE, T::ZERO], [a, x], first)?;
@@ -128,7 +140,8 @@ pub fn gemv<T: Real>(
 /// Checks the shapes of `y = a × x`.
 pub(crate) fn check_shapes(a: &[usize], x: &[usize], y: &[usize]) -> Result<()> {
     if a.len() != 2 || a[1..] != *x {
-        let rule = "the first must be a matrix, and the second a vector with an element for each column";
+        let rule =
+            "the first must be a matrix, and the second a vector with an element for each column";
         return Err(Error::shape(a, x, rule));
     }
     let rule = "the first, the shape of the product, must be that of the output";
@@ -170,5 +183,11 @@ fn run<T: Real>(
 ) -> Result<()> {
     [plan.x, plan.y] = [x.layout, y.layout].map(|line| [line.start as isize, line.strides()[0]]);
     let launch = workgroups(stream, plan.blocks.value * plan.parts);
-    Ok(T::dense(launch, plan, scale, [a.memory, x.memory], y.memory)?)
+    Ok(T::dense(
+        launch,
+        plan,
+        scale,
+        [a.memory, x.memory],
+        y.memory,
+    )?)
 }

@@ -21,11 +21,6 @@
 
 rockernel::module!();
 
-/// Declares items that the GPU build leaves out.
-macro_rules! on_host {
-    ($($item:item)*) => {$(#[cfg(host)] $item)*};
-}
-
 #[doc(hidden)]
 pub mod kernels;
 mod macros;
@@ -35,40 +30,57 @@ mod random;
 pub use operator::{Max, Min, Operator, Sum};
 pub use random::{Normal, Philox, Uniform};
 
-on_host! {
-    mod array;
-    mod error;
-    mod expression;
-    mod gemm;
-    mod gemv;
-    mod histogram;
-    mod moves;
-    mod number;
-    mod reduce;
-    mod scan;
-    mod sort;
-    mod sparse;
-    mod stream;
-    mod units;
-    mod walk;
+// The GPU build leaves the rest out. A macro for the attribute would hide the files from rustfmt.
+#[cfg(host)]
+mod array;
+#[cfg(host)]
+mod error;
+#[cfg(host)]
+mod expression;
+#[cfg(host)]
+mod gemm;
+#[cfg(host)]
+mod gemv;
+#[cfg(host)]
+mod histogram;
+#[cfg(host)]
+mod moves;
+#[cfg(host)]
+mod number;
+#[cfg(host)]
+mod reduce;
+#[cfg(host)]
+mod scan;
+#[cfg(host)]
+mod sort;
+#[cfg(host)]
+mod sparse;
+#[cfg(host)]
+mod stream;
+#[cfg(host)]
+mod units;
+#[cfg(host)]
+mod walk;
 
-    pub use array::{Array, ArrayView, ArrayViewMut, AsArray, AsArrayMut};
-    pub use error::{Error, Result};
-    pub use expression::{Current, Expression, Operand};
-    pub use gemm::{Factor, gemm, matmul};
-    pub use gemv::{Real, gemv};
-    pub use histogram::{Sample, histogram};
-    pub use moves::{Index, copy, gather, reverse, scatter, transpose};
-    pub use number::Number;
-    pub use random::fill::{fill_normal, fill_uniform};
-    pub use reduce::{Reduce, argmax, argmin, dot, max, min, reduce, sum};
-    pub use reduce::{argmax_axis, argmin_axis, dot_axis, reduce_axis};
-    pub use scan::{Scan, compact, exclusive_scan, inclusive_scan};
-    pub use scan::{exclusive_scan_in_place, inclusive_scan_in_place};
-    pub use sort::{sort, sort_by_key, sort_descending, sort_pairs, sort_pairs_descending};
-    pub use sparse::{Csr, spmv};
-    pub use stream::AsStream;
-}
+#[cfg(host)]
+pub use self::{
+    array::{Array, ArrayView, ArrayViewMut, AsArray, AsArrayMut},
+    error::{Error, Result},
+    expression::{Current, Expression, Operand},
+    gemm::{Factor, gemm, matmul},
+    gemv::{Real, gemv},
+    histogram::{Sample, histogram},
+    moves::{Index, copy, gather, reverse, scatter, transpose},
+    number::Number,
+    random::fill::{fill_normal, fill_uniform},
+    reduce::{Reduce, argmax, argmin, dot, max, min, reduce, sum},
+    reduce::{argmax_axis, argmin_axis, dot_axis, reduce_axis},
+    scan::{Scan, compact, exclusive_scan, inclusive_scan},
+    scan::{exclusive_scan_in_place, inclusive_scan_in_place},
+    sort::{sort, sort_by_key, sort_descending, sort_pairs, sort_pairs_descending},
+    sparse::{Csr, spmv},
+    stream::AsStream,
+};
 
 /// What the macros expand to. Nothing here is stable.
 #[doc(hidden)]

@@ -80,7 +80,12 @@ impl<T: Bits> Csr<T> {
                 FROM_ZERO,
             ));
         }
-        Ok(Self { shape, offsets, columns, values })
+        Ok(Self {
+            shape,
+            offsets,
+            columns,
+            values,
+        })
     }
 
     /// Compresses entries of `(row, column, value)` on the host, and uploads them. Within a row they keep
@@ -97,15 +102,20 @@ impl<T: Bits> Csr<T> {
     ) -> Result<Self> {
         let (stream, [rows, width]) = (on.to_stream()?, check_width(shape)?);
         let mut offsets = Vec::new();
-        offsets.try_reserve_exact(rows.saturating_add(1)).map_err(|_| {
-            let what = format_args!("the host has no memory for the offsets of the shape {shape:?}");
-            Error::argument(what, "check how it was computed")
-        })?;
+        offsets
+            .try_reserve_exact(rows.saturating_add(1))
+            .map_err(|_| {
+                let what =
+                    format_args!("the host has no memory for the offsets of the shape {shape:?}");
+                Error::argument(what, "check how it was computed")
+            })?;
         offsets.resize(rows + 1, 0);
         for (index, &(row, column, _)) in entries.iter().enumerate() {
             if row >= rows || column >= width {
                 return Err(Error::argument(
-                    format_args!("entry {index} is at ({row}, {column}), outside the shape {shape:?}"),
+                    format_args!(
+                        "entry {index} is at ({row}, {column}), outside the shape {shape:?}"
+                    ),
                     FROM_ZERO,
                 ));
             }

@@ -45,16 +45,28 @@ impl Rows {
         Ok((array, rows))
     }
 
-    fn read<T: Bits>(self, memory: View<'_, T>, work: impl FnOnce(View<'_, Wide, 2>) -> Result<()>) -> Result<()> {
+    fn read<T: Bits>(
+        self,
+        memory: View<'_, T>,
+        work: impl FnOnce(View<'_, Wide, 2>) -> Result<()>,
+    ) -> Result<()> {
         let Self(elements, [width, height, pitch]) = self;
         let chunks = memory.view(elements)?.cast()?;
         work(chunks.view_pitched(width, height, pitch)?)
     }
 
-    fn write<T: Bits>(self, mut memory: ViewMut<'_, T>, work: impl FnOnce(ViewMut<'_, Wide, 2>) -> Result<()>) -> Result<()> {
+    fn write<T: Bits>(
+        self,
+        mut memory: ViewMut<'_, T>,
+        work: impl FnOnce(ViewMut<'_, Wide, 2>) -> Result<()>,
+    ) -> Result<()> {
         let Self(elements, [width, height, pitch]) = self;
         let mut elements = memory.view_mut(elements)?;
-        work(elements.cast_mut()?.view_pitched_mut(width, height, pitch)?)
+        work(
+            elements
+                .cast_mut()?
+                .view_pitched_mut(width, height, pitch)?,
+        )
     }
 }
 

@@ -52,7 +52,11 @@ impl<'a, T: Bits, C: Bits, S: Scalar> Product<'a, T, C, S> {
     fn in_chunks(
         self,
         [a, b]: [ArrayView<'_, T>; 2],
-        work: impl FnOnce(&View<'_, Wide, 2>, &View<'_, Wide, 2>, &mut ViewMut<'_, Wide, 2>) -> rockernel::Result<()>,
+        work: impl FnOnce(
+            &View<'_, Wide, 2>,
+            &View<'_, Wide, 2>,
+            &mut ViewMut<'_, Wide, 2>,
+        ) -> rockernel::Result<()>,
     ) -> Result<()> {
         let (stream, reads) = (self.stream, self.scale[1] != S::ZERO);
         chunks::read(stream, a, |a| {
@@ -94,17 +98,21 @@ impl<T: Element + Stored<f32>, C: Bits> Product<'_, T, C, f32> {
         cores::MultiplyTallInstance<T>: Listed,
     {
         let gpu = self.stream.device().properties();
-        let [deep_bytes, tall_bytes] = [cores::lds_len(cores::DEEP), cores::TALL_LDS_LEN].map(|len| len * size_of::<T>());
+        let [deep_bytes, tall_bytes] =
+            [cores::lds_len(cores::DEEP), cores::TALL_LDS_LEN].map(|len| len * size_of::<T>());
         let fits = |bytes| gpu.kind == DeviceKind::Cuda && gpu.max_shared_bytes as usize >= bytes;
         let (deep, two_squares) = (fits(deep_bytes), [2 * cores::SIDE, cores::SIDE]);
         let transposed = !(deep && is_by_rows(self.b));
-        let tall = transposed && fits(tall_bytes) && self.c.shape()[0] > cores::SIDE && self.keeps_busy(two_squares);
+        let tall = transposed
+            && fits(tall_bytes)
+            && self.c.shape()[0] > cores::SIDE
+            && self.keeps_busy(two_squares);
         let ((plan, launch), bytes) = match (tall, deep) {
             (true, _) => (self.plan(two_squares, cores::DEEP), tall_bytes),
             (_, true) => (self.plan([cores::SIDE; 2], cores::DEEP), deep_bytes),
             _ => (self.plan([cores::SIDE; 2], cores::DEPTH), 0),
         };
- let launch = launch.shared(bytes);
+        let launch = launch.shared(bytes);
         let job = cores::Job {
             plan,
             scale: self.scale,

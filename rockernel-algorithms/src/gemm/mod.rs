@@ -98,7 +98,13 @@ pub fn gemm<T: Factor<C>, C: Bits>(
         (a, b, c) = (b.t(), a.t(), c.t());
     }
     let stream = &on.to_stream()?;
-    T::multiply(Product { stream, scale, a, b, c })
+    T::multiply(Product {
+        stream,
+        scale,
+        a,
+        b,
+        c,
+    })
 }
 
 /// The product `a × b`, in a new array.
@@ -120,7 +126,10 @@ pub fn matmul<T: Factor>(
     a: &impl AsArray<T>,
     b: &impl AsArray<T>,
 ) -> Result<Array<T>> {
-    let mut c = Array::<T>::alloc(on, &product_shape(a.as_array().shape(), b.as_array().shape())?)?;
+    let mut c = Array::<T>::alloc(
+        on,
+        &product_shape(a.as_array().shape(), b.as_array().shape())?,
+    )?;
     gemm(on, Scalar::ONE, a, b, Scalar::ZERO, &mut c)?;
     Ok(c)
 }
@@ -129,7 +138,8 @@ fn product_shape(a: &[usize], b: &[usize]) -> Result<[usize; 2]> {
     match (a, b) {
         (&[rows, inner], &[depth, columns]) if inner == depth => Ok([rows, columns]),
         _ => {
-            let rule = "a product needs two matrices, the first with a column for each row of the second";
+            let rule =
+                "a product needs two matrices, the first with a column for each row of the second";
             Err(Error::shape(a, b, rule))
         }
     }
