@@ -111,7 +111,7 @@ pub fn gemv<T: Real>(
     }
     let mut scale = [alpha, beta];
     if alpha == T::ZERO || a.is_empty() {
-        (scale[0], a) = (T::ZERO, a.slice(1, ..0)?);
+        (scale[0], a) = (T::ZERO, a.slice_axis(1, ..0)?);
     }
     let whole = plan(a);
     let parts = (ENOUGH / whole.blocks.value).min((whole.columns / (4 * AHEAD)) >> whole.team);
@@ -130,7 +130,7 @@ pub fn gemv<T: Real>(
         ..whole
     };
     let mut sums = Array::alloc(&stream, &[parts, whole.rows])?;
-    let first = sums.view_mut().index(0, 0)?;
+    let first = sums.view_mut().index_axis(0, 0)?;
     run(&stream, split, [T::ONE, T::ZERO], [a, x], first)?;
     let mut ones = x;
     ones.memory = x.memory.view(..0)?;

@@ -10,7 +10,7 @@
 //! let gpu = rockernel::Device::auto()?;
 //! let matrix = Array::new(gpu.upload(&[1, 2, 3, 4, 5, 6])?, &[2, 3])?;
 //! assert_eq!(transpose(&gpu, &matrix)?.to_vec()?, [1, 4, 2, 5, 3, 6]);
-//! assert_eq!(sum(&gpu, &matrix.index(0, 1)?)?, 15);
+//! assert_eq!(sum(&gpu, &matrix.index_axis(0, 1)?)?, 15);
 //! # Ok::<(), rockernel_algorithms::Error>(())
 //! ```
 //!
@@ -70,7 +70,7 @@ pub use self::{
     gemm::{Factor, gemm, matmul},
     gemv::{Real, gemv},
     histogram::{Sample, histogram},
-    moves::{Index, copy, gather, reverse, scatter, transpose},
+    moves::{IndexType, copy, gather, reverse, scatter, transpose},
     number::Number,
     random::fill::{fill_normal, fill_uniform},
     reduce::{Reduce, argmax, argmin, dot, max, min, reduce, sum},

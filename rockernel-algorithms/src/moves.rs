@@ -89,12 +89,12 @@ mod sealed {
 }
 
 /// The type of the indices in [`gather`] and [`scatter`]: `u32`, `u64` or `usize`.
-pub trait Index: Bits + sealed::Sealed {}
+pub trait IndexType: Bits + sealed::Sealed {}
 
 macro_rules! indices {
     ($($type:ty),*) => {$(
         impl sealed::Sealed for $type {}
-        impl Index for $type {}
+        impl IndexType for $type {}
     )*};
 }
 
@@ -116,7 +116,7 @@ indices!(u32, u64, usize);
 /// If `indices` and `output` differ in length. An index that is out of range is a panic in the kernel,
 /// which the next wait returns.
 #[doc(alias = "take")]
-pub fn gather<T: Bits, I: Index>(
+pub fn gather<T: Bits, I: IndexType>(
     on: &impl AsStream,
     input: &impl AsView<T>,
     indices: &impl AsView<I>,
@@ -146,7 +146,7 @@ pub fn gather<T: Bits, I: Index>(
 ///
 /// If `input` and `indices` differ in length. An index that is out of range is a panic in the kernel,
 /// which the next wait returns.
-pub fn scatter<T: Bits, I: Index>(
+pub fn scatter<T: Bits, I: IndexType>(
     on: &impl AsStream,
     input: &impl AsView<T>,
     indices: &impl AsView<I>,
@@ -158,7 +158,7 @@ pub fn scatter<T: Bits, I: Index>(
     permute(&on.to_stream()?, input, indices, output.as_view_mut(), true)
 }
 
-fn permute<T: Bits, I: Index>(
+fn permute<T: Bits, I: IndexType>(
     stream: &Stream,
     from: View<'_, T>,
     indices: View<'_, I>,
@@ -182,7 +182,7 @@ fn permute<T: Bits, I: Index>(
 
 /// Reverses the order of the elements, in place.
 ///
-/// To reverse an array along an axis, take the view `array.step(axis, -1)`.
+/// To reverse an array along an axis, take the view `array.step_axis(axis, -1)`.
 ///
 /// ```
 /// let gpu = rockernel::Device::auto()?;

@@ -8,7 +8,7 @@ use crate::kernels::order::Order;
 use crate::kernels::sort::{COUNTS, DIGITS, Nothing, Pass, STATUSES, count_digits, sort_pass};
 use crate::stream::workgroups;
 use crate::{
-    AsStream, Expression, Index, Number, Result, Scan, Sum, exclusive_scan_in_place, gather,
+    AsStream, Expression, IndexType, Number, Result, Scan, Sum, exclusive_scan_in_place, gather,
 };
 
 /// Values that a pass can move along with the keys.
@@ -134,7 +134,7 @@ fn pairs<K: Number, V: Bits>(
 }
 
 /// Sorts indices in place of values that a pass cannot move, and then moves each value once.
-fn by_indices<K: Number, V: Bits, I: Index + From<u8>>(
+fn by_indices<K: Number, V: Bits, I: IndexType + From<u8>>(
     stream: &Stream,
     order: Order,
     keys: ViewMut<'_, K>,

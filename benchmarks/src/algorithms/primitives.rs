@@ -130,7 +130,7 @@ impl Work<'_> {
         self.beside_copy(rig, "2x + y, f32", 3, &mut || {
             Ok(axpy(2.0, x, &y).store(on, &mut output)?)
         })?;
-        let (matrix, row) = (ArrayView::new(x, &shape)?, y.slice(0, ..shape[1])?);
+        let (matrix, row) = (ArrayView::new(x, &shape)?, y.slice_axis(0, ..shape[1])?);
         let mut output = ArrayViewMut::new(&mut output, &shape)?;
         let broadcast = &mut || Ok(axpy(2.0, &matrix, &row).store(on, &mut output)?);
         self.beside_copy(rig, "2 matrix + row, f32", 2, broadcast)?;

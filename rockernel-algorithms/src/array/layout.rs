@@ -100,7 +100,7 @@ impl Layout {
         })
     }
 
-    pub fn slice(mut self, axis: usize, range: impl RangeBounds<usize>) -> Result<Self> {
+    pub fn slice_axis(mut self, axis: usize, range: impl RangeBounds<usize>) -> Result<Self> {
         let size = self.size(axis)?;
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
@@ -134,7 +134,7 @@ impl Layout {
         };
     }
 
-    pub fn step(mut self, axis: usize, step: isize) -> Result<Self> {
+    pub fn step_axis(mut self, axis: usize, step: isize) -> Result<Self> {
         let size = self.size(axis)?;
         if step == 0 {
             return Err(Error::argument(
@@ -152,8 +152,8 @@ impl Layout {
         Ok(self)
     }
 
-    pub fn index(self, axis: usize, index: usize) -> Result<Self> {
-        let mut layout = self.slice(axis, index..=index)?;
+    pub fn index_axis(self, axis: usize, index: usize) -> Result<Self> {
+        let mut layout = self.slice_axis(axis, index..=index)?;
         layout.shape[axis..].rotate_left(1);
         layout.strides[axis..].rotate_left(1);
         layout.rank -= 1;
@@ -176,7 +176,7 @@ impl Layout {
         })
     }
 
-    pub fn permute(self, axes: &[usize]) -> Result<Self> {
+    pub fn permuted_axes(self, axes: &[usize]) -> Result<Self> {
         if axes.len() != self.rank || !(0..self.rank).all(|axis| axes.contains(&axis)) {
             return Err(Error::argument(
                 format_args!(

@@ -103,9 +103,9 @@ macro_rules! slicing {
         /// # Errors
         ///
         /// If there is no such axis, or the range is not inside it.
-        pub fn slice($($receiver)*, axis: usize, range: impl RangeBounds<usize>) -> Result<$view> {
+        pub fn slice_axis($($receiver)*, axis: usize, range: impl RangeBounds<usize>) -> Result<$view> {
             let mut view = $whole;
-            view.layout = view.layout.slice(axis, range)?;
+            view.layout = view.layout.slice_axis(axis, range)?;
             Ok(view)
         }
 
@@ -114,9 +114,9 @@ macro_rules! slicing {
         /// # Errors
         ///
         /// If there is no such axis, or the step is zero.
-        pub fn step($($receiver)*, axis: usize, step: isize) -> Result<$view> {
+        pub fn step_axis($($receiver)*, axis: usize, step: isize) -> Result<$view> {
             let mut view = $whole;
-            view.layout = view.layout.step(axis, step)?;
+            view.layout = view.layout.step_axis(axis, step)?;
             Ok(view)
         }
 
@@ -125,9 +125,9 @@ macro_rules! slicing {
         /// # Errors
         ///
         /// If there is no such axis, or the index is not inside it.
-        pub fn index($($receiver)*, axis: usize, index: usize) -> Result<$view> {
+        pub fn index_axis($($receiver)*, axis: usize, index: usize) -> Result<$view> {
             let mut view = $whole;
-            view.layout = view.layout.index(axis, index)?;
+            view.layout = view.layout.index_axis(axis, index)?;
             Ok(view)
         }
 
@@ -147,9 +147,9 @@ macro_rules! slicing {
         /// # Errors
         ///
         /// Unless `axes` names each axis once.
-        pub fn permute($($receiver)*, axes: &[usize]) -> Result<$view> {
+        pub fn permuted_axes($($receiver)*, axes: &[usize]) -> Result<$view> {
             let mut view = $whole;
-            view.layout = view.layout.permute(axes)?;
+            view.layout = view.layout.permuted_axes(axes)?;
             Ok(view)
         }
 

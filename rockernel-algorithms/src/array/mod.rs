@@ -20,8 +20,8 @@ use crate::{AsStream, Result};
 ///
 /// let gpu = rockernel::Device::auto()?;
 /// let matrix = Array::new(gpu.upload(&[1, 2, 3, 4, 5, 6])?, &[2, 3])?;
-/// assert_eq!(matrix.index(0, 1)?.to_vec()?, [4, 5, 6]);
-/// assert_eq!(matrix.slice(1, 1..)?.step(0, -1)?.to_vec()?, [5, 6, 2, 3]);
+/// assert_eq!(matrix.index_axis(0, 1)?.to_vec()?, [4, 5, 6]);
+/// assert_eq!(matrix.slice_axis(1, 1..)?.step_axis(0, -1)?.to_vec()?, [5, 6, 2, 3]);
 /// # Ok::<(), rockernel_algorithms::Error>(())
 /// ```
 #[doc(alias("ROCArray", "tensor", "matrix"))]
@@ -45,7 +45,7 @@ pub struct ArrayView<'a, T> {
 ///
 /// let gpu = rockernel::Device::auto()?;
 /// let mut matrix = Array::zeros(&gpu, &[2, 2])?;
-/// copy(&gpu, &mut matrix.view_mut().index(1, 0)?, &gpu.upload(&[7, 8])?)?;
+/// copy(&gpu, &mut matrix.view_mut().index_axis(1, 0)?, &gpu.upload(&[7, 8])?)?;
 /// assert_eq!(matrix.to_vec()?, [7, 0, 8, 0]);
 /// # Ok::<(), rockernel_algorithms::Error>(())
 /// ```

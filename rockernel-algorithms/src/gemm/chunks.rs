@@ -76,7 +76,10 @@ pub(super) fn is_by_rows<T: Bits>(matrix: ArrayView<'_, T>) -> bool {
 }
 
 fn corner<'a, T: Bits>(array: &'a mut Array<T>, shape: &[usize]) -> Result<ArrayViewMut<'a, T>> {
-    array.view_mut().slice(0, ..shape[0])?.slice(1, ..shape[1])
+    array
+        .view_mut()
+        .slice_axis(0, ..shape[0])?
+        .slice_axis(1, ..shape[1])
 }
 
 /// Calls `work` on a matrix, or on a padded copy.

@@ -92,7 +92,7 @@ pub fn gemm<T: Factor<C>, C: Bits>(
     }
     let mut scale = [alpha, beta];
     if alpha == Scalar::ZERO || a.is_empty() {
-        (scale[0], a, b) = (Scalar::ZERO, a.slice(1, ..0)?, b.slice(0, ..0)?);
+        (scale[0], a, b) = (Scalar::ZERO, a.slice_axis(1, ..0)?, b.slice_axis(0, ..0)?);
     }
     if !chunks::is_by_rows(c.view()) {
         (a, b, c) = (b.t(), a.t(), c.t());

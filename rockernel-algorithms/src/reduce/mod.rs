@@ -254,7 +254,7 @@ fn positions<T: Number>(
     }
     let found = locate(stream, input, Some(axis), order)?;
     let words = found.buffer().as_view().cast::<usize>()?;
-    let indices = ArrayView::new(&words, &[found.len(), 2])?.index(1, 1)?;
+    let indices = ArrayView::new(&words, &[found.len(), 2])?.index_axis(1, 1)?;
     Array::new(indices.to_array(stream)?.into_buffer(), found.shape())
 }
 

@@ -53,17 +53,17 @@ impl<T: Bits> Twins<T> {
                 0 => {
                     let range = rng.usize(..=size / 2)..rng.usize(size / 2..=size);
                     host.slice_axis_inplace(Axis(axis), range.clone().into());
-                    device = device.slice(axis, range)?;
+                    device = device.slice_axis(axis, range)?;
                 }
                 1 => {
                     let step = [-3, -1, -1, 2][rng.usize(..4)];
                     host.slice_axis_inplace(Axis(axis), Slice::new(0, None, step));
-                    device = device.step(axis, step)?;
+                    device = device.step_axis(axis, step)?;
                 }
                 2 if size != 0 => {
                     let index = rng.usize(..size);
                     host = host.index_axis_move(Axis(axis), index);
-                    device = device.index(axis, index)?;
+                    device = device.index_axis(axis, index)?;
                 }
                 3 if rank < 6 => {
                     let axis = rng.usize(..=rank);
@@ -72,7 +72,7 @@ impl<T: Bits> Twins<T> {
                 _ => {
                     let mut axes = Vec::from_iter(0..rank);
                     rng.shuffle(&mut axes);
-                    (host, device) = (host.permuted_axes(&*axes), device.permute(&axes)?);
+                    (host, device) = (host.permuted_axes(&*axes), device.permuted_axes(&axes)?);
                 }
             }
         }
@@ -181,7 +181,7 @@ fn matrices_of_any_shape_and_element_transpose() -> Outcome {
         let Twins(mut host, device) = Twins::<T>::any(gpu, rng, &[18, 3, 19])?;
         host.invert_axis(Axis(0));
         for axes in [[2, 1, 0], [1, 2, 0]] {
-            let permuted = device.step(0, -1)?.permute(&axes)?;
+            let permuted = device.step_axis(0, -1)?.permuted_axes(&axes)?;
             same_array(permuted, host.view().permuted_axes(&axes[..]))?;
         }
         Ok(())
@@ -216,7 +216,7 @@ fn expressions_broadcast_as_ndarray_does() -> Outcome {
             let host = x.0.slice(ndarray::s![..;-1, skipped..]).into_dyn();
             let all = Zip::from(&host).and_broadcast(&a.0).and_broadcast(&y.0);
             let expected = all.map_collect(|&x, a, &y| a.mul_add(x, y));
-            let x = x.1.step(0, -1)?.slice(1, skipped..)?;
+            let x = x.1.step_axis(0, -1)?.slice_axis(1, skipped..)?;
             same_array(axpy(&a.1, &x, &y.1).eval(gpu)?.view(), expected.view())?;
         }
         let (column, row) = (floats(gpu, rng, &[37, 1])?, floats(gpu, rng, &[41])?);
@@ -242,7 +242,7 @@ fn an_expression_works_in_place_at_any_alignment() -> Outcome {
                 floats(gpu, rng, &[len + skipped])?,
             );
             axpy(3.0, x.1.buffer(), Current)
-                .store(&stream, &mut y.1.view_mut().slice(0, skipped..)?)?;
+                .store(&stream, &mut y.1.view_mut().slice_axis(0, skipped..)?)?;
             for (y, x) in y.0.iter_mut().skip(skipped).zip(&x.0) {
                 *y = x.mul_add(3.0, *y);
             }
@@ -299,16 +299,16 @@ fn shapes_that_do_not_match_are_both_shown() -> Outcome {
 fn slicing_outside_an_array_is_an_error() -> Outcome {
     on_each_device(|gpu, _| {
         let a = Array::<u8>::zeros(gpu, &[2, 3])?;
-        assert_fails(a.slice(2, ..), &["no axis 2", "[2, 3]"]);
-        assert_fails(a.slice(1, 2..=3), &["2..4", "axis 1", "[2, 3]"]);
-        assert_fails(a.index(0, usize::MAX), &["axis 0"]);
+        assert_fails(a.slice_axis(2, ..), &["no axis 2", "[2, 3]"]);
+        assert_fails(a.slice_axis(1, 2..=3), &["2..4", "axis 1", "[2, 3]"]);
+        assert_fails(a.index_axis(0, usize::MAX), &["axis 0"]);
         assert_fails(a.insert_axis(3), &["no axis 3"]);
-        assert_fails(a.step(0, 0), &["zero"]);
-        assert_fails(a.permute(&[1, 1]), &["each axis once"]);
+        assert_fails(a.step_axis(0, 0), &["zero"]);
+        assert_fails(a.permuted_axes(&[1, 1]), &["each axis once"]);
         assert_fails(a.t().reshape(&[6]), &["to_array"]);
         assert_fails(Array::<u8>::zeros(gpu, &[1; 7]), &["more than 6 axes"]);
         assert_fails(a.broadcast(&[usize::MAX, 2, 3]), &["isize::MAX"]);
-        assert_eq!(a.step(1, isize::MIN)?.shape(), [2, 1]);
+        assert_eq!(a.step_axis(1, isize::MIN)?.shape(), [2, 1]);
         Ok(())
     })
 }

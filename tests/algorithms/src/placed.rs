@@ -109,8 +109,10 @@ impl<T: Rounded> Placed<T> {
             },
             (height, width),
         ) = (self.place, self.host.dim());
-        let rows = self.array.view_mut().slice(0, 1..height - 1)?;
-        let view = rows.slice(1, margin..width - margin)?.step(1, step)?;
+        let rows = self.array.view_mut().slice_axis(0, 1..height - 1)?;
+        let view = rows
+            .slice_axis(1, margin..width - margin)?
+            .step_axis(1, step)?;
         Ok(if transposed { view.t() } else { view })
     }
 

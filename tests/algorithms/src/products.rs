@@ -81,7 +81,7 @@ impl Case {
     fn gemv<T: Real + Rounded>(&self, gpu: &Device) -> Outcome {
         let ([mut a, mut x], mut y, expected) = self.upload::<T, T>(gpu)?;
         let [alpha, beta] = self.scale.map(<T as Rounded>::round);
-        let (x, mut line) = (x.view()?.index(1, 0)?, y.view()?.index(1, 0)?);
+        let (x, mut line) = (x.view()?.index_axis(1, 0)?, y.view()?.index_axis(1, 0)?);
         gemv(gpu, alpha, &a.view()?, &x, beta, &mut line)?;
         y.holds(&expected, self.describe())
     }
