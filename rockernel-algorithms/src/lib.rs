@@ -21,8 +21,7 @@
 
 rockernel::module!();
 
-#[doc(hidden)]
-pub mod kernels;
+mod kernels;
 mod macros;
 mod operator;
 mod random;
@@ -84,8 +83,8 @@ pub use self::{
 
 /// What the macros expand to. Nothing here is stable.
 #[doc(hidden)]
-#[cfg(host)]
 pub mod __private {
-    pub use crate::reduce::Reduction;
-    pub use crate::scan::Scanning;
+    pub use crate::kernels::{GROUP, WAVES, fold::Plain, map, reduce, relay::LEVELS, scan};
+    #[cfg(host)]
+    pub use crate::{reduce::Reduction, scan::Scanning};
 }

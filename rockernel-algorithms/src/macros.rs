@@ -47,7 +47,7 @@ macro_rules! elementwise {
                 let mut places: [_; __OPERANDS] = ::core::array::from_fn(|index| places[index]);
                 let mut index = 0..;
                 $(let $operand = $operand.argument(stream, &mut places[index.next().unwrap_or(0)])?;)+
-                let plan = $crate::kernels::map::Plan { walk, places };
+                let plan = $crate::__private::map::Plan { walk, places };
                 ::core::result::Result::Ok($name().launch(launch, plan, output, $(&$operand.view()),+)?)
             })
         }
@@ -67,7 +67,7 @@ macro_rules! elementwise {
 macro_rules! __elementwise_kernel {
     ($name:ident($($operand:ident: $type:ty),+) -> $output:ty $body:block) => {
         const __OPERANDS: usize = [$(::core::stringify!($operand)),+].len();
-        const __CHUNK: usize = $crate::kernels::map::common_chunk_len(&[
+        const __CHUNK: usize = $crate::__private::map::common_chunk_len(&[
             ::core::mem::size_of::<$output>(),
             $(::core::mem::size_of::<$type>()),+
         ]);
@@ -79,18 +79,18 @@ macro_rules! __elementwise_kernel {
         #[allow(unstable_name_collisions, clippy::too_many_arguments)]
         fn __element($($operand: $type),+) -> $output $body
 
-        #[::rockernel::kernel(workgroup_size = $crate::kernels::GROUP)]
+        #[::rockernel::kernel(workgroup_size = $crate::__private::GROUP)]
         fn $name(
-            plan: $crate::kernels::map::Plan<__OPERANDS>,
+            plan: $crate::__private::map::Plan<__OPERANDS>,
             output: ::rockernel::Scatter<$output>,
             $($operand: &[$type]),+
         ) {
             let (walk, mut index) = (&plan.walk, 0..);
             let mut place = || &plan.places[index.next().unwrap_or(0)];
-            if let Some(tile) = $crate::kernels::map::Tile::<__CHUNK>::of(walk) {
+            if let Some(tile) = $crate::__private::map::Tile::<__CHUNK>::of(walk) {
                 $(let $operand = tile.load(place(), $operand, output);)+
                 tile.store(&walk.output, output, #[inline(always)] |round, k| __element($($operand[round][k]),+));
-            } else if let Some(chunk) = $crate::kernels::map::Chunk::<__CHUNK>::of(walk) {
+            } else if let Some(chunk) = $crate::__private::map::Chunk::<__CHUNK>::of(walk) {
                 $(let $operand = chunk.load(place(), $operand, output);)+
                 chunk.store(&walk.output, output, #[inline(always)] |k| __element($($operand[k]),+));
             }
@@ -152,15 +152,15 @@ macro_rules! instantiate {
 #[macro_export]
 macro_rules! __instantiate {
     (Reduce, $type:ty, $operator:ty) => {
-        #[::rockernel::kernel(workgroup_size = $crate::kernels::GROUP, instances(<$operator, $type>))]
+        #[::rockernel::kernel(workgroup_size = $crate::__private::GROUP, instances(<$operator, $type>))]
         fn reduce<O: $crate::Operator<T>, T: ::rockernel::Bits>(
-            plan: $crate::kernels::reduce::Plan,
+            plan: $crate::__private::reduce::Plan,
             x: &[T],
             y: &[T],
             output: ::rockernel::Scatter<T>,
-            #[shared] waves: ::rockernel::Shared<T, { $crate::kernels::WAVES }>,
+            #[shared] waves: ::rockernel::Shared<T, { $crate::__private::WAVES }>,
         ) {
-            $crate::kernels::reduce::run::<$crate::kernels::fold::Plain<O, T>>(
+            $crate::__private::reduce::run::<$crate::__private::Plain<O, T>>(
                 plan,
                 [x, y],
                 output,
@@ -180,19 +180,19 @@ macro_rules! __instantiate {
         }
     };
     (Scan, $type:ty, $operator:ty) => {
-        #[::rockernel::kernel(workgroup_size = $crate::kernels::scan::GROUP, instances(<$operator, $type>))]
+        #[::rockernel::kernel(workgroup_size = $crate::__private::scan::GROUP, instances(<$operator, $type>))]
         fn scan<O: $crate::Operator<T>, T: ::rockernel::Bits>(
-            plan: $crate::kernels::scan::Plan,
+            plan: $crate::__private::scan::Plan,
             initial: T,
             input: &[T],
             output: ::rockernel::Scatter<T>,
             cells: &[::rockernel::Atomic<u64>],
             #[shared] ticket: ::rockernel::Shared<u64, 1>,
-            #[shared] waves: ::rockernel::Shared<T, { $crate::kernels::scan::WAVES }>,
-            #[shared] levels: ::rockernel::Shared<T, { $crate::kernels::relay::LEVELS }>,
+            #[shared] waves: ::rockernel::Shared<T, { $crate::__private::scan::WAVES }>,
+            #[shared] levels: ::rockernel::Shared<T, { $crate::__private::LEVELS }>,
         ) {
             let scratch = (ticket, waves, levels);
-            $crate::kernels::scan::run::<$crate::kernels::fold::Plain<O, T>, T>(
+            $crate::__private::scan::run::<$crate::__private::Plain<O, T>, T>(
                 plan, initial, input, output, cells, scratch,
             );
         }

@@ -16,7 +16,7 @@ use super::unroll::unroll;
 pub(crate) struct Wide([u32; 4]);
 
 /// How many elements of `bytes` each make a chunk.
-pub const fn chunk_len(bytes: usize) -> usize {
+pub(crate) const fn chunk_len(bytes: usize) -> usize {
     match bytes {
         1 | 2 => 8,
         4 => 4,
@@ -26,14 +26,14 @@ pub const fn chunk_len(bytes: usize) -> usize {
 }
 
 #[inline(always)]
-pub fn zeroed<T: Bits>() -> T {
+pub(crate) fn zeroed<T: Bits>() -> T {
     // SAFETY: any bytes are a `T`.
     unsafe { core::mem::zeroed() }
 }
 
 /// The first bytes of `value` as a `U`, with zeros for any that it lacks.
 #[inline(always)]
-pub fn recast<T: Bits, U: Bits>(value: T) -> U {
+pub(crate) fn recast<T: Bits, U: Bits>(value: T) -> U {
     let mut result = zeroed::<U>();
     let bytes = size_of::<T>().min(size_of::<U>());
     // SAFETY: both have that many bytes and no padding, and any bytes are a `U`.
@@ -69,7 +69,7 @@ pub(crate) fn set_word<T: Bits>(value: &mut T, index: usize, word: u32) {
 
 /// Elements to read: a kernel's input, or its output where it works in place.
 #[derive(Clone, Copy)]
-pub struct Input<'a, T>(Scatter<'a, T>);
+pub(crate) struct Input<'a, T>(Scatter<'a, T>);
 
 /// # Safety
 ///
@@ -128,6 +128,7 @@ fn first_chunk<T: Bits, const K: usize, const U: usize>(
     (start, end): (usize, usize),
     (team, member): (usize, usize),
 ) -> Option<*mut T> {
+    const { assert!(U > 0) };
     assert!((1..=1024).contains(&team));
     let (reach, end) = (U * team * K, end.min(memory.len()));
     let first = memory.as_ptr().wrapping_add(start);
@@ -139,14 +140,14 @@ fn first_chunk<T: Bits, const K: usize, const U: usize>(
 
 impl<'a, T: Bits> Input<'a, T> {
     #[inline(always)]
-    pub fn new(elements: &'a [T]) -> Self {
+    pub(crate) fn new(elements: &'a [T]) -> Self {
         // SAFETY: an `Input` only reads.
         Self(unsafe { scatter(elements.as_ptr().cast_mut(), elements.len()) })
     }
 
     /// `output` if `in_place`, and if its elements are laid out as `T`s; else `input`.
     #[inline(always)]
-    pub fn either<O: Bits>(input: &'a [T], output: Scatter<'a, O>, in_place: bool) -> Self {
+    pub(crate) fn either<O: Bits>(input: &'a [T], output: Scatter<'a, O>, in_place: bool) -> Self {
         if in_place && size_of::<T>() == size_of::<O>() && align_of::<T>() == align_of::<O>() {
             // SAFETY: the same elements, and any bytes are a `T`.
             Self(unsafe { scatter(output.as_ptr().cast(), output.len()) })
@@ -162,7 +163,7 @@ impl<'a, T: Bits> Input<'a, T> {
 
     /// An element, or `filler` beyond the end.
     #[inline(always)]
-    pub fn get_or(self, index: usize, filler: T) -> T {
+    pub(crate) fn get_or(self, index: usize, filler: T) -> T {
         if index < self.len() {
             self.0.get(index)
         } else {
@@ -173,7 +174,7 @@ impl<'a, T: Bits> Input<'a, T> {
     /// One member's chunks, where a `team` of work-items reads `U` rounds of a chunk each from element
     /// `start` on. Either all get theirs, or none does: if they are not aligned, or do not end by `end`.
     #[inline(always)]
-    pub fn team_chunks<const K: usize, const U: usize>(
+    pub(crate) fn team_chunks<const K: usize, const U: usize>(
         self,
         start: usize,
         team: usize,
@@ -211,7 +212,7 @@ pub(crate) fn strided<T: Bits, const N: usize>(
 
 /// Writes an element, unless it is beyond the end.
 #[inline(always)]
-pub fn set_if_inside<T: Bits>(to: Scatter<T>, index: usize, value: T) {
+pub(crate) fn set_if_inside<T: Bits>(to: Scatter<T>, index: usize, value: T) {
     if index < to.len() {
         to.set(index, value);
     }
@@ -219,7 +220,7 @@ pub fn set_if_inside<T: Bits>(to: Scatter<T>, index: usize, value: T) {
 
 /// Writes chunks where [`Input::team_chunks`] would read them, and says whether it could.
 #[inline(always)]
-pub fn set_team_chunks<T: Bits, const K: usize, const U: usize>(
+pub(crate) fn set_team_chunks<T: Bits, const K: usize, const U: usize>(
     to: Scatter<T>,
     start: usize,
     team: usize,
@@ -248,10 +249,8 @@ impl<'a, T: Bits> Window<'a, T> {
         let start = start.min(memory.len());
         let len = (memory.len() - start).min(u32::MAX as usize);
         // SAFETY: a part of the same elements.
-        Self(
-            unsafe { scatter(memory.as_ptr().add(start), len) },
-            len as u32,
-        )
+        let elements = unsafe { scatter(memory.as_ptr().add(start), len) };
+        Self(elements, len as u32)
     }
 
     /// Writes an element, unless it is beyond the end.

@@ -1,21 +1,21 @@
-//! The code that runs on the GPU. It is public for the macros' sake; nothing here is stable.
+//! The code that runs on the GPU. The macros reach parts of it through `__private`.
 
 #![allow(missing_docs, missing_debug_implementations)]
 
 pub(crate) mod compact;
-pub mod divisor;
-pub mod fold;
+pub(crate) mod divisor;
+pub(crate) mod fold;
 pub(crate) mod gemm;
-pub mod gemv;
-pub mod histogram;
+pub(crate) mod gemv;
+pub(crate) mod histogram;
 pub mod map;
-pub mod memory;
+pub(crate) mod memory;
 pub(crate) mod moves;
-pub mod order;
+pub(crate) mod order;
 pub(crate) mod random;
 pub mod reduce;
-pub mod relay;
-pub mod scalar;
+pub(crate) mod relay;
+pub(crate) mod scalar;
 pub mod scan;
 pub(crate) mod sort;
 pub(crate) mod unroll;
