@@ -2,12 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use rockernel::{AsView, AsViewMut, Bits, Launch, Stream, View, ViewMut};
+use rockernel::{AsView, AsViewMut, Bits, Launch, View, ViewMut};
 
-use crate::kernels::GROUP;
 use crate::kernels::histogram::{self as kernels, Bins};
 use crate::kernels::memory::chunk_len;
-use crate::stream::workgroups;
+use crate::stream::counting;
 use crate::{AsStream, Error, Result};
 
 /// What a [`histogram`] counts: an integer of at most 64 bits, `f32` or `f64`.
@@ -72,18 +71,6 @@ samples! {
     f64 => f64, float_bins(f64);
 }
 
-/// A launch that counts `len` values in LDS. It has few workgroups, since each adds its counters to the
-/// totals, but so many that none of their 32-bit counters overflows.
-pub(crate) fn counting(stream: &Stream, len: usize) -> Launch<'_> {
-    let resident = 8 * stream.device().properties().compute_units as usize;
-    workgroups(
-        stream,
-        len.div_ceil(16 * GROUP)
-            .min(resident)
-            .max(len.div_ceil(1 << 31)),
-    )
-}
-
 /// Cuts `range` into a bin for each element of `counts`, and sets those to how many values fall in each.
 /// Values outside the range, and NaNs, are not counted.
 ///
@@ -101,7 +88,7 @@ pub(crate) fn counting(stream: &Stream, len: usize) -> Launch<'_> {
 /// # Errors
 ///
 /// If there are no bins, or 2^32 or more. If the range is empty, or for floats has no finite, positive width.
-#[doc(alias = "bincount")]
+#[doc(alias("bincount", "histogram_even"))]
 pub fn histogram<T: Sample>(
     on: &impl AsStream,
     values: &impl AsView<T>,

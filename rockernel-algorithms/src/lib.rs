@@ -2,7 +2,8 @@
 //!
 //! A function's first argument says where it runs: on a [`Stream`](rockernel::Stream), or on a
 //! [`Device`](rockernel::Device)'s default one. Like a launch it only queues work, unless it returns
-//! a value to the host.
+//! a value to the host. Its output comes last, except in [`copy`], which has the order of
+//! [`Stream::copy`](rockernel::Stream::copy).
 //!
 //! ```
 //! use rockernel_algorithms::{Array, sum, transpose};
@@ -47,6 +48,8 @@ mod moves;
 #[cfg(host)]
 mod number;
 #[cfg(host)]
+mod real;
+#[cfg(host)]
 mod reduce;
 #[cfg(host)]
 mod scan;
@@ -67,11 +70,12 @@ pub use self::{
     error::{Error, Result},
     expression::{Current, Expression, Operand},
     gemm::{Factor, gemm, matmul},
-    gemv::{Real, gemv},
+    gemv::gemv,
     histogram::{Sample, histogram},
     moves::{IndexType, copy, gather, reverse, scatter, transpose},
     number::Number,
     random::fill::{fill_normal, fill_uniform},
+    real::Real,
     reduce::{Reduce, argmax, argmin, dot, max, min, reduce, sum},
     reduce::{argmax_axis, argmin_axis, dot_axis, reduce_axis},
     scan::{Scan, compact, exclusive_scan, inclusive_scan},

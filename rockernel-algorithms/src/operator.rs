@@ -21,19 +21,19 @@ pub trait Operator<T: Bits> {
 ///
 /// Floats are added in an order that depends only on the shape and the kind of GPU, so the same input
 /// always gives the same bits.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Sum;
 
 /// The smaller value. NaNs are ignored, and `-0.0` is below `0.0`.
 ///
 /// With nothing to choose from, the result is the largest integer, or a NaN.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Min;
 
 /// The larger value. NaNs are ignored, and `0.0` is above `-0.0`.
 ///
 /// With nothing to choose from, the result is the smallest integer, or a NaN.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Max;
 
 macro_rules! sums {

@@ -85,7 +85,7 @@ impl<T: Bits> Scanning<'_, T> {
 /// An operator whose scan kernel for `T` is built.
 ///
 /// [`Sum`], [`Min`] and [`Max`] have one for each [`Number`]. [`instantiate!`](crate::instantiate)
-/// builds others.
+/// builds others, and is the only supported way to implement this trait.
 #[diagnostic::on_unimplemented(
     message = "no kernel is built that scans `{T}` with `{Self}`",
     note = "in a kernel crate, implement `Operator<{T}>`, and write `instantiate!(Scan<{T}> for {Self});`"

@@ -3,10 +3,9 @@
 use rockernel::{AsView, AsViewMut, Bits, Buffer, Stream, View, ViewMut};
 
 use crate::error::same_shape;
-use crate::histogram::counting;
 use crate::kernels::order::Order;
 use crate::kernels::sort::{COUNTS, DIGITS, Nothing, Pass, STATUSES, count_digits, sort_pass};
-use crate::stream::workgroups;
+use crate::stream::{counting, workgroups};
 use crate::{
     AsStream, Expression, IndexType, Number, Result, Scan, Sum, exclusive_scan_in_place, gather,
 };

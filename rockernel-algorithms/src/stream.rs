@@ -3,6 +3,7 @@
 use rockernel::{Auto, Device, Launch, Stream};
 
 use crate::Result;
+use crate::kernels::GROUP;
 
 pub(crate) mod sealed {
     pub trait Sealed {
@@ -48,4 +49,16 @@ impl<S: AsStream> sealed::Sealed for &S {
 pub(crate) fn workgroups(stream: &Stream, count: usize) -> Launch<'_> {
     let rows = count.div_ceil(1 << 21).max(1);
     Launch::new([count.div_ceil(rows), rows], Auto).stream(stream)
+}
+
+/// A launch that counts `len` values in LDS. It has few workgroups, since each adds its counters to the
+/// totals, but so many that none of their 32-bit counters overflows.
+pub(crate) fn counting(stream: &Stream, len: usize) -> Launch<'_> {
+    let resident = 8 * stream.device().properties().compute_units as usize;
+    workgroups(
+        stream,
+        len.div_ceil(16 * GROUP)
+            .min(resident)
+            .max(len.div_ceil(1 << 31)),
+    )
 }

@@ -15,7 +15,7 @@ use crate::{Array, ArrayView, AsArray, AsStream, Error, Max, Min, Number, Result
 /// An operator whose reduction kernel for `T` is built.
 ///
 /// [`Sum`], [`Min`] and [`Max`] have one for each [`Number`]. [`instantiate!`](crate::instantiate)
-/// builds others.
+/// builds others, and is the only supported way to implement this trait.
 #[diagnostic::on_unimplemented(
     message = "no kernel is built that reduces `{T}` with `{Self}`",
     note = "in a kernel crate, implement `Operator<{T}>`, and write `instantiate!(Reduce<{T}> for {Self});`"
@@ -144,7 +144,10 @@ where
 /// # Errors
 ///
 /// As [`reduce`].
-pub fn min<T: Number>(on: &impl AsStream, input: &impl AsArray<T>) -> Result<Option<T>> {
+pub fn min<T: Bits>(on: &impl AsStream, input: &impl AsArray<T>) -> Result<Option<T>>
+where
+    Min: Reduce<T>,
+{
     (!input.as_array().is_empty())
         .then(|| reduce(on, input, Min))
         .transpose()
@@ -155,7 +158,10 @@ pub fn min<T: Number>(on: &impl AsStream, input: &impl AsArray<T>) -> Result<Opt
 /// # Errors
 ///
 /// As [`reduce`].
-pub fn max<T: Number>(on: &impl AsStream, input: &impl AsArray<T>) -> Result<Option<T>> {
+pub fn max<T: Bits>(on: &impl AsStream, input: &impl AsArray<T>) -> Result<Option<T>>
+where
+    Max: Reduce<T>,
+{
     (!input.as_array().is_empty())
         .then(|| reduce(on, input, Max))
         .transpose()
