@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use example_kernels::blur::{RADIUS, ROWS, Shape, TAPS, TILE, blur};
+use example_support::exit_code;
 use image::{
     ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, RgbImage,
 };
@@ -16,13 +17,7 @@ use rockernel::{Device, launch};
 const SIGMA: f64 = 2.0;
 
 fn main() -> ExitCode {
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-    }
+    exit_code(run())
 }
 
 fn run() -> Result<(), Box<dyn Error>> {

@@ -47,10 +47,11 @@ fn compile(gpu: &Device) -> Result<Option<Vec<u8>>, Box<dyn Error>> {
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let gpu = Device::auto()?;
-    let image = match std::env::args().nth(1) {
-        Some(path) => {
-            Some(std::fs::read(&path).map_err(|error| format!("cannot read {path}: {error}"))?)
-        }
+    let image = match std::env::args_os().nth(1) {
+        Some(path) => Some(
+            std::fs::read(&path)
+                .map_err(|error| format!("cannot read {}: {error}", path.display()))?,
+        ),
         None => compile(&gpu)?,
     };
     let Some(image) = image else {

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use example_kernels::histogram::{BINS, histogram};
+use example_support::exit_code;
 use rockernel::{Device, launch};
 
 /// How many bytes each workgroup counts.
@@ -17,13 +18,7 @@ const SHARE: usize = 1 << 16;
 const SHOWN: usize = 16;
 
 fn main() -> ExitCode {
-    run().map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    exit_code(run())
 }
 
 fn run() -> Result<(), Box<dyn Error>> {

@@ -6,6 +6,7 @@ use std::error::Error;
 use std::process::ExitCode;
 
 use example_kernels::matmul::{LARGE_TILE, SMALL_TILE, product_bf16, product_f32};
+use example_support::{exit_code, is_emulated, numbers};
 use rockernel::{Device, bf16, launch};
 
 /// About how many elements the host checks.
@@ -14,22 +15,13 @@ const CHECKED: usize = 1 << 14;
 const USAGE: &str = "usage: matmul [N], with N from 1 to 16384";
 
 fn main() -> ExitCode {
-    run().map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    exit_code(run())
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
-    let numbers = std::env::args_os()
-        .skip(1)
-        .map(|word| word.to_str()?.parse().ok());
-    let numbers: Vec<usize> = numbers.collect::<Option<_>>().ok_or(USAGE)?;
+    let numbers: Vec<usize> = numbers(0).ok_or(USAGE)?;
     let gpu = Device::auto()?;
-    let size = match (&numbers[..], gpu.properties().model.starts_with("emulated")) {
+    let size = match (&numbers[..], is_emulated(&gpu)) {
         ([], true) => 128,
         ([], _) => 4096,
         (&[size @ 1..=16384], _) => size,

@@ -4,6 +4,7 @@ use std::error::Error;
 use std::process::ExitCode;
 
 use example_algorithm_kernels::monte_carlo::{Call, payoffs};
+use example_support::{exit_code, numbers};
 use rockernel::{Device, launch, math};
 use rockernel_algorithms::{Philox, dot, sum};
 
@@ -18,16 +19,11 @@ const CALL: Call = Call {
 };
 
 fn main() -> ExitCode {
-    run()
-        .inspect_err(|error| eprintln!("error: {error}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    exit_code(run())
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
-    let numbers = std::env::args_os()
-        .skip(1)
-        .map(|word| word.to_str()?.parse().ok());
-    let (paths, seed) = match numbers.collect::<Option<Vec<u64>>>().as_deref() {
+    let (paths, seed) = match numbers::<u64>(0).as_deref() {
         Some([]) => (100_000, 0),
         Some(&[paths @ (100..)]) => (paths, 0),
         Some(&[paths @ (100..), seed]) => (paths, seed),

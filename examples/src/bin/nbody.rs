@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use example_kernels::nbody::{SOFTENING, TILE, drift, kick};
+use example_support::{exit_code, is_emulated, numbers};
 use glam::{Vec2, Vec3, Vec4};
 use rockernel::{Device, launch};
 
@@ -18,22 +19,13 @@ const MOST_CHECKED: usize = 20_000;
 const USAGE: &str = "usage: nbody [BODIES [STEPS]], with 2 to 16777216 bodies";
 
 fn main() -> ExitCode {
-    run().map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    exit_code(run())
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
-    let numbers = std::env::args_os()
-        .skip(1)
-        .map(|word| word.to_str()?.parse().ok());
-    let numbers: Vec<usize> = numbers.collect::<Option<_>>().ok_or(USAGE)?;
+    let numbers: Vec<usize> = numbers(0).ok_or(USAGE)?;
     let gpu = Device::auto()?;
-    let (count, steps) = match (&numbers[..], gpu.properties().model.starts_with("emulated")) {
+    let (count, steps) = match (&numbers[..], is_emulated(&gpu)) {
         ([], true) => (500, 20),
         ([], _) => (4096, 100),
         (&[count @ 2..=0x100_0000], _) => (count, 20),

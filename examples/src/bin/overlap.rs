@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use example_kernels::overlap::{scramble, scrambled};
+use example_support::is_emulated;
 use rockernel::{Buffer, Device, Result, Stream, launch};
 
 const CHUNKS: usize = 12;
@@ -30,8 +31,7 @@ fn process(
 
 fn main() -> Result<()> {
     let gpu = Device::auto()?;
-    let emulated = gpu.properties().model.to_lowercase().contains("emulated");
-    let (len, rounds) = if emulated {
+    let (len, rounds) = if is_emulated(&gpu) {
         (1 << 16, 20)
     } else {
         (1 << 24, 400)

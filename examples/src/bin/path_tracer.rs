@@ -3,12 +3,12 @@
 //! The host traces some of the pixels too, with the same function, and compares.
 
 use std::error::Error;
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use example_kernels::path_tracer::{Camera, Material, Sphere, pixel, render};
+use example_support::{exit_code, is_emulated, numbers};
 use glam::{Mat3, UVec2, Vec2, Vec3};
 use image::{ColorType, ImageFormat};
 use rockernel::{Device, launch};
@@ -20,32 +20,24 @@ const USAGE: &str =
 const CHECKED: u32 = 50;
 
 fn main() -> ExitCode {
-    run().map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    exit_code(run())
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
-    let mut words = std::env::args_os().skip(1);
     let temporary = || std::env::temp_dir().join("rockernel-path-tracer.png");
-    let destination = words.next().map_or_else(temporary, PathBuf::from);
-    let number = |word: OsString| {
-        word.to_str()?
-            .parse()
-            .ok()
-            .filter(|n| (1..=8192).contains(n))
-    };
-    let numbers: Vec<u32> = words.map(number).collect::<Option<_>>().ok_or(USAGE)?;
-    if numbers.len() > 2 || ImageFormat::from_path(&destination).ok() != Some(ImageFormat::Png) {
+    let destination = std::env::args_os()
+        .nth(1)
+        .map_or_else(temporary, PathBuf::from);
+    let numbers: Vec<u32> = numbers(1).ok_or(USAGE)?;
+    if numbers.len() > 2
+        || !numbers.iter().all(|number| (1..=8192).contains(number))
+        || ImageFormat::from_path(&destination).ok() != Some(ImageFormat::Png)
+    {
         return Err(USAGE.into());
     }
 
     let gpu = Device::auto()?;
-    let usual = if gpu.properties().model.starts_with("emulated") {
+    let usual = if is_emulated(&gpu) {
         [160, 4]
     } else {
         [1280, 512]

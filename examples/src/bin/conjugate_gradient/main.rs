@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use example_algorithm_kernels::conjugate_gradient::{axpy, precondition};
+use example_support::exit_code;
 use rockernel::Device;
 use rockernel_algorithms::{Csr, Current, dot, spmv};
 
@@ -25,9 +26,7 @@ const TOLERANCE: f64 = 1e-10;
 const MOST_ITERATIONS: usize = 100_000;
 
 fn main() -> ExitCode {
-    run()
-        .inspect_err(|error| eprintln!("error: {error}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    exit_code(run())
 }
 
 fn run() -> Result<()> {
