@@ -58,14 +58,26 @@ impl<R: BufRead> Lines<R> {
         }
     }
 
-    /// The next line that is neither blank nor a comment.
-    fn next_data(&mut self) -> Result<Option<String>, String> {
-        loop {
-            match self.next()? {
-                Some(line) if line.is_empty() || line.starts_with('%') => {}
-                line => return Ok(line),
+    /// The first line that is not blank, without a byte-order mark.
+    fn banner(&mut self) -> Result<String, String> {
+        while let Some(line) = self.next()? {
+            match line.trim_start_matches('\u{feff}') {
+                "" => {}
+                banner => return Ok(banner.to_lowercase()),
             }
         }
+        Err("the file is empty".into())
+    }
+
+    /// The next line that has more than a comment, without that.
+    fn next_data(&mut self) -> Result<Option<String>, String> {
+        while let Some(mut line) = self.next()? {
+            line.truncate(line.find('%').unwrap_or(line.len()));
+            if !line.is_empty() {
+                return Ok(Some(line));
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -73,45 +85,80 @@ fn words(line: &str) -> Vec<&str> {
     line.split_whitespace().collect()
 }
 
-fn number(word: &str, what: &str, range: RangeInclusive<usize>) -> Result<usize, String> {
-    let (first, last) = (range.start(), range.end());
-    (word.parse().ok().filter(|number| range.contains(number)))
-        .ok_or_else(|| format!("{what} is `{word:.40}`; it must be from {first} to {last}"))
+/// The start of a text, fit for a message.
+fn shown(text: &str) -> String {
+    text.chars().take(80).flat_map(char::escape_debug).collect()
 }
 
-fn parse(lines: &mut Lines<impl BufRead>) -> Result<Matrix, String> {
-    let banner = lines.next()?.unwrap_or_default().to_lowercase();
-    let (is_pattern, is_symmetric) = match words(&banner)[..] {
+fn unexpected(line: &str, expected: &str) -> String {
+    format!(
+        "expected {expected}, with spaces between them, and found `{}`",
+        shown(line)
+    )
+}
+
+/// Fortran writes an exponent with a `D`.
+fn real(word: &str) -> Option<f64> {
+    let value = word
+        .parse()
+        .or_else(|_| word.replace(['d', 'D'], "e").parse());
+    value.ok().filter(|value: &f64| value.is_finite())
+}
+
+/// NumPy's `savetxt` and MATLAB's `save` write whole numbers as floats too.
+fn whole(word: &str, what: &str, range: RangeInclusive<usize>) -> Result<usize, String> {
+    let (first, last) = (*range.start(), *range.end());
+    match real(word) {
+        Some(number) if number.fract() == 0.0 && (first as f64..=last as f64).contains(&number) => {
+            Ok(number as usize)
+        }
+        _ => Err(format!(
+            "{what} is `{}`; it must be a whole number from {first} to {last}",
+            shown(word)
+        )),
+    }
+}
+
+/// Whether a file with this first line is a pattern, and whether it is symmetric.
+fn kind(banner: &str) -> Result<(bool, bool), String> {
+    // `printf` makes one `%` of the two.
+    match words(banner.trim_start_matches('%'))[..] {
         [
-            "%%matrixmarket",
+            "matrixmarket",
             "matrix",
             "coordinate",
             field @ ("real" | "integer" | "pattern"),
             symmetry @ ("general" | "symmetric"),
-        ] => (field == "pattern", symmetry == "symmetric"),
-        ["%%matrixmarket", ..] => {
-            return Err(format!(
-                "`{banner:.80}` is not supported; give a `matrix coordinate` file that is `real`, \
-                 `integer` or `pattern`, and `general` or `symmetric`"
-            ));
-        }
-        _ => return Err("expected `%%MatrixMarket`; if the file is compressed, unpack it".into()),
-    };
+        ] => Ok((field == "pattern", symmetry == "symmetric")),
+        ["matrixmarket", ..] if banner.contains('\r') => Err("lines end in CR alone; save the file with LF or CRLF".into()),
+        ["matrixmarket", ..] => Err(format!(
+            "`{}` is not supported; give a `matrix coordinate` file that is `real`, `integer` or \
+             `pattern`, and `general` or `symmetric`", shown(banner)
+        )),
+        _ => Err("expected a first line such as `%%MatrixMarket matrix coordinate real general`; if the \
+                  file is compressed, unpack it, and if it is UTF-16, save it as UTF-8".into()),
+    }
+}
 
+fn parse(lines: &mut Lines<impl BufRead>) -> Result<Matrix, String> {
+    let (is_pattern, is_symmetric) = kind(&lines.banner()?)?;
     let sizes = lines.next_data()?.unwrap_or_default();
     let [rows, columns, count] = words(&sizes)[..] else {
-        return Err("expected the numbers of rows, columns and entries".into());
+        return Err(unexpected(
+            &sizes,
+            "the numbers of rows, columns and entries",
+        ));
     };
-    let rows = number(rows, "the number of rows", 1..=MOST_ROWS)?;
-    let columns = number(columns, "the number of columns", 1..=MOST_ROWS)?;
-    let count = number(count, "the number of entries", 0..=MOST_ENTRIES)?;
+    let rows = whole(rows, "the number of rows", 1..=MOST_ROWS)?;
+    let columns = whole(columns, "the number of columns", 1..=MOST_ROWS)?;
+    let count = whole(count, "the number of entries", 0..=MOST_ENTRIES)?;
     if is_symmetric && rows != columns {
         return Err(format!(
             "a symmetric matrix must be square, not {rows} by {columns}"
         ));
     }
 
-    let mut entries = Vec::new();
+    let (mut entries, mut is_lower) = (Vec::new(), None);
     for done in 0..count {
         let cut_short =
             || format!("the file ends after {done} of {count} entries; is it complete?");
@@ -119,15 +166,27 @@ fn parse(lines: &mut Lines<impl BufRead>) -> Result<Matrix, String> {
         let (row, column, value) = match (&words(&line)[..], is_pattern) {
             (&[row, column], true) => (row, column, "1"),
             (&[row, column, value], false) => (row, column, value),
-            (_, true) => return Err("expected a row and a column".into()),
-            (_, false) => return Err("expected a row, a column and a value".into()),
+            (_, true) => return Err(unexpected(&line, "a row and a column")),
+            (_, false) => return Err(unexpected(&line, "a row, a column and a value")),
         };
-        let row = number(row, "the row", 1..=rows)? - 1;
-        let column = number(column, "the column", 1..=columns)? - 1;
-        let value = (value.parse().ok().filter(|value: &f64| value.is_finite()))
-            .ok_or_else(|| format!("the value is `{value:.40}`; it must be a finite number"))?;
+        let row = whole(row, "the row", 1..=rows)? - 1;
+        let column = whole(column, "the column", 1..=columns)? - 1;
+        let value = real(value).ok_or_else(|| {
+            format!(
+                "the value is `{}`; it must be a finite number, written like `-1234.5`",
+                shown(value)
+            )
+        })?;
         entries.push((row, column, value));
         if is_symmetric && row != column {
+            // Mirroring both triangles would double every entry off the diagonal.
+            if *is_lower.get_or_insert(row > column) != (row > column) {
+                return Err(
+                    "there are entries on both sides of the diagonal; list one triangle, or \
+                            write `general` in place of `symmetric`"
+                        .into(),
+                );
+            }
             entries.push((column, row, value));
         }
     }
@@ -164,13 +223,16 @@ mod tests {
         let mut text = format!(
             "%%MatrixMarket matrix coordinate {field} {symmetry}{end}{rows} {columns}\t{count}"
         );
-        let mut sums = BTreeMap::new();
+        let (mut sums, is_lower) = (BTreeMap::new(), rng.bool());
         for _ in 0..count {
-            let (row, column, whole) = (
+            let (mut row, mut column, whole) = (
                 rng.usize(..rows),
                 rng.usize(..columns),
                 f64::from(rng.i8(..)),
             );
+            if is_symmetric && (row > column) != is_lower {
+                (row, column) = (column, row);
+            }
             let (value, written) = match field {
                 "real" => (whole / 64.0, format!("{:+e}", whole / 64.0)),
                 "pattern" => (1.0, String::new()),
@@ -201,6 +263,25 @@ mod tests {
         for _ in 0..2000 {
             let (text, matrix) = file(&mut rng);
             assert_eq!(read(text.as_bytes()), Ok(matrix), "{text}");
+        }
+    }
+
+    #[test]
+    fn what_editors_and_other_programs_write_is_read() {
+        let plain = "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 25\n2 1 -0.5\n";
+        let entries = [(0, 0, 25.0), (0, 1, -0.5), (1, 0, -0.5)];
+        for (usual, other) in [
+            ("%%", "\u{feff}%%"),
+            ("%%", "\n  \n%%"),
+            ("%%", "%"),
+            ("25", "2.5D+01"),
+            ("25", "25 % the spring"),
+            ("2 1 ", "2.000e+00 1.000e+00 "),
+            ("2 1 ", "1 2 "),
+        ] {
+            let text = plain.replace(usual, other);
+            let found = read(text.as_bytes()).map(|matrix| matrix.entries);
+            assert_eq!(found, Ok(entries.into()), "{text}");
         }
     }
 
@@ -250,12 +331,22 @@ mod tests {
             ("2 2 1\n0 1 1", 3, "the row is `0`"),
             ("2 2 1\n1 3 1", 3, "the column is `3`"),
             ("2 2 1\n1 1 nan", 3, "finite"),
+            ("2 2 1\n1.5 1 1", 3, "a whole number"),
+            ("2 2 1\n1 1 2,5", 3, "like `-1234.5`"),
+            ("2 2 1\n1,1,2", 3, "spaces between them, and found `1,1,2`"),
+            ("2 2 2\n2 1 -1\n1 2 -1", 4, "both sides of the diagonal"),
             ("2 2 1\n1 1", 3, "and a value"),
             ("2 2 1\n1 1 1\n2 2 1", 4, "more entries"),
         ] {
             let text = format!("%%MatrixMarket matrix coordinate real symmetric\n{body}");
             assert_fails(read(text.as_bytes()), &[&format!("line {line}: "), fault]);
         }
+        assert_fails(read(&b""[..]), &["empty"]);
+        assert_fails(read(&b"\xff\xfe%\0%\0"[..]), &["UTF-16"]);
+        assert_fails(
+            read(&b"%%MatrixMarket matrix coordinate real general\r1 1 0"[..]),
+            &["CR alone"],
+        );
         assert_fails(read(&b"\x1f\x8b"[..]), &["line 1: ", "unpack"]);
         assert_fails(
             read(&b"%%MatrixMarket matrix array real general"[..]),
