@@ -4,11 +4,11 @@ use std::hint::black_box;
 use std::num::NonZero;
 use std::thread;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use rockernel::emulator::{Checks, checking, ignoring};
-use rockernel::{Arg, Buffer, Device, ForeignModule, Launch};
-use test_harness::tools;
+use rockernel::{Buffer, Device};
 
+use crate::reference::Reference;
 use crate::table::Table;
 use crate::timing;
 
@@ -36,7 +36,7 @@ struct Measured {
 }
 
 /// The reference kernels on an emulated GPU.
-struct Rig(Device, ForeignModule);
+struct Rig(Device, Reference);
 
 impl Options {
     pub fn run(self) -> Result<()> {
@@ -125,45 +125,25 @@ fn native(x: &[f32], threads: usize, rounds: usize) -> Result<Measured> {
 impl Rig {
     fn new(arch: &str) -> Result<Self> {
         let gpu = Device::open(&format!("emu:{arch}"))?;
-        let image = tools::build_hip("#include \"kernels.cu\"", arch, &[]);
-        let image =
-            image.map_err(|error| anyhow!("cannot build the reference kernels: {error}"))?;
-        // SAFETY: the image has no initialisers.
-        let module = unsafe { gpu.load_module(&image) }?;
-        Ok(Self(gpu, module))
+        let reference = Reference::build(&gpu)?;
+        Ok(Self(gpu, reference))
     }
 
     fn saxpy(&self, groups: usize, x: &Buffer<f32>, y: &mut Buffer<f32>) -> Result<()> {
-        let len = x.len().min(y.len()) as u64;
-        let arguments = [
-            Arg::value(2f32),
-            Arg::read(x),
-            Arg::write(y),
-            Arg::value(len),
-        ];
-        // SAFETY: the kernel stays below `len` in both buffers.
-        unsafe {
-            self.1
-                .kernel("saxpy")?
-                .launch(Launch::new(groups, BLOCK), &arguments)
-        }?;
+        let (kernel, len) = (self.1.kernel("saxpy")?, x.len().min(y.len()));
+        let words = [2f32.into(), x.into(), (&*y).into(), len.into()];
+        // SAFETY: the kernel stays below `len` in both buffers, and has ended before this returns.
+        unsafe { kernel.launch([groups as u32, 1], [BLOCK as u32, 1], &words) }?;
         Ok(self.0.synchronize()?)
     }
 
     fn sgemm(&self, x: &Buffer<f32>, c: &mut Buffer<f32>) -> Result<()> {
         assert!(x.len().min(c.len()) >= SIDE * SIDE);
-        let arguments = [
-            Arg::read(x),
-            Arg::read(x),
-            Arg::write(c),
-            Arg::value(SIDE as u32),
-        ];
-        // SAFETY: each buffer holds a matrix of this side, and a workgroup computes 64 by 64 of it.
-        unsafe {
-            self.1
-                .kernel("sgemm")?
-                .launch(Launch::new([SIDE / 64; 2], BLOCK), &arguments)
-        }?;
+        let (kernel, side) = (self.1.kernel("sgemm")?, SIDE as u32);
+        let words = [x.into(), x.into(), (&*c).into(), side.into()];
+        // SAFETY: each buffer holds a matrix of this side, and a workgroup computes 64 by 64 of it. The
+        // kernel has ended before this returns.
+        unsafe { kernel.launch([side / 64; 2], [BLOCK as u32, 1], &words) }?;
         Ok(self.0.synchronize()?)
     }
 
