@@ -40,15 +40,20 @@ macro_rules! elementwise {
         $vis fn $name<'a>(
             $($operand: impl $crate::Operand<'a, $type, $output>),+
         ) -> $crate::Expression<'a, $output> {
-            $crate::__elementwise_kernel!($name($($operand: $type),+) -> $output $body);
+            // In a block, so that the kernel does not hide an operand of the same name.
+            let (kernel, chunk_len) = {
+                $crate::__elementwise_kernel!($name($($operand: $type),+) -> $output $body);
+                ($name, __CHUNK)
+            };
             $(let $operand = $crate::Operand::__source($operand);)+
             let layouts = [$($operand.layout()),+].into();
-            $crate::Expression::__new(layouts, __CHUNK, move |stream, launch, walk, places, output| {
-                let mut places: [_; __OPERANDS] = ::core::array::from_fn(|index| places[index]);
+            $crate::Expression::__new(layouts, chunk_len, move |stream, launch, walk, places, output| {
+                let mut places: [_; [$(::core::stringify!($operand)),+].len()] =
+                    ::core::array::from_fn(|index| places[index]);
                 let mut index = 0..;
                 $(let $operand = $operand.argument(stream, &mut places[index.next().unwrap_or(0)])?;)+
                 let plan = $crate::__private::map::Plan { walk, places };
-                ::core::result::Result::Ok($name().launch(launch, plan, output, $(&$operand.view()),+)?)
+                ::core::result::Result::Ok(kernel().launch(launch, plan, output, $(&$operand.view()),+)?)
             })
         }
 

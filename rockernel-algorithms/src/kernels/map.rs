@@ -73,6 +73,7 @@ pub struct Plan<const N: usize> {
 }
 
 // SAFETY: both fields are `Bits` made of 64-bit words, so there is no padding.
+#[diagnostic::do_not_recommend]
 unsafe impl<const N: usize> Bits for Plan<N> {}
 
 /// The length of a chunk for operands whose elements have these sizes.

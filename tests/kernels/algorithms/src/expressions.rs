@@ -5,9 +5,9 @@ rockernel_algorithms::elementwise! {
         a.mul_add(x, y)
     }
 
-    /// Operands of four sizes, one too large to travel as a scalar argument.
-    pub fn pick(which: u8, table: [i32; 5], scale: f64) -> i16 {
-        (f64::from(table[usize::from(which % 5)]) * scale) as i16
+    /// Operands of four sizes, one too large to travel as a scalar argument. One has the function's name.
+    pub fn pick(pick: u8, table: [i32; 5], scale: f64) -> i16 {
+        (f64::from(table[usize::from(pick % 5)]) * scale) as i16
     }
 
     /// Panics on a zero, which is what a chunk is padded with.
