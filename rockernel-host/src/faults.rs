@@ -19,11 +19,6 @@ impl Faults {
         lock(&self.0).take()
     }
 
-    /// Whether the device cut a kernel short.
-    pub fn is_device_fault(&self) -> bool {
-        matches!(*lock(&self.0), Some(Error::Fault { .. }))
-    }
-
     pub fn is_empty(&self) -> bool {
         lock(&self.0).is_none()
     }

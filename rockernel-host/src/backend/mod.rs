@@ -63,6 +63,23 @@ pub(crate) struct Transfer {
     pub rows: usize,
 }
 
+impl Transfer {
+    /// A single row. Each side is an address, and whether that is the host's.
+    pub fn row(to: (u64, bool), from: (u64, bool), width: usize) -> Self {
+        let [to, from] = [to, from].map(|(address, on_host)| Side {
+            address,
+            on_host,
+            pitch: width,
+        });
+        Self {
+            to,
+            from,
+            width,
+            rows: 1,
+        }
+    }
+}
+
 /// What a fill repeats.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Pattern {

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 pub(crate) use open::{auto, list, open};
 
 use self::pool::Pool;
-use crate::backend::{Backend, Pattern, RawStream, Side, Transfer};
+use crate::backend::{Backend, Pattern, RawStream, Transfer};
 use crate::order::{Need, Queue};
 use crate::resource::Held;
 use crate::talk::Talk;
@@ -178,19 +178,8 @@ impl Gpu {
 
     /// Writes device memory that no command is using.
     pub fn write_now(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        let width = bytes.len();
-        let side = |address, on_host| Side {
-            address,
-            on_host,
-            pitch: width,
-        };
-        let from = side(bytes.as_ptr().expose_provenance() as u64, true);
-        let transfer = Transfer {
-            to: side(address, false),
-            from,
-            width,
-            rows: 1,
-        };
+        let from = bytes.as_ptr().expose_provenance() as u64;
+        let transfer = Transfer::row((address, false), (from, true), bytes.len());
         // SAFETY: `now` waits for the copy while `bytes` is borrowed.
         self.now(|stream| unsafe { self.backend.copy(stream, &transfer) })
     }

@@ -1,16 +1,20 @@
 //! Which failures a wait must report.
 
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::{Arc, OnceLock};
 
 use super::Queue;
-use crate::Result;
 use crate::faults::Faults;
 use crate::gpu::Gpu;
-use crate::talk::{Attendance, Channel};
+use crate::talk::{Channel, Replay};
+use crate::{Error, Result};
 
-/// Where the failures of one stream or graph are found.
+/// The most edges to one ledger. A wait for older work may leave a failure to a later wait.
+const MAX_EDGES: usize = 64;
+
+/// Where the failures of one stream or graph are found. A graph's tickets are the numbers of its replays.
 #[derive(Default)]
 pub(crate) struct Ledger {
     pub faults: Arc<Faults>,
@@ -29,11 +33,10 @@ impl Ledger {
         Ok(self.channel.get_or_init(|| channel))
     }
 
-    /// Readies a graph's channel for a replay on `queue`. Drop the result once the driver has that.
-    pub fn replay(&self, queue: &Arc<Queue>) -> Result<Option<Attendance>> {
-        self.channel
-            .get()
-            .map_or(Ok(None), |channel| channel.replay(queue))
+    /// Readies a graph's channel, if it has one, for a replay on `queue`.
+    pub fn replay(&self, queue: &Arc<Queue>) -> Result<Option<Replay>> {
+        let replay = self.channel.get().map(|channel| channel.replay(queue));
+        replay.transpose()
     }
 
     /// Writes out what kernels have printed, for a wait that fails without getting as far as [`Ledger::take`].
@@ -41,23 +44,22 @@ impl Ledger {
         self.channel.get().inspect(|channel| channel.flush());
     }
 
-    /// Looks for failures of the commands up to `ticket`, which have ended. Whether there are none.
+    /// Whether the commands up to `ticket`, which have ended, left no failure.
     pub fn is_clean(&self, ticket: u64) -> bool {
-        if let Some(channel) = self.channel.get() {
-            if self.faults.is_device_fault() {
-                channel.note_fault();
-            }
-            if let Err(error) = channel.finish(ticket) {
-                self.faults.push(error);
-            }
-        }
-        self.faults.is_empty()
+        let channel = self.channel.get();
+        channel.is_none_or(|channel| channel.is_clean(ticket)) && self.faults.is_empty()
     }
 
     /// Takes the failure of a command up to `ticket`.
     pub fn take(&self, ticket: u64) -> Result<()> {
-        self.is_clean(ticket);
-        self.faults.take().map_or(Ok(()), Err)
+        let fault = self.faults.take();
+        let panic = self.channel.get().map_or(Ok(()), |channel| {
+            if let Some(Error::Fault { .. }) = fault {
+                channel.note_fault();
+            }
+            channel.finish(ticket)
+        });
+        fault.map_or(panic, Err)
     }
 
     #[inline]
@@ -77,29 +79,55 @@ struct Edge {
     upto: u64,
 }
 
-/// The other ledgers that a wait for one stream covers, each with its first and its latest edge.
+/// A ledger that waits for one stream cover.
+struct Covered {
+    ledger: Arc<Ledger>,
+    /// The first and the latest ones, in order. It is never empty.
+    edges: VecDeque<Edge>,
+    /// The last ticket that followed the ledger up to its latest edge.
+    until: u64,
+}
+
+impl Covered {
+    fn upto(&self) -> u64 {
+        self.edges.back().map_or(0, |edge| edge.upto)
+    }
+}
+
+/// The other ledgers that a wait for one stream covers.
 #[derive(Default)]
-pub(super) struct Covers(Vec<(Arc<Ledger>, [Edge; 2])>);
+pub(super) struct Covers(Vec<Covered>);
 
 impl Covers {
     pub fn add(&mut self, since: u64, ledger: &Arc<Ledger>, upto: u64) {
-        self.0
-            .retain(|(ledger, [_, last])| ledger.settled() < last.upto);
+        self.0.retain(|known| known.ledger.settled() < known.upto());
         let edge = Edge { since, upto };
         match self
             .0
             .iter_mut()
-            .find(|(known, _)| Arc::ptr_eq(known, ledger))
+            .find(|known| Arc::ptr_eq(&known.ledger, ledger))
         {
-            Some((_, [_, last])) if upto >= last.upto => *last = edge,
-            Some(_) => {}
-            None => self.0.push((ledger.clone(), [edge; 2])),
+            Some(known) if upto < known.upto() => {}
+            Some(known) => {
+                known.until = since;
+                if upto > known.upto() {
+                    known.edges.push_back(edge);
+                }
+                if known.edges.len() > MAX_EDGES {
+                    known.edges.remove(1);
+                }
+            }
+            None => self.0.push(Covered {
+                ledger: ledger.clone(),
+                edges: [edge].into(),
+                until: since,
+            }),
         }
     }
 
     /// What has ended once `ticket` has.
     pub fn at(&self, ticket: u64) -> Vec<(Arc<Ledger>, u64)> {
-        let covered = |(ledger, edges): &(Arc<Ledger>, [Edge; 2])| {
+        let covered = |Covered { ledger, edges, .. }: &Covered| {
             let edge = edges.iter().rfind(|edge| edge.since <= ticket)?;
             (ledger.settled() < edge.upto).then(|| (ledger.clone(), edge.upto))
         };
@@ -108,6 +136,6 @@ impl Covers {
 
     /// Forgets what a wait for `ticket` has found clean.
     pub fn settle(&mut self, ticket: u64) {
-        self.0.retain(|(_, [_, last])| last.since > ticket);
+        self.0.retain(|known| known.until > ticket);
     }
 }

@@ -121,8 +121,10 @@ impl Graph {
             write: *write,
         });
         let turn = queue.begin_with(accesses, true)?;
-        turn.cover(&self.ledger, u64::MAX);
-        let _attendance = self.ledger.replay(queue)?;
+        let replay = self.ledger.replay(queue)?;
+        if let Some(replay) = &replay {
+            turn.cover(&self.ledger, replay.number);
+        }
         // SAFETY: the graph and all that it names are entered as in use until this command ends.
         unsafe { queue.gpu.backend.launch_graph(queue.raw, self.raw) }
     }

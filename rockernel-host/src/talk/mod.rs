@@ -6,8 +6,10 @@
 mod handler;
 mod heap;
 mod launches;
+mod mailbox;
 mod output;
 mod panic;
+mod replays;
 mod reply;
 mod ring;
 mod service;
@@ -15,7 +17,6 @@ mod spool;
 mod text;
 
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 pub use handler::HostcallHandler;
@@ -25,22 +26,20 @@ pub use output::CapturedOutput;
 pub use panic::Panic;
 pub use reply::ReplySlot;
 use rockernel_device::abi::uses;
-use rockernel_device::talk::wire::{Context, Mailbox, REFUSED, TAG_LASTING_HEAP};
-pub(crate) use service::Attendance;
+use rockernel_device::talk::wire::{Context, REFUSED, TAG_LASTING_HEAP};
 
 use self::heap::Heap;
 use self::launches::Launches;
+use self::mailbox::Mailbox;
 use self::output::Destination;
-use self::service::{Server, Service};
+use self::replays::Replays;
+use self::service::{Attendance, Server, Service};
 use crate::backend::Pattern;
 use crate::gpu::Gpu;
 use crate::module::Function;
 use crate::order::{Mode, Queue};
 use crate::resource::Resource;
 use crate::{Error, MemoryKind, Result, lock};
-
-/// What [`Channel::finish`] is given for a graph, whose launches can run again.
-const REPLAYED: u64 = u64::MAX;
 
 /// Where, behind a channel's context, a word waits on its way to pinned memory.
 const STAGING: usize = size_of::<Context>();
@@ -49,7 +48,7 @@ const STAGING: usize = size_of::<Context>();
 #[derive(Debug)]
 pub(crate) struct Channel {
     context: Arc<Resource>,
-    mailbox: Arc<Resource>,
+    mailbox: Mailbox,
     /// The server locks this to look up a line's launch, and an allocation to look for failures. So it is
     /// unlocked while the server or the driver is used. Turns keep launches from setting up at once.
     state: Arc<Mutex<State>>,
@@ -58,6 +57,8 @@ pub(crate) struct Channel {
 #[derive(Debug, Default)]
 struct State {
     launches: Launches,
+    /// For a graph that has run. Waits then name its replays by number, and not its launches by ticket.
+    replays: Option<Replays>,
     service: Option<Service>,
     /// The heaps that the context points at: its own, and the device's.
     heaps: [Option<Heap>; 2],
@@ -71,6 +72,12 @@ struct State {
 pub(crate) struct Prepared {
     pub context: u64,
     pub tag: u32,
+    _attendance: Option<Attendance>,
+}
+
+/// A graph's replay. Drop it once the driver has that, before the turn ends.
+pub(crate) struct Replay {
+    pub number: u64,
     _attendance: Option<Attendance>,
 }
 
@@ -95,11 +102,11 @@ fn fill(queue: &Queue, address: u64, word: u32, bytes: usize) -> Result<()> {
 
 impl Channel {
     pub fn new(gpu: &'static Gpu) -> Result<Self> {
-        let mailbox = pinned_zeros(gpu, size_of::<Mailbox>())?;
+        let mailbox = Mailbox::new(gpu)?;
         let context = gpu.allocate_idle(MemoryKind::Device, STAGING + size_of::<u32>())?;
         let mut bytes = vec![0; size_of::<Context>()];
         bytes[offset_of!(Context, mailbox)..][..8]
-            .copy_from_slice(&mailbox.block.device.to_le_bytes());
+            .copy_from_slice(&mailbox.address().to_le_bytes());
         gpu.write_now(context.block.device, &bytes)?;
         Ok(Self {
             context,
@@ -139,10 +146,7 @@ impl Channel {
             }
             state = lock(&self.state);
         }
-        let failed = || {
-            self.word(offset_of!(Mailbox, first))
-                .load(Ordering::Acquire)
-        };
+        let failed = || self.mailbox.described();
         state
             .launches
             .push(ticket, &function.name, destination, failed);
@@ -154,15 +158,39 @@ impl Channel {
     }
 
     /// As [`Channel::prepare`], for a graph that is about to run on `queue`.
-    pub fn replay(&self, queue: &Arc<Queue>) -> Result<Option<Attendance>> {
+    pub fn replay(&self, queue: &Arc<Queue>) -> Result<Replay> {
+        let number = self.provide_mailbox(queue)?;
         self.recover(queue)?;
-        let mut state = lock(&self.state);
-        let Some(server) = state.service.as_ref().map(Service::server) else {
-            return Ok(None);
+        let server = self.server();
+        if server.is_some() {
+            lock(&self.state).launches.redirect(&Destination::current());
+        }
+        Ok(Replay {
+            number,
+            _attendance: server.map(|server| server.attend(queue)).transpose()?,
+        })
+    }
+
+    fn with_replays<R>(&self, work: impl FnOnce(&mut Replays) -> R) -> R {
+        let replays = &mut lock(&self.state).replays;
+        work(replays.get_or_insert_with(|| Replays::new(&self.mailbox)))
+    }
+
+    /// Points the context at the next replay's mailbox, and gives that replay's number.
+    fn provide_mailbox(&self, queue: &Queue) -> Result<u64> {
+        let mut new = None;
+        let (number, mailbox) = loop {
+            match self.with_replays(|replays| replays.begin(new)) {
+                Some(begun) => break begun,
+                None => new = Some(Mailbox::new(queue.gpu)?),
+            }
         };
-        state.launches.redirect(&Destination::current());
-        drop(state);
-        server.attend(queue).map(Some)
+        if self.with_replays(|replays| replays.installed != mailbox.address()) {
+            // SAFETY: a channel keeps its memory until the stream's commands end.
+            unsafe { mailbox.install(queue, self.field(0)) }?;
+            self.with_replays(|replays| replays.installed = mailbox.address());
+        }
+        Ok(number)
     }
 
     /// After a failure, lets the next one be described, and takes back what the failed launch leaked.
@@ -186,8 +214,11 @@ impl Channel {
 
     /// Writes out what has been printed so far.
     pub fn flush(&self) {
-        let server = lock(&self.state).service.as_ref().map(Service::server);
-        server.inspect(|server| server.flush());
+        self.server().inspect(|server| server.flush());
+    }
+
+    fn server(&self) -> Option<Arc<Server>> {
+        lock(&self.state).service.as_ref().map(Service::server)
     }
 
     fn field(&self, offset: usize) -> u64 {
@@ -223,73 +254,45 @@ impl Channel {
 
     #[cold]
     fn provide_service(&self, queue: &Queue) -> Result<Arc<Server>> {
-        if let Some(service) = &lock(&self.state).service {
-            return Ok(service.server());
+        if let Some(server) = self.server() {
+            return Ok(server);
         }
         let service = Service::new(&self.context, Arc::downgrade(&self.state))?;
         self.point(queue, offset_of!(Context, ring), service.ring_address())?;
         Ok(lock(&self.state).service.insert(service).server())
     }
 
-    /// One of the mailbox's two tags.
-    fn word(&self, offset: usize) -> &AtomicU32 {
-        // SAFETY: the mailbox lives as long as `self`, and both sides access its tags only atomically.
-        unsafe {
-            AtomicU32::from_ptr(std::ptr::with_exposed_provenance_mut(
-                self.mailbox.block.host + offset,
-            ))
+    /// As [`Channel::finish`], but only tells whether there is no failure, and leaves one for a wait.
+    pub fn is_clean(&self, upto: u64) -> bool {
+        self.flush();
+        let state = lock(&self.state);
+        match &state.replays {
+            Some(replays) => replays.is_clean(&state.launches, upto),
+            None => self.mailbox.is_clean(&state.launches, upto),
         }
     }
 
-    /// Writes out what the launches up to `ticket` printed, now that they have ended, and takes their
-    /// failure.
+    /// Writes out what was printed up to a stream's ticket or a graph's replay, now that it has ended,
+    /// and takes the failure.
     ///
-    /// Every wait calls this for each channel that it covers, from any thread. For a graph's
-    /// channel, `ticket` is `u64::MAX`.
-    pub fn finish(&self, ticket: u64) -> Result<()> {
-        let mut state = lock(&self.state);
-        if let Some(server) = state.service.as_ref().map(Service::server) {
-            drop(state);
-            server.flush();
-            state = lock(&self.state);
-        }
-        let outcome = self.take_failure(&mut state, ticket);
-        if ticket != REPLAYED {
-            state.launches.forget(ticket);
-            state.replaced.retain(|&(last_use, _)| last_use > ticket);
-        }
-        outcome
-    }
-
-    fn take_failure(&self, state: &mut State, ticket: u64) -> Result<()> {
-        let [first, last] =
-            [offset_of!(Mailbox, first), offset_of!(Mailbox, last)].map(|offset| self.word(offset));
-        let ended = |word: &AtomicU32| {
-            let tag = word.load(Ordering::Acquire);
-            (tag != 0 && state.launches.ticket(tag) <= ticket).then_some(tag)
+    /// Every wait calls this for each channel that it covers, from any thread.
+    pub fn finish(&self, upto: u64) -> Result<()> {
+        self.flush();
+        let state = &mut *lock(&self.state);
+        let panic = match &mut state.replays {
+            Some(replays) => replays.take(&state.launches, upto),
+            None => {
+                let panic = self.mailbox.take(&state.launches, upto);
+                state.launches.forget(upto);
+                state.replaced.retain(|&(last_use, _)| last_use > upto);
+                panic
+            }
         };
-        let (described, latest) = (ended(first), ended(last));
-        let Some(tag) = described.or(latest) else {
+        let Some(mut panic) = panic else {
             return Ok(());
         };
-        if let Some(latest) = latest {
-            // A later launch may fail meanwhile, and then its tag must stay.
-            let _ = last.compare_exchange(latest, 0, Ordering::AcqRel, Ordering::Acquire);
-        }
         state.failed = true;
-
-        let kernel = state.launches.kernel(tag);
         let refusal = state.service.as_ref().and_then(Service::take_refusal);
-        let mut panic = match described {
-            // SAFETY: the mailbox lives as long as `self`.
-            Some(_) => unsafe {
-                Panic::take(
-                    kernel,
-                    std::ptr::with_exposed_provenance_mut(self.mailbox.block.host),
-                )
-            },
-            None => Panic::undescribed(kernel),
-        };
         if let Some(reason) = refusal.filter(|_| panic.message == REFUSED) {
             panic.message = format!("{REFUSED}: {reason}");
         }

@@ -1,7 +1,6 @@
 //! A kernel's panic, as the host sees it.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use rockernel_device::talk::wire::Mailbox;
 
@@ -31,36 +30,13 @@ pub struct Panic {
 }
 
 impl Panic {
-    /// Reads the description in a mailbox, and clears it.
-    ///
-    /// A graph's replays share their tags, so a later one may still be writing it. Hence the atomics.
-    ///
-    /// # Safety
-    ///
-    /// The mailbox must be live.
-    pub(super) unsafe fn take(kernel: &str, mailbox: *mut Mailbox) -> Self {
-        // All but `last`, which comes first.
-        let words = std::mem::offset_of!(Mailbox, first) / 4..size_of::<Mailbox>() / 4;
-        // SAFETY: the words are aligned and inside both mailboxes, and any bytes are a `Mailbox`.
-        unsafe {
-            let mut copy: Mailbox = std::mem::zeroed();
-            let (from, to) = (mailbox.cast::<u32>(), (&raw mut copy).cast::<u32>());
-            for i in words {
-                let word = AtomicU32::from_ptr(from.add(i));
-                to.add(i).write(word.swap(0, Ordering::Relaxed));
-            }
-            Self::read(kernel, &copy)
-        }
-    }
-
     /// A panic that found the mailbox taken.
     pub(super) fn undescribed(kernel: &str) -> Self {
         Self {
             kernel: kernel.into(),
-            message:
-                "its message and place are lost, since it was launched before an earlier panic on \
-                      its stream was reported"
-                    .into(),
+            message: "its message and place are lost, since it was launched before an earlier \
+                      panic on its stream was reported"
+                .into(),
             file: String::new(),
             line: 0,
             column: 0,
@@ -69,7 +45,8 @@ impl Panic {
         }
     }
 
-    fn read(kernel: &str, mailbox: &Mailbox) -> Self {
+    /// The panic that a mailbox describes.
+    pub(super) fn read(kernel: &str, mailbox: &Mailbox) -> Self {
         let site = &mailbox.site;
         let len = site
             .text

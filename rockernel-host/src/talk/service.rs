@@ -13,7 +13,7 @@ use rockernel_device::talk::wire::{Context, SLOTS};
 use super::ring::{Line, Request, Ring};
 use super::spool::Spool;
 use super::{STAGING, State, fill, handler, text};
-use crate::backend::{Side, Transfer};
+use crate::backend::Transfer;
 use crate::gpu::Gpu;
 use crate::order::Queue;
 use crate::resource::Resource;
@@ -59,7 +59,7 @@ struct Duty {
 }
 
 /// Keeps the thread running until what the stream was given before this is dropped has ended.
-pub(crate) struct Attendance {
+pub(super) struct Attendance {
     server: Arc<Server>,
     queue: Arc<Queue>,
     launches: u32,
@@ -155,24 +155,9 @@ impl Server {
     fn announce_end(&self, queue: &Queue, launches: u32) -> Result<()> {
         let (staging, width) = (self.context + STAGING as u64, size_of::<u32>());
         fill(queue, staging, launches, width)?;
-        let side = |address, on_host| Side {
-            address,
-            on_host,
-            pitch: width,
-        };
-        let (to, from) = (side(self.ended_on_host, true), side(staging, false));
+        let transfer = Transfer::row((self.ended_on_host, true), (staging, false), width);
         // SAFETY: the stream is live, and a channel keeps its memory until the stream's commands end.
-        unsafe {
-            self.gpu.backend.copy(
-                queue.raw,
-                &Transfer {
-                    to,
-                    from,
-                    width,
-                    rows: 1,
-                },
-            )
-        }
+        unsafe { self.gpu.backend.copy(queue.raw, &transfer) }
     }
 
     /// Saves the whole lines that are left, and puts both sides of the ring back to ticket zero. No kernel
