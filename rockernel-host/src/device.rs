@@ -232,6 +232,7 @@ impl Device {
     /// If the driver fails.
     #[doc(alias = "hipMemPoolTrimTo")]
     pub fn trim(&self) -> Result<()> {
+        self.gpu().drop_closures()?;
         self.gpu().trim()
     }
 
@@ -286,6 +287,7 @@ impl Device {
             .try_for_each(|(ticket, queue)| queue.report(ticket))?;
         // Freeing can wait for work that has started since.
         if limit.is_none() {
+            gpu.drop_closures()?;
             gpu.collect()
         } else {
             Ok(())

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use crate::backend::{Block, RawEvent, RawGraph, RawModule, RawStream};
 use crate::gpu::Gpu;
 use crate::order::{Ledger, Need, Slot};
-use crate::talk::Registration;
 use crate::{MemoryKind, Result};
 
 /// What must be given back to the driver.
@@ -24,7 +23,8 @@ pub(crate) enum Held {
     Graph(RawGraph, Arc<Ledger>),
     Stream(RawStream),
     Event(RawEvent),
-    Handler(Registration),
+    /// What keeps a closure callable for kernels.
+    Closure(Box<dyn Any + Send + Sync>),
 }
 
 /// Memory, a module or a graph, with the history that orders its uses.
@@ -121,8 +121,8 @@ impl Held {
                 }
                 Self::Stream(stream) => backend.destroy_stream(stream),
                 Self::Event(event) => backend.destroy_event(event),
-                Self::Handler(registration) => {
-                    drop(registration);
+                Self::Closure(closure) => {
+                    drop(closure);
                     Ok(())
                 }
             }

@@ -24,6 +24,9 @@ thread_local! {
     static WAITING: Cell<usize> = const { Cell::new(0) };
 }
 
+/// What was dropped, each with the commands that must end before it is destroyed.
+type Garbage = Mutex<Vec<(Held, Vec<Need>)>>;
+
 /// An open device.
 pub(crate) struct Gpu {
     /// What opens it, such as `hip:0`.
@@ -36,8 +39,9 @@ pub(crate) struct Gpu {
     /// The streams that may have work or failures.
     queues: Mutex<Vec<Arc<Queue>>>,
     pool: Mutex<Pool>,
-    /// What was dropped, and the commands that must end before the driver gets it back.
-    garbage: Mutex<Vec<(Held, Vec<Need>)>>,
+    garbage: Garbage,
+    /// The garbage whose destructors are the user's.
+    closures: Garbage,
     /// A stream for the runtime's own small transfers.
     service: Mutex<Option<RawStream>>,
 }
@@ -63,7 +67,7 @@ pub(crate) fn in_callback<R>(work: impl FnOnce() -> R) -> R {
 impl Gpu {
     fn new(name: String, backend: Box<dyn Backend>) -> Self {
         let properties = backend.properties().clone();
-        let (talk, first, queues, pool, garbage, service) = Default::default();
+        let (talk, first, queues, pool, garbage, closures, service) = Default::default();
         Self {
             name,
             backend,
@@ -73,6 +77,7 @@ impl Gpu {
             queues,
             pool,
             garbage,
+            closures,
             service,
         }
     }
@@ -130,10 +135,11 @@ impl Gpu {
             Held::Nothing => {}
             Held::Memory(kind, block, bytes) => self.recycle(kind, block, bytes, pending),
             // Dropping a closure needs no driver, and what it holds should not linger.
-            Held::Handler(_)
+            Held::Closure(_)
                 if pending
                     .iter()
                     .all(|need| need.queue.has_retired(need.ticket)) => {}
+            Held::Closure(_) => lock(&self.closures).push((held, pending)),
             held => lock(&self.garbage).push((held, pending)),
         }
     }
@@ -144,20 +150,27 @@ impl Gpu {
         for finished in self.queues().iter().filter(|queue| queue.is_finished()) {
             lock(&self.queues).retain(|queue| !Arc::ptr_eq(queue, finished));
         }
-        let garbage = std::mem::take(&mut *lock(&self.garbage));
-        let mut outcome = Ok(());
-        for (held, pending) in garbage {
-            if pending
-                .iter()
-                .all(|need| need.queue.poll(need.ticket).unwrap_or(false))
-            {
-                // SAFETY: it was this device's, and its commands have ended.
-                outcome = outcome.and(unsafe { held.destroy(self) });
-            } else {
-                lock(&self.garbage).push((held, pending));
-            }
-        }
-        outcome.and(self.shrink_pool())
+        self.destroy_ended(&self.garbage).and(self.shrink_pool())
+    }
+
+    /// Drops the closures that no kernel can call any more.
+    ///
+    /// Their destructors may use the device, so the caller must hold no turn and no lock.
+    pub fn drop_closures(&self) -> Result<()> {
+        self.enter()?;
+        self.destroy_ended(&self.closures)
+    }
+
+    fn destroy_ended(&self, garbage: &Garbage) -> Result<()> {
+        let has_ended = |need: &Need| need.queue.poll(need.ticket).unwrap_or(false);
+        let all = std::mem::take(&mut *lock(garbage)).into_iter();
+        let (ended, busy): (Vec<_>, _) = all.partition(|(_, needs)| needs.iter().all(has_ended));
+        lock(garbage).extend(busy);
+        // SAFETY: each was this device's, and its commands have ended.
+        let outcomes = ended
+            .into_iter()
+            .map(|(held, _)| unsafe { held.destroy(self) });
+        outcomes.fold(Ok(()), Result::and)
     }
 
     /// Runs a command on a stream that follows no other, and waits for it.

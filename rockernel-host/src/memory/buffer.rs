@@ -70,6 +70,8 @@ impl<T: Bits, const D: usize> Buffer<T, D> {
             0 => 0,
             _ => shape.pitch[1] * extent[2] * size + align.saturating_sub(ALLOCATION_ALIGN),
         };
+        // They may hold buffers.
+        device.gpu().drop_closures()?;
         let resource = device
             .gpu()
             .allocate(kind, bytes, stream.map(Stream::queue))?;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::bytes_of;
 use super::copy::{issue, transfer};
 use super::span::{Shape, Span};
 use crate::backend::Pattern;
@@ -22,11 +23,6 @@ impl Stream {
     ) -> Result<()> {
         fill(self, to.as_view_mut().span, bytes_of(&value))
     }
-}
-
-pub(crate) fn bytes_of<T: Bits>(value: &T) -> &[u8] {
-    // SAFETY: `Bits` have no padding.
-    unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>()) }
 }
 
 /// Zeroes a new buffer, and what lies between its rows.

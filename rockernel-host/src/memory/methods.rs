@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 
 use super::copy::{self, on_default_stream, transfer};
 use super::span::Span;
-use super::{AsView, Buffer, HostRef, HostRefMut, View, ViewMut, fill};
+use super::{AsView, Buffer, HostRef, HostRefMut, View, ViewMut, bytes_of, fill};
 use crate::{Bits, MemoryKind, Result};
 
 /// What needs only `&self`. `$out` is how long a view of it may live.
@@ -236,7 +236,7 @@ macro_rules! exclusive {
             /// As [`Stream::fill`](crate::Stream::fill).
             pub fn fill(&mut self, value: T) -> Result<()> {
                 let span = self.span();
-                on_default_stream(span, |stream| fill::fill(stream, span, fill::bytes_of(&value)))
+                on_default_stream(span, |stream| fill::fill(stream, span, bytes_of(&value)))
             }
 
             /// Copies as many elements from a slice, on the default stream.

@@ -1,6 +1,7 @@
 //! Buffers, views of them, and copies between them.
 
 mod buffer;
+mod bytes;
 mod copy;
 mod fill;
 mod host;
@@ -9,9 +10,9 @@ mod span;
 mod view;
 
 pub use buffer::{Buffer, Buffer2D, Buffer3D};
+pub(crate) use bytes::{bytes_of, from_bytes};
 pub use copy::Download;
 pub(crate) use copy::transfer;
-pub(crate) use fill::bytes_of;
 pub use host::{HostRef, HostRefMut};
 pub(crate) use span::{Owner, Shape, Span};
 pub use view::{AsView, AsViewMut, View, View2D, View2DMut, View3D, View3DMut, ViewMut};

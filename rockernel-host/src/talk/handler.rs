@@ -11,7 +11,7 @@ use rockernel_device::abi::kind;
 use crate::faults::panic_message;
 use crate::gpu::Gpu;
 use crate::launch::{Argument, Operand};
-use crate::memory::{Owner, Shape, Span};
+use crate::memory::{Owner, Shape, Span, bytes_of, from_bytes};
 use crate::resource::{Held, Resource};
 use crate::{Bits, Device, lock};
 
@@ -25,7 +25,8 @@ static CLOSURES: Mutex<(BTreeMap<u32, Weak<Closure>>, u32)> = Mutex::new((BTreeM
 /// parameter. [`Device::hostcall_handler`] makes one.
 ///
 /// Any number of launches may use it at once; their calls take turns. They keep the closure alive,
-/// so it may be dropped while they run.
+/// so it may be dropped while they run. The closure is then dropped after them, by a later call that
+/// allocates a buffer, makes a handler, or synchronizes or trims the device.
 pub struct HostcallHandler<In, Out> {
     owner: Owner,
     number: u32,
@@ -33,7 +34,7 @@ pub struct HostcallHandler<In, Out> {
 }
 
 /// A closure's entry in [`CLOSURES`], which the device holds until its last launch has ended.
-pub(crate) struct Registration {
+struct Registration {
     number: u32,
     _closure: Arc<Closure>,
 }
@@ -78,18 +79,13 @@ impl Device {
         &self,
         mut closure: impl FnMut(In) -> Out + Send + 'static,
     ) -> HostcallHandler<In, Out> {
+        // It fails only where the device may not be used, and then a later call does it.
+        _ = self.gpu().drop_closures();
         let registration = Registration::new(Arc::new(Mutex::new(move |argument: &[u8]| {
-            let argument = argument.get(..size_of::<In>())?;
-            // SAFETY: there are enough bytes, and any bytes are an `In`.
-            let result = closure(unsafe { argument.as_ptr().cast::<In>().read_unaligned() });
-            // SAFETY: an `Out` has no padding.
-            Some(
-                unsafe { std::slice::from_raw_parts((&raw const result).cast(), size_of::<Out>()) }
-                    .to_vec(),
-            )
+            Some(bytes_of(&closure(from_bytes(argument)?)).to_vec())
         })));
         let number = registration.number;
-        let resource = Resource::object(self.gpu(), Held::Handler(registration));
+        let resource = Resource::object(self.gpu(), Held::Closure(Box::new(registration)));
         HostcallHandler {
             owner: Owner {
                 resource,
@@ -105,7 +101,8 @@ impl Device {
 pub(super) fn call(gpu: &Gpu, number: u32, argument: &[u8]) -> Result<Vec<u8>, String> {
     let closure = lock(&CLOSURES).0.get(&number).and_then(Weak::upgrade);
     let closure = closure.ok_or("its handler no longer exists")?;
-    let run = AssertUnwindSafe(|| lock(&closure)(argument));
+    // If the kernel has ended meanwhile, this is the last owner, and the destructor runs here too.
+    let run = AssertUnwindSafe(move || lock(&closure)(argument));
     match gpu.while_waited_for(|| catch_unwind(run)) {
         Ok(result) => {
             result.ok_or_else(|| "its argument is of another type than its handler's".into())

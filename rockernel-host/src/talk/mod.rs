@@ -20,7 +20,6 @@ use std::mem::offset_of;
 use std::sync::{Arc, Mutex};
 
 pub use handler::HostcallHandler;
-pub(crate) use handler::Registration;
 pub(crate) use heap::Talk;
 pub use output::CapturedOutput;
 pub use panic::Panic;

@@ -9,6 +9,7 @@ use rockernel_device::talk::wire::ReplyCell;
 
 use crate::backend::ALLOCATION_ALIGN;
 use crate::launch::{Argument, Operand};
+use crate::memory::from_bytes;
 use crate::{Bits, Buffer, Device, Result};
 
 /// Receives what a kernel sends to its [`Reply<T>`](rockernel_device::talk::Reply) parameter.
@@ -60,10 +61,8 @@ impl<T: Bits> ReplySlot<T> {
         let emptied = self.cell.fill(0);
         let cell = cell?;
         emptied?;
-        let sent = cell[offset_of!(ReplyCell<T>, sent)..][..size_of::<u32>()] != [0; 4];
-        let value = &cell[offset_of!(ReplyCell<T>, value)..][..size_of::<T>()];
-        // SAFETY: there are enough bytes, and any bytes are a `T`.
-        Ok(sent.then(|| unsafe { value.as_ptr().cast::<T>().read_unaligned() }))
+        let sent = from_bytes::<u32>(&cell[offset_of!(ReplyCell<T>, sent)..]) != Some(0);
+        Ok(from_bytes(&cell[offset_of!(ReplyCell<T>, value)..]).filter(|_| sent))
     }
 }
 
