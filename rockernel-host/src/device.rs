@@ -165,6 +165,12 @@ impl Device {
         self.0.default.queue.client
     }
 
+    /// The opening whose default stream the calling thread uses, and this handle's. They can be one.
+    pub(crate) fn clients(&self) -> [u64; 2] {
+        let own = with_opened(self.gpu(), Self::client);
+        [own.unwrap_or(self.client()), self.client()]
+    }
+
     /// The calling thread's default stream.
     #[inline]
     pub(crate) fn default_handle(&self) -> Result<Arc<Handle>> {
@@ -245,11 +251,13 @@ impl Device {
         Ok(Stream::of(self.clone(), self.default_handle()?))
     }
 
-    /// Chooses the default stream for this handle and its clones.
+    /// Chooses whether the threads that use this handle and its clones share a default stream. It also
+    /// holds for the calling thread, if that has opened the device itself.
     pub fn set_default_stream_mode(&self, mode: DefaultStreamMode) {
-        self.0
-            .per_thread
-            .store(mode == DefaultStreamMode::PerThread, Relaxed);
+        let per_thread = mode == DefaultStreamMode::PerThread;
+        let set = |device: &Self| device.0.per_thread.store(per_thread, Relaxed);
+        set(self);
+        with_opened(self.gpu(), set);
     }
 
     /// Waits for the work on all of the device's streams.
@@ -276,10 +284,10 @@ impl Device {
         gpu.enter()?;
         let mark = |queue: Arc<Queue>| (queue.submitted(), queue);
         let marks: Vec<_> = gpu.queues().into_iter().map(mark).collect();
-        let clients = [Some(self.client()), with_opened(gpu, Self::client)];
+        let clients = self.clients();
         let (own, others): (Vec<_>, Vec<_>) = marks
             .into_iter()
-            .partition(|(_, queue)| clients.contains(&Some(queue.client)));
+            .partition(|(_, queue)| clients.contains(&queue.client));
         for (ticket, queue) in own.iter().chain(&others) {
             queue.synchronize(*ticket, limit)?;
         }

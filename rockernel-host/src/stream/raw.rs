@@ -97,17 +97,19 @@ impl<'a> External<'a> {
     ///
     /// # Errors
     ///
-    /// If a buffer is another device's, or the driver fails.
+    /// If a buffer is another device's or a view of a host slice, or the driver fails.
     pub fn run<R>(self, submit: impl FnOnce(*mut c_void) -> R) -> Result<R> {
         let queue = self.stream.queue();
-        let accesses = self
-            .spans
-            .iter()
-            .filter_map(|(span, write)| span.access(*write));
-        accesses
-            .clone()
-            .try_for_each(|access| queue.gpu.require_same(access.resource.gpu))?;
-        let _turn = queue.begin(accesses)?;
+        for (span, _) in &self.spans {
+            let owner = span.owner.ok_or_else(|| Error::WrongMemory {
+                what: "what another library's work uses".into(),
+                kind: span.kind(),
+                remedy: "nothing would keep a host slice alive for it, so use `upload`, `pinned` or `register`",
+            })?;
+            queue.gpu.require_same(owner.resource.gpu)?;
+        }
+        let accesses = self.spans.iter();
+        let _turn = queue.begin(accesses.filter_map(|(span, write)| span.access(*write)))?;
         queue.gpu.backend.bind()?;
         Ok(queue.gpu.while_waited_for(|| submit(self.stream.as_raw())))
     }

@@ -107,13 +107,16 @@ impl Heap {
 impl Device {
     /// The size of the heap from which kernels allocate, in bytes: 32 MiB unless it was set.
     pub fn heap_size(&self) -> usize {
-        self.gpu().talk.size(self.client())
+        self.gpu().talk.size(self.clients()[0])
     }
 
     /// Sets the size of the heap for later launches, rounded up to a whole KiB.
     ///
     /// Each stream and graph gets a heap of this size when it first launches a kernel that allocates.
     /// Kernels whose blocks can outlive a launch share one more, which only ever grows.
+    ///
+    /// It holds for this handle, its clones and their streams, and for the calling thread. Another thread
+    /// that opens the device itself has a size of its own.
     ///
     /// ```
     /// let gpu = rockernel::Device::auto()?;
@@ -136,7 +139,8 @@ impl Device {
                 free: None,
             });
         }
-        lock(&gpu.talk.sizes).insert(self.client(), bytes.max(1).next_multiple_of(WORD_BYTES));
+        let bytes = bytes.max(1).next_multiple_of(WORD_BYTES);
+        lock(&gpu.talk.sizes).extend(self.clients().map(|client| (client, bytes)));
         Ok(())
     }
 }

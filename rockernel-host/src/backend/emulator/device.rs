@@ -259,9 +259,7 @@ impl Backend for Emulator {
     }
 
     unsafe fn record_event(&self, stream: RawStream, _: bool) -> Result<RawEvent> {
-        let event = Arc::new(Event::new());
-        push(stream, Command::Record(event.clone()))?;
-        Ok(RawEvent(into_handle(event)))
+        Ok(RawEvent(into_handle(get::<Stream>(stream.0).record()?)))
     }
 
     unsafe fn destroy_event(&self, event: RawEvent) -> Result<()> {

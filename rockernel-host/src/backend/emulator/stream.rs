@@ -71,6 +71,23 @@ impl Stream {
             captured.push(work.clone());
             return Ok(());
         }
+        let is_full = |state: &mut State| state.pending.len() >= DEPTH;
+        self.append(&mut wait_while(&self.progressed, state, is_full), command)
+    }
+
+    /// An event at the present end. A wait with a time limit needs one, so this is never held up. The
+    /// queue stays bounded since events with nothing between them are one.
+    pub fn record(self: &Arc<Self>) -> Result<Arc<Event>> {
+        let mut state = lock(&self.state);
+        if let Some(Command::Record(event)) = state.pending.back() {
+            return Ok(event.clone());
+        }
+        let event = Arc::new(Event::new());
+        self.append(&mut state, Command::Record(event.clone()))?;
+        Ok(event)
+    }
+
+    fn append(self: &Arc<Self>, state: &mut State, command: Command) -> Result<()> {
         if !state.started {
             let stream = self.clone();
             let thread = std::thread::Builder::new().name("rockernel-stream".into());
@@ -82,9 +99,6 @@ impl Stream {
             })?;
             state.started = true;
         }
-        let mut state = wait_while(&self.progressed, state, |state| {
-            state.pending.len() >= DEPTH
-        });
         state.pending.push_back(command);
         state.submitted += 1;
         self.has_work.notify_one();
