@@ -69,6 +69,12 @@ pub enum Error {
     #[non_exhaustive]
     Unsupported { what: String, remedy: &'static str },
 
+    /// An argument is wrong on any device, in a way that no other variant names.
+    #[error("{what}; {remedy}")]
+    #[non_exhaustive]
+    #[doc(alias = "hipErrorInvalidValue")]
+    InvalidValue { what: String, remedy: &'static str },
+
     /// An allocation failed, even after the pool was emptied.
     #[error(
         "out of {kind} memory on {device}: {requested} bytes requested{}; drop some buffers or \
@@ -154,6 +160,7 @@ pub enum Error {
 
     /// A graph would use memory to which the host holds a reference.
     #[error("the graph uses memory that the host has borrowed; drop the host's reference first")]
+    #[non_exhaustive]
     Borrowed,
 
     /// A launch's grid, workgroup, LDS or stack is beyond a limit.
@@ -227,6 +234,11 @@ impl Error {
     pub(crate) fn unsupported(what: impl fmt::Display, remedy: &'static str) -> Self {
         let what = what.to_string();
         Self::Unsupported { what, remedy }
+    }
+
+    pub(crate) fn invalid_value(what: impl fmt::Display, remedy: &'static str) -> Self {
+        let what = what.to_string();
+        Self::InvalidValue { what, remedy }
     }
 
     pub(crate) fn bad_code(reason: impl fmt::Display) -> Self {

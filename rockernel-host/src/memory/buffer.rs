@@ -140,7 +140,7 @@ impl<T: Bits> Buffer<T> {
     pub unsafe fn from_raw_parts(device: &Device, pointer: *mut T, len: usize) -> Result<Self> {
         let address = pointer.expose_provenance() as u64;
         if pointer.is_null() {
-            return Err(Error::unsupported(
+            return Err(Error::invalid_value(
                 "a buffer cannot start at null",
                 "pass the address of an allocation",
             ));

@@ -173,11 +173,10 @@ pub(super) fn on_default_stream(
     span: Span<'_>,
     work: impl FnOnce(&Stream) -> Result<()>,
 ) -> Result<()> {
-    let no_device = || {
-        Error::unsupported(
-            "a view of a host slice belongs to no device",
-            "use the slice's own methods",
-        )
+    let no_device = || Error::WrongMemory {
+        what: "all that a fill or a copy uses".into(),
+        kind: MemoryKind::Pageable,
+        remedy: "a view of a host slice belongs to no device, so use the slice's own methods",
     };
     work(&span.owner.ok_or_else(no_device)?.device.default_stream()?)
 }

@@ -128,7 +128,7 @@ impl<'a> Span<'a> {
     pub fn cast<U>(self) -> Result<Self> {
         let bytes = self.shape.len() * self.shape.element_bytes;
         let Some(0) = bytes.checked_rem(size_of::<U>()) else {
-            return Err(Error::unsupported(
+            return Err(Error::invalid_value(
                 format_args!(
                     "{bytes} bytes are not a whole number of `{}`",
                     std::any::type_name::<U>()
@@ -207,7 +207,7 @@ impl<'a> Span<'a> {
     /// Pieces of `size` elements of a span of one row. The last may be shorter.
     pub fn chunks(self, size: usize) -> Result<impl ExactSizeIterator<Item = Self>> {
         if size == 0 {
-            return Err(Error::unsupported(
+            return Err(Error::invalid_value(
                 "a chunk cannot be empty",
                 "give a size of at least 1",
             ));

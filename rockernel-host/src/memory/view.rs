@@ -89,6 +89,11 @@ impl<'a, T, const D: usize> ViewMut<'a, T, D> {
     pub(super) fn span(&self) -> Span<'_> {
         self.span
     }
+
+    /// As [`View::device`].
+    pub fn device(&self) -> Option<&'a Device> {
+        self.span.owner.map(|owner| &owner.device)
+    }
 }
 
 impl<'a, T: Bits> View<'a, T> {

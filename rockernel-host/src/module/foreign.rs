@@ -179,6 +179,11 @@ impl ForeignModule {
 }
 
 impl ForeignKernel {
+    /// Its symbol, as [`ForeignModule::kernel_names`] gives it.
+    pub fn name(&self) -> &str {
+        &self.function.name
+    }
+
     /// What it takes of the device.
     pub fn attributes(&self) -> Attributes {
         self.function.attributes
@@ -273,7 +278,7 @@ impl fmt::Debug for ForeignKernel {
         write!(
             f,
             "ForeignKernel({} on {})",
-            self.function.name,
+            self.name(),
             self.device.name()
         )
     }

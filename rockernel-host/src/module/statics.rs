@@ -52,7 +52,7 @@ impl Variable {
                 "`{symbol}` has {bytes} bytes, and a `{}` has {expected}",
                 std::any::type_name::<T>()
             );
-            return Err(Error::unsupported(
+            return Err(Error::invalid_value(
                 what,
                 "use the type that its source declares",
             ));

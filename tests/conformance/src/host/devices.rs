@@ -123,6 +123,7 @@ fn handles_cross_threads_and_print_readably() -> Outcome {
     );
     check(pinned.view(1..)?, &["View<u16>(2 in pinned memory"]);
     check(pinned.view_mut(..)?, &["ViewMut<u16>(3"]);
+    assert_eq!(pinned.view_mut(..)?.device(), Some(&gpu));
     check(pinned.host()?, &["[0, 0, 0]"]);
     check(pinned.host_mut()?, &["[0, 0, 0]"]);
     check(stream.record()?, &["Event", name]);

@@ -173,7 +173,7 @@ fn foreign_variables_are_read_and_written() -> Outcome {
         (2, 0)
     );
     assert_eq!(module.read::<[u32; 4]>("table")?, [10, 20, 30, 40]);
-    assert_error!(module.read::<u64>("factor"), Unsupported, "4 bytes", "u64");
+    assert_error!(module.read::<u64>("factor"), InvalidValue, "4 bytes", "u64");
 
     // SAFETY: the kernel takes any factor.
     unsafe { module.write("factor", 5000u32) }?;

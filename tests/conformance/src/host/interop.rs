@@ -84,7 +84,7 @@ fn bad_raw_handles_are_refused() -> Outcome {
     unsafe {
         assert_error!(
             Buffer::<u32>::from_raw_parts(&gpu, null_mut(), 1),
-            Unsupported,
+            InvalidValue,
             "null"
         );
         assert_error!(

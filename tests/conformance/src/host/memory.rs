@@ -53,8 +53,8 @@ fn casts_keep_the_bytes_and_check_size_and_alignment() -> Outcome {
     assert_eq!(bytes.to_vec()?, [1, 2, 3, 4, 5, 6, 5, 6]);
     assert_eq!(*bytes.view(4..)?.cast::<u32>()?.host()?, [0x0605_0605]);
     assert_error!(bytes.view(1..5)?.cast::<u32>(), Misaligned, "multiple of 4");
-    assert_error!(bytes.view(..6)?.cast::<u32>(), Unsupported, "6 bytes");
-    assert_error!(bytes.cast::<[u8; 0]>(), Unsupported, "whole number");
+    assert_error!(bytes.view(..6)?.cast::<u32>(), InvalidValue, "6 bytes");
+    assert_error!(bytes.cast::<[u8; 0]>(), InvalidValue, "whole number");
     Ok(())
 }
 
@@ -81,7 +81,7 @@ fn ranges_outside_a_buffer_are_refused() -> Outcome {
     assert_error!(line.view_pitched(2, 3, 5), OutOfRange, "0..12");
     assert_error!(line.view_3d_mut(2, 2, 3), OutOfRange);
     assert_error!(line.copy_within(0..4, usize::MAX), OutOfRange);
-    assert_error!(line.chunks(0), Unsupported, "at least 1");
+    assert_error!(line.chunks(0), InvalidValue, "at least 1");
     assert_error!(cube.view(..5, .., ..), OutOfRange, "4 elements");
     assert_error!(cube.view_mut(.., ..4, ..), OutOfRange, "3 rows");
     assert_error!(cube.plane(2), OutOfRange, "2 planes");
@@ -303,6 +303,7 @@ fn neighbouring_vectors_can_be_registered() -> Outcome {
 
 fn memory_of_the_wrong_kind_is_refused() -> Outcome {
     let (mut own, mut pinned) = (gpu().zeros::<u32>(4)?, gpu().pinned::<u32>(4)?);
+    assert_error!(View::from_slice(&[1])?.to_vec(), WrongMemory, "no device");
     assert_error!(own.host(), WrongMemory, "device memory", "to_vec");
     assert_error!(
         launch!(step_by<<<1, 64>>>(&View::from_slice(&[1; 4])?, &mut own)),
