@@ -65,7 +65,7 @@ thread_local! {
 }
 
 /// Where a launch runs that has neither stream nor buffer.
-static DEFAULT: OnceLock<&'static Gpu> = OnceLock::new();
+static DEFAULT: OnceLock<Device> = OnceLock::new();
 
 /// Applies `f` to this thread's own opening of `gpu`, if it has one.
 #[inline]
@@ -84,9 +84,8 @@ impl Device {
     ///
     /// As [`Device::open`]. A driver that sees a GPU and fails is an error, never a fallback.
     pub fn auto() -> Result<Self> {
-        let gpu = gpu::auto()?;
-        let device = Self::on(gpu)?;
-        DEFAULT.get_or_init(|| gpu);
+        let device = Self::on(gpu::auto()?)?;
+        DEFAULT.get_or_init(|| device.clone());
         Ok(device)
     }
 
@@ -141,7 +140,6 @@ impl Device {
             default,
             per_thread,
         }));
-        gpu.first.get_or_init(|| device.clone());
         _ = OPENED.try_with(|opened| opened.borrow_mut().push(device.clone()));
         Ok(device)
     }
@@ -149,7 +147,7 @@ impl Device {
     /// The process's default device: what [`Device::auto`] first opened.
     pub(crate) fn process_default() -> Result<&'static Self> {
         loop {
-            match DEFAULT.get().and_then(|gpu| gpu.first.get()) {
+            match DEFAULT.get() {
                 Some(device) => return Ok(device),
                 None => drop(Self::auto()?),
             }

@@ -36,7 +36,7 @@ pub fn checking<R>(checks: Checks, work: impl FnOnce() -> R) -> R {
 
 /// Runs `work` with these checks turned off, for a kernel that, say, races on purpose.
 pub fn ignoring<R>(checks: Checks, work: impl FnOnce() -> R) -> R {
-    scoped(|scope| scope.ignored = scope.ignored | checks, work)
+    watch::ignoring(checks, work)
 }
 
 /// Runs `work` with waves taking short turns in a random order, as `ROCKERNEL_SEED` does.

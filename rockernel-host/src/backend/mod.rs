@@ -124,7 +124,8 @@ pub(crate) type Callback = Box<dyn FnOnce() + Send>;
 /// does with padding and spare capacity.
 pub(crate) fn without_init_check<R>(allocate: impl FnOnce() -> R) -> R {
     #[cfg(feature = "emulator")]
-    let allocate = || crate::emulator::ignoring(crate::emulator::Checks::UNINITIALISED, allocate);
+    let allocate =
+        || emulator::watch::ignoring(rockernel_emulator::Checks::UNINITIALISED, allocate);
     allocate()
 }
 

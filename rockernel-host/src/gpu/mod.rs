@@ -13,8 +13,8 @@ use self::pool::Pool;
 use crate::backend::{Backend, Pattern, RawStream, Transfer};
 use crate::order::{Need, Queue};
 use crate::resource::Held;
-use crate::talk::Talk;
-use crate::{Device, DeviceKind, Error, Priority, Properties, Result, lock};
+use crate::talk::Heaps;
+use crate::{DeviceKind, Error, Priority, Properties, Result, lock};
 
 /// In [`WAITING`], every device.
 const ALL: usize = 1;
@@ -33,9 +33,7 @@ pub(crate) struct Gpu {
     pub name: String,
     pub backend: Box<dyn Backend>,
     pub properties: Properties,
-    pub talk: Talk,
-    /// The first handle, which threads without one of their own fall back on.
-    pub first: OnceLock<Device>,
+    pub heaps: Heaps,
     /// The streams that may have work or failures.
     queues: Mutex<Vec<Arc<Queue>>>,
     pool: Mutex<Pool>,
@@ -67,13 +65,12 @@ pub(crate) fn in_callback<R>(work: impl FnOnce() -> R) -> R {
 impl Gpu {
     fn new(name: String, backend: Box<dyn Backend>) -> Self {
         let properties = backend.properties().clone();
-        let (talk, first, queues, pool, garbage, closures, service) = Default::default();
+        let (heaps, queues, pool, garbage, closures, service) = Default::default();
         Self {
             name,
             backend,
             properties,
-            talk,
-            first,
+            heaps,
             queues,
             pool,
             garbage,

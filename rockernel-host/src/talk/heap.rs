@@ -17,9 +17,9 @@ const DEFAULT_BYTES: usize = 32 << 20;
 /// What one word of the bitmap covers.
 const WORD_BYTES: usize = 64 * GRANULE;
 
-/// A device's state. It lives as long as the process.
+/// What a device knows of heaps. It lives as long as the process.
 #[derive(Debug, Default)]
-pub(crate) struct Talk {
+pub(crate) struct Heaps {
     /// The sizes that were set, by opening of the device.
     sizes: Mutex<HashMap<u64, usize>>,
     /// The heaps whose blocks may outlive a launch, and which are therefore never freed. The last is
@@ -27,7 +27,7 @@ pub(crate) struct Talk {
     lasting: Mutex<Vec<Heap>>,
 }
 
-impl Talk {
+impl Heaps {
     fn size(&self, client: u64) -> usize {
         lock(&self.sizes)
             .get(&client)
@@ -107,7 +107,7 @@ impl Heap {
 impl Device {
     /// The size of the heap from which kernels allocate, in bytes: 32 MiB unless it was set.
     pub fn heap_size(&self) -> usize {
-        self.gpu().talk.size(self.clients()[0])
+        self.gpu().heaps.size(self.clients()[0])
     }
 
     /// Sets the size of the heap for later launches, rounded up to a whole KiB.
@@ -140,7 +140,7 @@ impl Device {
             });
         }
         let bytes = bytes.max(1).next_multiple_of(WORD_BYTES);
-        lock(&gpu.talk.sizes).extend(self.clients().map(|client| (client, bytes)));
+        lock(&gpu.heaps.sizes).extend(self.clients().map(|client| (client, bytes)));
         Ok(())
     }
 }

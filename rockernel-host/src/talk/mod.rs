@@ -20,7 +20,7 @@ use std::mem::offset_of;
 use std::sync::{Arc, Mutex};
 
 pub use handler::HostcallHandler;
-pub(crate) use heap::Talk;
+pub(crate) use heap::Heaps;
 pub use output::CapturedOutput;
 pub use panic::Panic;
 pub use reply::ReplySlot;
@@ -236,7 +236,7 @@ impl Channel {
         let present = lock(&self.state).heaps[index].clone();
         if let Some(heap) = queue
             .gpu
-            .talk
+            .heaps
             .other_heap(queue, lasting, present.as_ref())?
         {
             self.point(

@@ -48,6 +48,11 @@ pub(crate) fn scoped<R>(change: impl FnOnce(&mut Scope), work: impl FnOnce() -> 
     work()
 }
 
+/// Runs `work` with these checks turned off.
+pub(crate) fn ignoring<R>(checks: Checks, work: impl FnOnce() -> R) -> R {
+    scoped(|scope| scope.ignored = scope.ignored | checks, work)
+}
+
 pub(super) struct Watch {
     settings: &'static Settings,
     pub checks: Checks,
