@@ -175,14 +175,19 @@ impl Stream {
         queue.require_live("a callback")?;
         let faults = queue.ledger.faults.clone();
         let guarded = move || {
-            if let Err(panic) = in_callback(|| catch_unwind(AssertUnwindSafe(callback))) {
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(callback)) {
                 let message = panic_message(&*panic).into();
                 faults.push(Error::Callback { message });
             }
         };
         let _turn = queue.begin(std::iter::empty())?;
         // SAFETY: the stream lives as long as its queue.
-        unsafe { queue.gpu.backend.call(queue.raw, Box::new(guarded)) }
+        unsafe {
+            queue
+                .gpu
+                .backend
+                .call(queue.raw, Box::new(|| in_callback(guarded)))
+        }
     }
 }
 
