@@ -5,7 +5,7 @@ use std::ptr::{null_mut, with_exposed_provenance_mut, without_provenance_mut};
 
 use host_kernels::steps::step;
 use libloading::os::unix::{Library, RTLD_NOW};
-use rockernel::{Buffer, DeviceKind, Stream, launch};
+use rockernel::{Buffer, DeviceKind, Stream, View, ViewMut, launch};
 use test_harness::{Outcome, Test, tests};
 
 use super::support::{Gate, after_steps, assert_error, delay, elsewhere, peer, ramp};
@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Test> {
     let mut tests = tests![
         declared_work_through_raw_handles_is_ordered,
         a_wait_covers_undeclared_work_on_the_raw_stream,
+        declared_work_cannot_use_a_host_slice,
         bad_raw_handles_are_refused,
     ];
     if !on_hardware() {
@@ -75,6 +76,22 @@ fn nested_declared_work_cannot_use_the_outer_device() -> Outcome {
     let nested = |_| inner.external().run(|_| outer.callback(|| ()));
     assert_error!(outer.external().run(nested)??, WouldDeadlock);
     Ok(outer.synchronize()?)
+}
+
+fn declared_work_cannot_use_a_host_slice() -> Outcome {
+    let (stream, mut values) = (gpu().stream()?, [0u32; 4]);
+    let never = |_| panic!("the work was submitted");
+    let read = stream
+        .external()
+        .reads(&View::from_slice(&values)?)
+        .run(never);
+    assert_error!(read, WrongMemory, "pageable", "register");
+    let written = stream
+        .external()
+        .writes(&mut ViewMut::from_slice(&mut values)?)
+        .run(never);
+    assert_error!(written, WrongMemory, "pageable", "register");
+    Ok(())
 }
 
 fn bad_raw_handles_are_refused() -> Outcome {

@@ -13,6 +13,7 @@ mod memory;
 mod model;
 mod ordering;
 mod pool;
+mod replays;
 mod reports;
 mod statics;
 mod streams;
@@ -30,6 +31,7 @@ pub fn tests() -> Vec<Test> {
         ordering::tests(),
         events::tests(),
         graphs::tests(),
+        replays::tests(),
         reports::tests(),
         statics::tests(),
         kernels::tests(),

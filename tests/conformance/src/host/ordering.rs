@@ -4,7 +4,7 @@ use host_kernels::steps::{refuse, step, step_by};
 use rockernel::{Stream, launch};
 use test_harness::{Outcome, Test, tests};
 
-use super::support::{Gate, after_steps, delay, ramp};
+use super::support::{Gate, after_steps, assert_error, await_idle, delay, ramp};
 use crate::support::gpu;
 
 pub fn tests() -> Vec<Test> {
@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Test> {
         readers_and_separate_views_do_not_wait_for_each_other,
         many_small_views_are_all_waited_for,
         a_failure_is_returned_once_by_the_wait_that_depends_on_it,
+        each_of_a_followers_waits_covers_what_it_followed,
     ]
 }
 
@@ -118,4 +119,22 @@ fn a_failure_is_returned_once_by_the_wait_that_depends_on_it() -> Outcome {
     gpu().synchronize()?;
     assert_eq!(copy.to_vec()?, [1; 9]);
     Ok(())
+}
+
+fn each_of_a_followers_waits_covers_what_it_followed() -> Outcome {
+    let ([leader, follower], mut data) = (streams()?, gpu().zeros::<u32>(1)?);
+    let mut downloads = Vec::new();
+    for value in [0, 0, 1, 0] {
+        launch!(refuse<<<1, 1, stream = &leader>>>(value))?;
+        leader.fill(&mut data, value)?;
+        downloads.push((value, follower.download(&data)?));
+    }
+    await_idle(&follower)?;
+    for (value, download) in downloads {
+        match value {
+            0 => assert_eq!(download.wait()?, [0]),
+            _ => assert_error!(download.wait(), Panic, "refused"),
+        }
+    }
+    Ok(gpu().synchronize()?)
 }

@@ -1,12 +1,13 @@
 //! Panics, printing and hostcalls on every kind of stream, launched directly and through a graph.
 
+use std::sync::mpsc;
 use std::time::Duration;
 
 use rockernel::{CapturedOutput, DefaultStreamMode, Priority, Stream, launch};
 use talk_kernels::{heap::reserve, hostcalls::ask, panics::assert_not, printing::numbered};
 use test_harness::{Outcome, Test, tests};
 
-use super::support::{assert_error, elsewhere, in_mode};
+use super::support::{assert_error, await_idle, elsewhere, in_mode};
 use crate::support::gpu;
 
 pub fn tests() -> Vec<Test> {
@@ -15,6 +16,7 @@ pub fn tests() -> Vec<Test> {
         lines_are_printed_on_every_stream,
         hostcalls_are_served_on_every_stream,
         a_handler_may_drop_memory_that_its_own_stream_uses,
+        a_handlers_destructor_may_use_its_own_stream,
         a_stream_gets_its_ring_and_heap_while_a_dropped_one_follows_it,
     ]
 }
@@ -83,7 +85,7 @@ fn hostcalls_are_served_on_every_stream() -> Outcome {
 /// A driver's free waits for the kernel, which waits for the handler. Meanwhile this thread frees too.
 fn a_handler_may_drop_memory_that_its_own_stream_uses() -> Outcome {
     let (gpu, stream, mut out) = (gpu(), gpu().stream()?, gpu().zeros::<u64>(3)?);
-    let (sender, buffers) = std::sync::mpsc::channel();
+    let (sender, buffers) = mpsc::channel();
     let handler = gpu.hostcall_handler(move |i: u32| {
         drop(buffers.recv_timeout(Duration::from_secs(60)));
         u64::from(i)
@@ -107,6 +109,35 @@ fn a_handler_may_drop_memory_that_its_own_stream_uses() -> Outcome {
     Ok(())
 }
 
+/// The closure outlives its handle, and then a launch allocates while it has the stream to itself.
+fn a_handlers_destructor_may_use_its_own_stream() -> Outcome {
+    struct Farewell(Stream, mpsc::Sender<rockernel::Result<Vec<u32>>>);
+    impl Drop for Farewell {
+        fn drop(&mut self) {
+            _ = self
+                .1
+                .send(self.0.zeros(2).and_then(|zeros| zeros.to_vec()));
+        }
+    }
+    let (sender, farewells) = mpsc::channel();
+    let work = std::thread::spawn(move || {
+        let (stream, mut out) = (gpu().stream()?, gpu().zeros::<u64>(1)?);
+        let farewell = Farewell(stream.clone(), sender);
+        let handler = gpu().hostcall_handler(move |i: u32| {
+            let _owned = &farewell;
+            u64::from(i)
+        });
+        gpu().trim()?;
+        launch!(ask<<<1, 1, stream = &stream>>>(&handler, &mut out))?;
+        drop(handler);
+        await_idle(&stream)?;
+        launch!(reserve<<<1, 1, stream = &stream>>>(16, 1))?;
+        gpu().synchronize()
+    });
+    assert_eq!(farewells.recv_timeout(Duration::from_secs(60))??, [0; 2]);
+    Ok(work.join().expect("it does not panic")?)
+}
+
 /// Allocating them looks for the failures of dropped streams, and of the streams that those followed.
 fn a_stream_gets_its_ring_and_heap_while_a_dropped_one_follows_it() -> Outcome {
     let (gpu, printed) = (gpu(), CapturedOutput::start());
@@ -117,10 +148,7 @@ fn a_stream_gets_its_ring_and_heap_while_a_dropped_one_follows_it() -> Outcome {
         let follower = gpu.stream()?;
         stream.fill(&mut buffer, 1)?;
         follower.fill(&mut buffer, 2)?;
-        while !follower.is_idle()? {
-            std::thread::yield_now();
-        }
-        Ok(())
+        Ok(await_idle(&follower)?)
     };
     follow()?;
     launch!(numbered<<<1, 1, stream = &stream>>>())?;

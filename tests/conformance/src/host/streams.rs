@@ -13,12 +13,14 @@ use crate::support::gpu;
 pub fn tests() -> Vec<Test> {
     tests![
         a_launch_returns_before_it_runs,
+        a_time_limit_holds_behind_a_full_queue,
         streams_of_every_priority_work_together,
         a_devices_wait_covers_dropped_streams,
         callbacks_run_between_their_neighbours,
         a_callback_may_drop_but_not_use_the_device,
         a_panicking_callback_is_an_error_of_the_next_wait,
         threads_share_the_default_stream_unless_told_otherwise,
+        the_mode_reaches_a_thread_that_has_its_own_handle,
         results_are_the_same_in_either_default_mode,
         a_thread_with_its_own_handle_keeps_its_failures,
     ]
@@ -35,6 +37,19 @@ fn a_launch_returns_before_it_runs() -> Outcome {
     stream.synchronize_timeout(std::time::Duration::MAX)?;
     assert!(stream.is_idle()?);
     assert_eq!(buffer.to_vec()?, after_steps(&ramp(9), &[1, 2]));
+    Ok(())
+}
+
+/// The emulator lets the host run this far ahead, and no further.
+fn a_time_limit_holds_behind_a_full_queue() -> Outcome {
+    let (stream, mut buffer) = (gpu().stream()?, gpu().zeros::<u32>(1)?);
+    gpu().synchronize()?;
+    let gate = Gate::on(&stream)?;
+    (1..=4096).try_for_each(|value| stream.fill(&mut buffer, value))?;
+    gate.assert_while_shut(gpu().synchronize_timeout(MOMENT).is_err());
+    gate.assert_while_shut(stream.record()?.synchronize_timeout(MOMENT).is_err());
+    gate.assert_holds(&stream);
+    assert_eq!(buffer.to_vec()?, [4096]);
     Ok(())
 }
 
@@ -134,6 +149,16 @@ fn threads_share_the_default_stream_unless_told_otherwise() -> Outcome {
         let gate = Gate::on(&ours)?;
         assert_eq!(elsewhere(|| gpu.upload(&ramp(3))?.to_vec())?, ramp(3));
         gate.open();
+        Ok(())
+    })
+}
+
+fn the_mode_reaches_a_thread_that_has_its_own_handle() -> Outcome {
+    elsewhere(|| {
+        let shared = Device::open(gpu().name())?.default_stream()?;
+        let per_thread = in_mode(DefaultStreamMode::PerThread, || gpu().default_stream())?;
+        assert_ne!(per_thread, shared);
+        assert_eq!(gpu().default_stream()?, shared);
         Ok(())
     })
 }

@@ -92,6 +92,14 @@ pub fn delay(stream: &Stream) -> rockernel::Result<()> {
     stream.callback(|| thread::sleep(MOMENT))
 }
 
+/// Returns once a stream's work has ended, and leaves its failures for a wait.
+pub fn await_idle(stream: &Stream) -> rockernel::Result<()> {
+    while !stream.is_idle()? {
+        thread::sleep(MOMENT / 100);
+    }
+    Ok(())
+}
+
 /// Holds a stream up until it is dropped.
 ///
 /// A driver may wait for the whole device in any call, or run two streams on one queue. So a gate

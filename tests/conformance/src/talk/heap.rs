@@ -1,6 +1,6 @@
 //! `Vec`, `Box` and `String` in kernels.
 
-use rockernel::{Error, launch};
+use rockernel::{Device, Error, launch};
 use talk_kernels::heap::*;
 use test_harness::{Outcome, Test, assert_mentions, tests};
 
@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Test> {
         every_hole_is_found,
         exhaustion_is_a_panic_that_leaks_nothing,
         the_size_can_be_raised,
+        the_size_reaches_a_thread_that_has_its_own_handle,
         a_string_is_formatted_on_the_gpu,
         a_block_in_a_static_outlives_its_launch_and_a_panic,
     ]
@@ -105,6 +106,24 @@ fn the_size_can_be_raised() -> Outcome {
         ));
         Ok(())
     })
+}
+
+fn the_size_reaches_a_thread_that_has_its_own_handle() -> Outcome {
+    let usual = gpu().heap_size();
+    let outcomes = std::thread::spawn(|| -> rockernel::Result<_> {
+        let _own = Device::open(gpu().name())?;
+        gpu().set_heap_size(1024)?;
+        Ok([gpu().default_stream()?, gpu().stream()?].map(|stream| {
+            launch!(reserve<<<1, 1, stream = &stream>>>(1025, 1))?;
+            stream.synchronize()
+        }))
+    })
+    .join();
+    gpu().set_heap_size(usual)?;
+    for outcome in outcomes.expect("it does not panic")? {
+        assert_mentions(panic_of(outcome), &["allocation of 1025 bytes failed"]);
+    }
+    Ok(())
 }
 
 fn a_string_is_formatted_on_the_gpu() -> Outcome {

@@ -45,3 +45,16 @@ pub fn count(counter: &[Atomic<u32>]) {
 pub fn refuse(value: u32) {
     assert!(value == 0, "refused");
 }
+
+/// In a workgroup of 256, half wait for the last, which panics unless `value` holds zero.
+#[kernel]
+pub fn refuse_or_release(value: &[u32], flag_and_count: &[Atomic<u32>]) {
+    let me = workitem::local_index();
+    if me == 255 {
+        assert!(value[0] == 0, "refused {}", value[0]);
+        flag_and_count[0].store(1);
+    } else if me < 128 {
+        grid::spin_until(|| flag_and_count[0].load() != 0);
+        flag_and_count[1].fetch_add(1);
+    }
+}
