@@ -25,7 +25,6 @@
 /// }
 /// ```
 #[cfg(not(gpu))]
-#[doc(hidden)]
 #[macro_export]
 macro_rules! __intrinsics {
     ($($(#[$meta:meta])* $vis:vis fn $name:ident($($arg:ident: $ty:ty),* $(,)?) $(-> $ret:ty)? = $symbol:literal;)*) => {$(
@@ -39,7 +38,6 @@ macro_rules! __intrinsics {
 
 /// Declares LLVM intrinsics as `unsafe` functions.
 #[cfg(gpu)]
-#[doc(hidden)]
 #[macro_export]
 #[allow_internal_unstable(abi_unadjusted, link_llvm_intrinsics)]
 macro_rules! __intrinsics {
