@@ -1,5 +1,6 @@
 //! The crate whose build script is running.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
@@ -52,6 +53,20 @@ impl Package {
             .and_then(|library| library.get("name")?.as_str())
             .unwrap_or(&name);
         let features = text("CARGO_CFG_FEATURE").unwrap_or_default();
+        let workspace = workspace(&name, &dir, &out_dir);
+        let root = workspace.as_ref().map(|root| root.join("Cargo.toml"));
+        for path in BTreeSet::from_iter(root.iter().chain([&manifest_path])) {
+            for table in
+                ignored_tables(&read_toml(path).unwrap_or_default(), *path == manifest_path)
+            {
+                println!(
+                    "cargo::warning=[{table}] in {} has no effect: archs go under \
+                     [package.metadata.rockernel] in {}",
+                    path.display(),
+                    manifest_path.display()
+                );
+            }
+        }
         Ok(Self {
             crate_name: crate_name.replace('-', "_"),
             features: features
@@ -62,7 +77,7 @@ impl Package {
             is_release: text("PROFILE")? == "release",
             archs: archs(&manifest).map_err(invalid)?,
             is_packaged: std::fs::read(&manifest_path).is_ok_and(|text| text.starts_with(PACKAGED)),
-            workspace: workspace(&name, &dir, &out_dir),
+            workspace,
             name,
             dir,
             out_dir,
@@ -116,6 +131,33 @@ fn archs(manifest: &Table) -> std::result::Result<Option<Vec<String>>, String> {
     names.map(Some).ok_or_else(|| USAGE.to_owned())
 }
 
+/// The tables of a manifest that are meant for rockernel, but mistyped or where no build reads them.
+/// Cargo takes anything under `metadata`. `is_own` is for the kernel crate's manifest.
+fn ignored_tables(manifest: &Table, is_own: bool) -> Vec<String> {
+    let builds = |table: &Value| table.get("rockernel-build").is_some();
+    let has_kernels = is_own || manifest.get("build-dependencies").is_some_and(builds);
+    let mut ignored = Vec::new();
+    for section in ["package", "workspace"] {
+        let metadata = manifest
+            .get(section)
+            .and_then(|section| section.get("metadata")?.as_table());
+        for (name, table) in metadata.into_iter().flatten() {
+            let is_meant = name == "rockernel"
+                || (table.get("archs").is_some()
+                    && rockernel_settings::nearest(
+                        &name.to_lowercase(),
+                        ["rockernel", "rockernel-build"],
+                    )
+                    .is_some());
+            let is_read = name == "rockernel" && section == "package" && has_kernels;
+            if is_meant && !is_read {
+                ignored.push(format!("{section}.metadata.{name}"));
+            }
+        }
+    }
+    ignored
+}
+
 /// Cargo does not tell a build script whose dependency it is. The lock file that lists the package is
 /// above the target directory, or above where cargo was started, or else above the package itself.
 fn workspace(name: &str, dir: &Path, out_dir: &Path) -> Option<PathBuf> {
@@ -160,6 +202,19 @@ mod tests {
             Ok(Some(vec!["gfx942,sm_80".into()]))
         );
         assert_eq!(read(""), Ok(None));
+    }
+
+    #[test]
+    fn a_table_that_nothing_reads_is_named() {
+        let ignored = |table: &str, is_own| {
+            let manifest = format!("[{table}]\narchs = ['gfx942']");
+            ignored_tables(&manifest.parse().expect("valid TOML"), is_own) == [table]
+        };
+        assert!(!ignored("package.metadata.rockernel", true));
+        assert!(!ignored("package.metadata.deb", true));
+        assert!(ignored("package.metadata.rockernel", false));
+        assert!(ignored("package.metadata.Rockernal", true));
+        assert!(ignored("workspace.metadata.rockernel", true));
     }
 
     #[test]
