@@ -28,7 +28,7 @@ pub const LINE_TABLES: &str = "ROCKERNEL_LINE_TABLES";
 /// Makes build scripts skip the GPU build, for editors and linters.
 pub const SKIP_BUILD: &str = "ROCKERNEL_SKIP_BUILD";
 
-/// Set to 0, it gives every launch to its kernel's general entry.
+/// If it is `0`, every launch runs its kernel's general entry.
 pub const FAST_ENTRIES: &str = "ROCKERNEL_FAST_ENTRIES";
 
 /// Every setting that is meant for users.
@@ -44,6 +44,9 @@ pub const ALL: &[&str] = &[
     SKIP_BUILD,
 ];
 
+/// The settings that are off at `0`, and on at any other value.
+const SWITCHES: [&str; 3] = [LINE_TABLES, FAST_ENTRIES, SKIP_BUILD];
+
 /// The variables through which rockernel's own programs talk.
 pub mod internal {
     /// The path of the bundle, from a build script to `module!`.
@@ -56,16 +59,30 @@ pub mod internal {
     pub const LISTINGS: &str = "ROCKERNEL_KEEP_LISTINGS";
 }
 
-/// A warning for each variable of this process whose name is almost that of a setting.
+/// A setting without the spaces around it. An empty one counts as unset.
+pub fn value(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}
+
+/// A warning for each variable of this process whose name is almost that of a setting, and for each
+/// switch that is neither `0` nor `1`.
 pub fn mistyped() -> Vec<String> {
-    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    let warning = |name: String| {
-        Some(format!(
-            "{name} is not a setting, and has no effect; did you mean {}?",
-            meant(&name)?
-        ))
-    };
-    names.filter_map(warning).collect()
+    std::env::vars_os()
+        .filter_map(|(name, value)| warning(name.to_str()?, &value.to_string_lossy()))
+        .collect()
+}
+
+fn warning(name: &str, value: &str) -> Option<String> {
+    if SWITCHES.contains(&name) && !matches!(value, "" | "0" | "1") {
+        return Some(format!(
+            "{name} is {value:?}, which counts as 1; write 0 or 1"
+        ));
+    }
+    let meant = meant(name)?;
+    Some(format!(
+        "{name} is not a setting, and has no effect; did you mean {meant}?"
+    ))
 }
 
 fn meant(name: &str) -> Option<&'static str> {
@@ -112,6 +129,19 @@ mod tests {
         let others = ["PATH", "R", "ROCM_PATH", "ROCKERNEL_", internal::BUNDLE];
         for name in ALL.iter().chain(&others) {
             assert_eq!(meant(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_switch_warns_of_a_word_that_would_be_misread() {
+        for name in SWITCHES {
+            for value in ["false", "off", "0\r"] {
+                assert!(warning(name, value).is_some_and(|text| text.contains("counts as 1")));
+            }
+            assert_eq!(
+                ["", "0", "1"].map(|value| warning(name, value)),
+                [None, None, None]
+            );
         }
     }
 

@@ -12,8 +12,8 @@ pub const EMULATED: [&str; 2] = ["gfx1100", "gfx942"];
 /// The driver compiles PTX for any later GPU. sm_80 adds native bf16 and more matrix instructions.
 const PTX: [Target; 2] = [Target::Nvidia(70), Target::Nvidia(80)];
 
-/// Reads names such as `gfx942:xnack-`, each of which may be a list with commas. `origin` says in
-/// errors where they come from.
+/// Reads names such as `gfx942:xnack-`, each of which may be a list with commas, spaces or, as in
+/// CMake, semicolons. `origin` says in errors where they come from.
 ///
 /// # Errors
 ///
@@ -21,8 +21,8 @@ const PTX: [Target; 2] = [Target::Nvidia(70), Target::Nvidia(80)];
 pub fn parse<'a>(names: impl IntoIterator<Item = &'a str>, origin: &str) -> Result<Vec<Target>> {
     let names = names
         .into_iter()
-        .flat_map(|list| list.split(','))
-        .map(str::trim);
+        .flat_map(|list| list.split([',', ';']))
+        .flat_map(str::split_whitespace);
     let parsed = names.filter(|name| !name.is_empty()).map(|name| {
         name.parse().map_err(|problem| Error::BadArch {
             origin: origin.to_owned(),
@@ -57,16 +57,36 @@ pub fn dev(device: &str) -> Vec<Target> {
     let mut targets = installed_amd();
     targets.extend(EMULATED[0].parse::<Target>());
     // A name that is wrong is reported when the program opens the device.
-    targets.extend(
-        device
-            .strip_prefix("emu:")
-            .and_then(|rest| rest.split(':').next()?.parse::<Target>().ok()),
-    );
-    let nvidia = ["/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1"];
-    if device.starts_with("cuda") || nvidia.iter().any(|path| Path::new(path).exists()) {
+    targets.extend(emulated(device).and_then(|arch| arch.parse::<Target>().ok()));
+    if device.trim().starts_with("cuda") || has_nvidia() {
         targets.extend(PTX);
     }
     distinct(targets)
+}
+
+/// The target of the device that a program opens, where `device` is the value of `ROCKERNEL_DEVICE`.
+pub fn opened(device: &str) -> Option<Target> {
+    let (vendor, number) = device.split_once(':').unwrap_or((device, "0"));
+    let amd = || installed_amd().get(number.parse::<usize>().ok()?).copied();
+    let named = match vendor {
+        "emu" => emulated(device).and_then(|arch| arch.parse().ok()),
+        "cuda" => Some(PTX[1]),
+        _ => amd().or(has_nvidia().then_some(PTX[1])),
+    };
+    named.or(EMULATED[0].parse().ok())
+}
+
+/// The arch in a device's name such as `emu:gfx942:1`, if that names an emulated GPU.
+pub fn emulated(device: &str) -> Option<&str> {
+    let mut parts = device.trim().split(':');
+    (parts.next() == Some("emu")).then(|| parts.next().unwrap_or(EMULATED[0]))
+}
+
+/// Whether this machine has NVIDIA's driver, or that of WSL.
+fn has_nvidia() -> bool {
+    ["/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1"]
+        .iter()
+        .any(|path| Path::new(path).exists())
 }
 
 /// The targets in order, each once.
@@ -129,6 +149,25 @@ mod tests {
     }
 
     #[test]
+    fn a_list_may_be_written_as_for_cmake_or_a_shell() -> Result<()> {
+        for list in ["gfx90a;gfx942", "gfx90a gfx942\r\n"] {
+            assert_eq!(names(&parse([list], ARCHS)?), ["gfx90a", "gfx942"]);
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn the_opened_target_is_that_of_the_named_device() {
+        for (device, arch) in [
+            ("emu", "gfx1100"),
+            ("emu:gfx942:1", "gfx942"),
+            ("cuda:1", "sm_80"),
+        ] {
+            assert_eq!(names(opened(device).as_slice()), [arch]);
+        }
+    }
+
+    #[test]
     fn a_wrong_or_empty_list_names_its_origin() {
         for list in ["gfx1100,gfx94", " , "] {
             let message = parse([list], ARCHS).unwrap_err().to_string();
@@ -138,7 +177,7 @@ mod tests {
 
     #[test]
     fn a_dev_build_covers_the_chosen_device() {
-        assert!(names(&dev("emu:gfx942")).contains(&"gfx942".to_owned()));
+        assert!(names(&dev(" emu:gfx942\r")).contains(&"gfx942".to_owned()));
         assert!(names(&dev("cuda:0")).contains(&"sm_70".to_owned()));
         assert!(names(&dev("")).contains(&"gfx1100".to_owned()));
     }

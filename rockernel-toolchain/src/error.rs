@@ -23,7 +23,7 @@ pub enum Error {
 
     #[error(
         "rustc {release} has no rust-src, from which `core` is built for the GPU. Run `{rustup}`, or \
-         let `cargo rockernel setup` (in this repository, `cargo xtask setup`) look further{attempts}"
+         let `cargo rockernel setup` (in a clone of rockernel, `cargo xtask setup`) look further{attempts}"
     )]
     NoRustSrc {
         release: String,

@@ -35,7 +35,7 @@ pub fn cargo(subcommand: &str) -> Command {
 
 /// The archs for work on this machine: the user's list, else those of a dev build and `more`.
 pub fn local_archs(more: &[&str]) -> Result<String> {
-    let setting = |name| std::env::var(name).unwrap_or_default();
+    let setting = |name| settings::value(name).unwrap_or_default();
     let chosen = setting(settings::ARCHS);
     let own = archs::list(&archs::dev(&setting(settings::DEVICE)));
     let names = if chosen.is_empty() {
