@@ -8,15 +8,16 @@ pub fn tests() -> Vec<Test> {
     tests![a_new_project_works_from_the_packages_alone]
 }
 
-/// `[patch]` stands in for the registry that the packages would be published to. All that is not ours
-/// still comes from there.
+/// Cargo builds each package from its archive, in the target directory that the new project uses too. Then
+/// `[patch]` stands in for the registry that they would be published to. All that is not ours still comes from there.
 const PACKAGE: &str = r#"
-    cargo package --no-verify --target-dir ../packed $(for crate in cargo-rockernel rockernel*/; do echo "--package=${crate%/}"; done)
+    rm -rf "$CARGO_TARGET_DIR/package"
+    ROCKERNEL_SKIP_BUILD=1 cargo package --package='rockernel*' --package=cargo-rockernel
     cd ..
     rm -r rockernel
     mkdir packages
     echo '[patch.crates-io]' >patch.toml
-    for file in packed/package/*.crate; do
+    for file in "$CARGO_TARGET_DIR"/package/*.crate; do
         tar -xzf "$file" -C packages
         folder=$(basename "$file" .crate)
         for needed in LICENSE-MIT LICENSE-APACHE README.md; do test -s "packages/$folder/$needed"; done

@@ -19,13 +19,14 @@ impl User {
         let folder = home.path().join("rockernel");
         std::fs::create_dir(&folder)?;
 
-        // What cargo has downloaded, and where from, stay the real user's.
+        // What cargo has downloaded, and where from, stay the real user's. What it unpacks does not: it
+        // would take an earlier run's packages for these, since their version is the same.
         let real = std::env::var_os("CARGO_HOME").map(PathBuf::from);
         let real = real
             .or_else(|| Some(std::env::home_dir()?.join(".cargo")))
             .ok_or("no home")?;
-        std::fs::create_dir(home.path().join("cargo"))?;
-        for name in ["registry", "config.toml"]
+        std::fs::create_dir_all(home.path().join("cargo/registry"))?;
+        for name in ["registry/cache", "registry/index", "config.toml"]
             .into_iter()
             .filter(|name| real.join(name).exists())
         {
