@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use cargo_metadata::Package;
 use rockernel_code_object::Bundle;
-use rockernel_toolchain::{BUNDLE_FILE, Compiler, ORIGIN_FILE, PREBUILT_FOLDER, archs};
+use rockernel_toolchain::{BUNDLE_FILE, ORIGIN_FILE, PREBUILT_FOLDER, archs};
 
 use crate::kernel_crate::{self, Selection};
 use crate::resources;
@@ -13,11 +13,6 @@ use crate::resources;
 /// The options of `build-kernels`.
 #[derive(Debug, clap::Args)]
 pub struct BuildKernels {
-    /// What to build for, such as gfx1100,gfx942:xnack-,sm_80 [default: ROCKERNEL_ARCHS, else the crate's
-    /// own list, else that of a release build]
-    #[arg(long, value_name = "A,B")]
-    arch: Vec<String>,
-
     #[command(flatten)]
     selection: Selection,
 
@@ -35,12 +30,10 @@ pub struct BuildKernels {
 }
 
 impl BuildKernels {
-    pub(crate) fn run(self, compiler: &Compiler) -> Result<()> {
-        let chosen = match &self.arch[..] {
-            [] => None,
-            names => Some(archs::parse(names.iter().map(String::as_str), "--arch")?),
-        };
+    pub(crate) fn run(self) -> Result<()> {
+        let compiler = kernel_crate::set_up_project()?;
         let metadata = kernel_crate::metadata()?;
+        let packages = self.selection.packages(&metadata)?;
         eprintln!(
             "Building with rustc {} (LLVM {}) and {}",
             compiler.release,
@@ -50,18 +43,10 @@ impl BuildKernels {
         let out_dir = self
             .out_dir
             .unwrap_or_else(|| metadata.target_directory.join("kernels").into());
-        let is_set =
-            std::env::var_os(rockernel_settings::ARCHS).is_some_and(|list| !list.is_empty());
         let mut all_rows = Vec::new();
-        for package in self.selection.packages(&metadata)? {
-            let has_own = package.metadata["rockernel"].get("archs").is_some();
-            let targets = chosen
-                .clone()
-                .or_else(|| (!has_own && !is_set).then(archs::release));
-            let built = kernel_crate::build(
-                package,
-                &mut self.selection.cargo(package, targets.as_deref()),
-            )?;
+        for package in packages {
+            let mut cargo = self.selection.cargo(package, &archs::release())?;
+            let built = kernel_crate::build(package, &mut cargo)?;
             let bytes = crate::read(&built.join(BUNDLE_FILE))?;
             let bundle = Bundle::parse(&bytes)?;
             let folder = out_dir.join(package.name.as_str());
@@ -71,12 +56,14 @@ impl BuildKernels {
             if !self.json {
                 crate::print(resources::table(&rows))?;
             }
-            eprintln!(
-                "{:>12} {} files to {}",
-                "Wrote",
-                bundle.images.len(),
-                folder.display()
-            );
+            if rows.is_empty() {
+                eprintln!("warning: `{}` has no `#[kernel]`", package.name);
+            }
+            let files = match bundle.images.len() {
+                1 => "1 file".to_owned(),
+                count => format!("{count} files"),
+            };
+            eprintln!("{:>12} {files} to {}", "Wrote", folder.display());
             if self.ship {
                 ship(package, &built)?;
             }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rockernel_host::Device;
 use rockernel_settings as settings;
 use rockernel_toolchain::{Compiler, RustSrc, archs};
@@ -188,25 +188,57 @@ fn gpus(check: &'static str, prefix: &str, expected: bool) -> Vec<Finding> {
 }
 
 fn check_settings() -> Vec<Finding> {
-    let check = |name: &str, value: &str| -> Result<()> {
-        match name {
-            settings::ARCHS => drop(archs::parse([value], name)?),
-            settings::DEVICE if value.starts_with("emu") => crate::check_emulated(value)?,
-            settings::DEVICE => drop(Device::open(value)?),
-            _ => {}
-        }
-        Ok(())
-    };
     let set = settings::ALL.iter().filter_map(|name| {
-        let value = std::env::var(name).ok().filter(|value| !value.is_empty())?;
+        let value = settings::value(name)?;
+        let outcome = check_setting(name, &value).map(|()| format!("{name}={value}"));
         Some(Finding::of(
             "setting",
-            check(name, &value).map(|()| format!("{name}={value}")),
+            outcome.map_err(|error| format!("{error:#}")),
         ))
     });
     let mistyped = settings::mistyped().into_iter();
     set.chain(mistyped.map(|warning| Finding::new("setting", Status::Problem, warning)))
         .collect()
+}
+
+/// The emulator is not part of this program, so its settings are judged by their documented forms.
+fn check_setting(name: &str, value: &str) -> Result<()> {
+    let check = || match name {
+        settings::DEVICE => match archs::emulated(value) {
+            Some(arch) => crate::check_emulated(arch),
+            None => Ok(Device::open(value).map(drop)?),
+        },
+        settings::CHECK => value.split(',').try_for_each(check_word),
+        settings::SEED => value
+            .parse::<u64>()
+            .map(drop)
+            .ok()
+            .context("give a whole number below 2^64"),
+        settings::TIME_LIMIT => {
+            let is_valid = value
+                .parse()
+                .is_ok_and(|seconds: f64| seconds > 0.0 && seconds.is_finite());
+            is_valid
+                .then_some(())
+                .context("give a number of seconds above zero")
+        }
+        _ => Ok(()),
+    };
+    match name {
+        settings::ARCHS => Ok(archs::parse([value], name).map(drop)?),
+        _ => check().with_context(|| name.to_owned()),
+    }
+}
+
+fn check_word(word: &str) -> Result<()> {
+    const CHECKS: [&str; 5] = ["all", "none", "race", "uninitialised", "barrier"];
+    const ALIASES: [&str; 6] = ["", "0", "1", "races", "uninitialized", "barriers"];
+    let word = word.trim().to_ascii_lowercase();
+    ensure!(
+        CHECKS.iter().chain(&ALIASES).any(|known| *known == word),
+        crate::unknown(&word, "a check", &CHECKS)
+    );
+    Ok(())
 }
 
 #[cfg(test)]

@@ -4,15 +4,15 @@ use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use cargo_metadata::{DependencyKind, Message, Metadata, MetadataCommand, Package};
 use rockernel_code_object::Target;
 use rockernel_settings::{self as settings, internal};
-use rockernel_toolchain::archs;
+use rockernel_toolchain::{Compiler, archs};
 
 use crate::progress;
 
-/// Which kernel crates a command works on.
+/// Which kernel crates a command builds, and how.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Selection {
     /// A kernel crate [default: those of the workspace, apart from any under tests/ or benches/]
@@ -26,12 +26,38 @@ pub(crate) struct Selection {
     /// Features of the kernel crate to turn on
     #[arg(short = 'F', long, value_name = "A,B")]
     features: Vec<String>,
+
+    /// What to build for, such as gfx1100,gfx942:xnack-,sm_80, in place of ROCKERNEL_ARCHS and the
+    /// crate's own list
+    #[arg(long, value_name = "A,B")]
+    arch: Vec<String>,
+}
+
+/// Sets up the toolchain of the project here. Outside a project, another toolchain is active.
+pub(crate) fn set_up_project() -> Result<Compiler> {
+    let located = crate::cargo().arg("locate-project").output();
+    ensure!(
+        located.context("cannot run cargo")?.status.success(),
+        "there is no Cargo.toml in this folder or above it: go to your project, or make one with \
+         `cargo rockernel new NAME`"
+    );
+    crate::setup()
 }
 
 pub(crate) fn metadata() -> Result<Metadata> {
-    MetadataCommand::new()
-        .exec()
-        .context("cannot read the cargo project here (`cargo rockernel new` makes one)")
+    // Cargo may have dependencies to download, and shows its progress and its errors itself.
+    let metadata = MetadataCommand::new().verbose(true).exec();
+    metadata.map_err(|error| match error {
+        cargo_metadata::Error::CargoMetadata { .. } => anyhow!("cargo cannot read this project"),
+        other => other.into(),
+    })
+}
+
+/// Those of the `packages` that are `wanted`, or all if none is.
+fn prefer(packages: Vec<&Package>, wanted: impl Fn(&Package) -> bool) -> Vec<&Package> {
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        packages.into_iter().partition(|package| wanted(package));
+    if chosen.is_empty() { others } else { chosen }
 }
 
 impl Selection {
@@ -42,7 +68,7 @@ impl Selection {
                 && dependencies
                     .any(|on| on.name == "rockernel-build" && on.kind == DependencyKind::Build)
         };
-        let all: Vec<&Package> = metadata.packages.iter().filter(builds_kernels).collect();
+        let mut all: Vec<&Package> = metadata.packages.iter().filter(builds_kernels).collect();
         ensure!(
             !all.is_empty(),
             "no crate here has kernels: one that does has `rockernel-build` under [build-dependencies]"
@@ -55,33 +81,43 @@ impl Selection {
         {
             return Err(crate::unknown(name, "a kernel crate", &names));
         }
-        let is_for_tests = |package: &Package| {
-            ["tests", "benches"].iter().any(|folder| {
-                package
-                    .manifest_path
-                    .starts_with(metadata.workspace_root.join(folder))
-            })
-        };
-        let wanted = |package: &&Package| match &self.package[..] {
-            [] => {
-                self.workspace
-                    || !is_for_tests(package)
-                    || all.iter().all(|other| is_for_tests(other))
-            }
-            names => names.iter().any(|name| package.name == name.as_str()),
-        };
-        Ok(all.iter().copied().filter(wanted).collect())
+        if !self.package.is_empty() {
+            all.retain(|package| self.package.contains(&package.name));
+            return Ok(all);
+        }
+
+        // A path dependency elsewhere, such as a clone's rockernel-algorithms, is not the user's to ship.
+        let root = &metadata.workspace_root;
+        let own = prefer(all, |package| {
+            metadata.workspace_members.contains(&package.id)
+                || package.manifest_path.starts_with(root)
+        });
+        Ok(prefer(own, |package| {
+            let is_in = |folder| package.manifest_path.starts_with(root.join(folder));
+            self.workspace || !(is_in("tests") || is_in("benches"))
+        }))
     }
 
-    /// The cargo command that runs a crate's build script, for [`build`].
-    pub(crate) fn cargo(&self, package: &Package, targets: Option<&[Target]>) -> Command {
+    /// The cargo command that runs a crate's build script, for [`build`]. It builds for `usual` unless
+    /// the user or the crate has chosen archs.
+    pub(crate) fn cargo(&self, package: &Package, usual: &[Target]) -> Result<Command> {
         let mut cargo = crate::cargo();
         cargo.args(["check", "--lib", "--message-format=json-render-diagnostics"]);
         cargo.args(["--package", &package.id.repr]);
         cargo.args(self.features.iter().flat_map(|list| ["--features", list]));
         cargo.env_remove(settings::SKIP_BUILD).env_remove("DOCS_RS");
-        cargo.envs(targets.map(|targets| (settings::ARCHS, archs::list(targets))));
-        cargo
+
+        let targets = if !self.arch.is_empty() {
+            archs::parse(self.arch.iter().map(String::as_str), "--arch")?
+        } else if let Some(list) = settings::value(settings::ARCHS) {
+            archs::parse([list.as_str()], settings::ARCHS)?
+        } else if package.metadata["rockernel"].get("archs").is_some() {
+            return Ok(cargo);
+        } else {
+            usual.to_vec()
+        };
+        cargo.env(settings::ARCHS, archs::list(&targets));
+        Ok(cargo)
     }
 }
 

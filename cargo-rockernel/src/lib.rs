@@ -32,8 +32,12 @@ pub enum Command {
     /// Installs what building kernels needs and is missing: rust-src
     Setup,
     /// Writes target/kernels/CRATE/ARCH.hsaco (.ptx for NVIDIA) and prints each kernel's resources
+    ///
+    /// Where no archs are chosen, it builds those of a release build.
     BuildKernels(build_kernels::BuildKernels),
     /// Shows a kernel's resources, and its assembly or LLVM IR beside its Rust lines
+    ///
+    /// Where no archs are chosen, it builds for the device that a program would open.
     Inspect(inspect::Inspect),
     /// Runs a cargo command or a program on the emulator, and prints what each launch executed
     Profile(profile::Profile),
@@ -55,8 +59,8 @@ impl Command {
                     compiler.release, compiler.llvm
                 );
             }),
-            Self::Inspect(options) => setup().and_then(|_| options.run()),
-            Self::BuildKernels(options) => options.run(&setup()?),
+            Self::Inspect(options) => options.run(),
+            Self::BuildKernels(options) => options.run(),
             Self::Profile(options) => options.run(),
         }
     }
@@ -129,23 +133,21 @@ fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(value)? + "\n")
 }
 
-/// Checks the arch in a name such as `emu:gfx942:1`. This program has no emulator to open.
-fn check_emulated(device: &str) -> Result<()> {
+/// Checks that the emulator runs `arch`. This program has no emulator to ask.
+fn check_emulated(arch: &str) -> Result<()> {
     let known = rockernel_toolchain::archs::EMULATED;
-    match device.split(':').nth(1) {
-        Some(arch) if !known.contains(&arch) => Err(unknown(arch, "an emulated arch", &known)),
-        _ => Ok(()),
-    }
+    ensure!(
+        known.contains(&arch),
+        unknown(arch, "an emulated arch", &known)
+    );
+    Ok(())
 }
 
 /// The error for a name that is not among the `known` ones, which are each `what`.
 pub fn unknown(typed: &str, what: &str, known: &[&str]) -> anyhow::Error {
     match rockernel_settings::nearest(typed, known.iter().copied()) {
-        Some(nearest) => anyhow::anyhow!("`{typed}` is not {what} here: did you mean `{nearest}`?"),
-        None => anyhow::anyhow!(
-            "`{typed}` is not {what} here: choose from {}",
-            known.join(", ")
-        ),
+        Some(nearest) => anyhow::anyhow!("`{typed}` is not {what}: did you mean `{nearest}`?"),
+        None => anyhow::anyhow!("`{typed}` is not {what}: choose from {}", known.join(", ")),
     }
 }
 

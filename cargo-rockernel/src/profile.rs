@@ -1,16 +1,17 @@
-//! `cargo rockernel profile`.
+//! `profile`: runs a program in the emulator, and prints what each launch executed.
 
 use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rockernel_settings as settings;
+use rockernel_toolchain::archs;
 
 /// The cargo subcommands that run a project's programs.
 const CARGO: [&str; 5] = ["run", "r", "test", "t", "bench"];
 
-/// The options of `cargo rockernel profile`.
+/// The options of `profile`.
 #[derive(Debug, clap::Args)]
 pub struct Profile {
     /// The GPU to emulate [default: the one that ROCKERNEL_DEVICE names, else gfx1100]
@@ -28,7 +29,8 @@ impl Profile {
     pub(crate) fn run(self) -> Result<()> {
         let device = self.device()?;
         let suffix = if self.json { ".json" } else { ".txt" };
-        let mut log = tempfile::NamedTempFile::with_suffix(suffix)?;
+        let mut log = tempfile::NamedTempFile::with_suffix(suffix)
+            .context("cannot make a temporary file: check TMPDIR")?;
         let mut command = self.program()?;
         command
             .env(settings::DEVICE, &device)
@@ -56,13 +58,16 @@ impl Profile {
     }
 
     fn device(&self) -> Result<String> {
-        let set = std::env::var(settings::DEVICE).ok();
-        let device = match &self.arch {
-            Some(arch) => format!("emu:{arch}"),
-            None => (set.filter(|name| name.starts_with("emu"))).unwrap_or("emu:gfx1100".into()),
+        let set = settings::value(settings::DEVICE).unwrap_or_default();
+        let (arch, device) = match (self.arch.as_deref(), archs::emulated(&set)) {
+            (None, Some(arch)) => (arch, set.clone()),
+            (chosen, _) => {
+                let arch = chosen.unwrap_or(archs::EMULATED[0]);
+                (arch, format!("emu:{arch}"))
+            }
         };
         // A wrong name fails here, and not after a build.
-        crate::check_emulated(&device)?;
+        crate::check_emulated(arch)?;
         Ok(device)
     }
 
@@ -77,7 +82,15 @@ impl Profile {
             Some(_) => &self.command,
             None => &["run".into()][..],
         };
-        crate::setup()?;
+        let mut for_cargo = words.iter().take_while(|word| *word != "--");
+        let misplaced = for_cargo.find_map(|word| {
+            let name = word.to_str()?.split('=').next()?;
+            ["--arch", "--json"].contains(&name).then_some(name)
+        });
+        if let Some(name) = misplaced {
+            bail!("`{name}` would go to cargo: put it right after `profile`");
+        }
+        crate::kernel_crate::set_up_project()?;
         let mut cargo = crate::cargo();
         cargo.args(words);
         Ok(cargo)

@@ -3,12 +3,12 @@
 mod assembly;
 mod ir;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use cargo_metadata::{Metadata, Package};
-use rockernel_code_object::{Bundle, Target};
+use rockernel_code_object::Bundle;
 use rockernel_settings::{self as settings, internal};
 use rockernel_toolchain::{BUNDLE_FILE, archs};
 use serde::Serialize;
@@ -21,10 +21,6 @@ use crate::resources::{self, Row};
 pub struct Inspect {
     /// The kernel's name or the end of its path, with or without generic arguments
     kernel: String,
-
-    /// What to build for [default: this machine's GPU, else gfx1100]
-    #[arg(long, value_name = "A,B")]
-    arch: Vec<String>,
 
     /// Show the optimised LLVM IR, not the assembly
     #[arg(long)]
@@ -49,55 +45,49 @@ struct Line<'a> {
     places: Vec<Place<'a>>,
 }
 
-/// One kernel on one target. The field names are those of `--json`.
+/// One entry of one kernel on one target. The field names are those of `--json`.
 #[derive(Serialize)]
 struct Report {
-    kernel: String,
-    arch: String,
-    /// PTX has none before the driver compiles it.
-    resources: Vec<Row>,
-    entries: Vec<Entry>,
-}
-
-#[derive(Serialize)]
-struct Entry {
-    symbol: String,
+    #[serde(flatten)]
+    row: Row,
     passages: Vec<Passage>,
 }
 
 /// Consecutive code that comes from one Rust line.
 #[derive(Serialize)]
 struct Passage {
-    place: Option<String>,
-    source: Option<String>,
+    #[serde(flatten)]
+    origin: Option<Origin>,
     code: Vec<String>,
+}
+
+/// A line of the kernel crate.
+#[derive(PartialEq, Serialize)]
+struct Origin {
+    file: String,
+    line: usize,
+    source: String,
 }
 
 impl Inspect {
     pub(crate) fn run(self) -> Result<()> {
-        let targets = match &self.arch[..] {
-            [] => archs::dev(&std::env::var(settings::DEVICE).unwrap_or_default())[..1].to_vec(),
-            names => archs::parse(names.iter().map(String::as_str), "--arch")?,
-        };
+        kernel_crate::set_up_project()?;
         let metadata = kernel_crate::metadata()?;
-        let (mut reports, mut known) = (Vec::new(), Vec::new());
+        let usual = archs::opened(&settings::value(settings::DEVICE).unwrap_or_default());
+        let (mut reports, mut known) = (Vec::new(), BTreeSet::new());
         for package in self.selection.packages(&metadata)? {
-            let mut cargo = self.selection.cargo(package, Some(&targets));
+            let mut cargo = self.selection.cargo(package, usual.as_slice())?;
             let built = kernel_crate::build(package, cargo.env(internal::LISTINGS, "1"))?;
             let bytes = crate::read(&built.join(BUNDLE_FILE))?;
-            let (bundle, mut sources) = (Bundle::parse(&bytes)?, Sources::new(&metadata, package));
-            known.extend(
-                bundle
-                    .kernels
-                    .iter()
-                    .map(|kernel| last_name(&kernel.name).to_owned()),
-            );
-            for &target in &targets {
-                reports.extend(self.reports(&bundle, target, &built, &mut sources)?);
+            let mut sources = Sources::new(&metadata, package);
+            for row in resources::rows(&Bundle::parse(&bytes)?)? {
+                known.insert(last_name(&row.kernel).to_owned());
+                if names(&self.kernel, &row.kernel) {
+                    reports.push(self.report(row, &built, &mut sources)?);
+                }
             }
         }
         if reports.is_empty() {
-            known.dedup();
             ensure!(!known.is_empty(), "there is no `#[kernel]` here");
             let known: Vec<&str> = known.iter().map(String::as_str).collect();
             return Err(crate::unknown(&self.kernel, "a kernel", &known));
@@ -105,51 +95,22 @@ impl Inspect {
         if self.json {
             crate::print_json(&reports)
         } else {
+            crate::print(resources::table(reports.iter().map(|report| &report.row)))?;
             reports.iter().try_for_each(Report::print)
         }
     }
 
-    fn reports(
-        &self,
-        bundle: &Bundle<'_>,
-        target: Target,
-        built: &Path,
-        sources: &mut Sources,
-    ) -> Result<Vec<Report>> {
+    fn report(&self, row: Row, built: &Path, sources: &mut Sources) -> Result<Report> {
         let extension = if self.ir { "ll" } else { "s" };
-        let listing = crate::read(&built.join(format!("{target}.{extension}")))?;
-        let (listing, arch, rows) = (
-            String::from_utf8_lossy(&listing),
-            target.to_string(),
-            resources::rows(bundle)?,
-        );
-        let read = if self.ir {
-            ir::function
+        let listing = crate::read(&built.join(format!("{}.{extension}", row.arch)))?;
+        let listing = String::from_utf8_lossy(&listing);
+        let lines = if self.ir {
+            ir::function(&listing, &row.symbol)
         } else {
-            assembly::function
+            assembly::function(&listing, &row.symbol)
         };
-        let chosen = bundle
-            .kernels
-            .iter()
-            .filter(|kernel| names(&self.kernel, &kernel.name));
-        let reports = chosen.map(|kernel| {
-            let entry = |symbol: String| {
-                let passages = sources.passages(read(&listing, &symbol));
-                (!passages.is_empty()).then_some(Entry { symbol, passages })
-            };
-            let fast = bundle.fast_entry(&kernel.name, target);
-            let is_own = |row: &&Row| row.kernel == kernel.name && row.arch == arch;
-            Report {
-                kernel: kernel.name.clone(),
-                arch: arch.clone(),
-                resources: rows.iter().filter(is_own).cloned().collect(),
-                entries: std::iter::once(kernel.symbol.clone())
-                    .chain(fast.map(|fast| fast.symbol.clone()))
-                    .filter_map(entry)
-                    .collect(),
-            }
-        });
-        Ok(reports.collect())
+        let passages = sources.passages(lines);
+        Ok(Report { row, passages })
     }
 }
 
@@ -170,20 +131,18 @@ fn names(typed: &str, path: &str) -> bool {
 
 impl Report {
     fn print(&self) -> Result<()> {
-        let mut text = resources::table(&self.resources);
-        for Entry { symbol, passages } in &self.entries {
-            text += &format!("\n{symbol} on {}\n", self.arch);
-            for passage in passages {
-                if let Some(place) = &passage.place {
-                    text += &format!(
-                        "{place}: {}\n",
-                        passage.source.as_deref().unwrap_or_default()
-                    );
-                }
-                text.extend(passage.code.iter().map(|line| format!("        {line}\n")));
+        let row = &self.row;
+        let mut text = format!(
+            "\n{} on {}, {} entry ({})\n",
+            row.kernel, row.arch, row.entry, row.symbol
+        );
+        for passage in &self.passages {
+            if let Some(Origin { file, line, source }) = &passage.origin {
+                text += &format!("{file}:{line}: {source}\n");
             }
+            text.extend(passage.code.iter().map(|line| format!("        {line}\n")));
         }
-        crate::print(text + "\n")
+        crate::print(text)
     }
 }
 
@@ -204,8 +163,8 @@ impl Sources {
         }
     }
 
-    /// The text of a line, if it is one of the crate's.
-    fn line(&mut self, (file, line): Place<'_>) -> Option<String> {
+    /// The line at a place, if it is one of the crate's.
+    fn origin(&mut self, (file, line): Place<'_>) -> Option<Origin> {
         let path = self.workspace.join(file);
         let read = || {
             path.starts_with(&self.package)
@@ -216,22 +175,23 @@ impl Sources {
             .entry(file.to_owned())
             .or_insert_with(read)
             .as_ref()?;
-        Some(text.lines().nth(line.checked_sub(1)?)?.trim().to_owned())
+        Some(Origin {
+            file: file.to_owned(),
+            line,
+            source: text.lines().nth(line.checked_sub(1)?)?.trim().to_owned(),
+        })
     }
 
     /// Code that comes from no line of the crate stays with the code before it.
     fn passages(&mut self, lines: Vec<Line<'_>>) -> Vec<Passage> {
         let mut passages: Vec<Passage> = Vec::new();
         for Line { code, places } in lines {
-            let own = places.iter().find_map(|&(file, line)| {
-                Some((format!("{file}:{line}"), self.line((file, line))?))
-            });
-            let ((place, source), code) = (own.unzip(), code.replace('\t', " "));
+            let origin = places.into_iter().find_map(|place| self.origin(place));
+            let code = code.replace('\t', " ");
             match passages.last_mut() {
-                Some(last) if place.is_none() || place == last.place => last.code.push(code),
+                Some(last) if origin.is_none() || origin == last.origin => last.code.push(code),
                 _ => passages.push(Passage {
-                    place,
-                    source,
+                    origin,
                     code: vec![code],
                 }),
             }

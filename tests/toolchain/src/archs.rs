@@ -79,9 +79,9 @@ fn llvm_accepts_the_code_object_of_every_arch() -> Outcome {
             .map(|row| row.split_whitespace().collect::<Vec<_>>());
         let row = rows
             .into_iter()
-            .find(|row| row.starts_with(&["example_kernels::blur::blur", arch]))
+            .find(|row| row.starts_with(&["example_kernels::blur::blur", arch, "general"]))
             .ok_or(arch)?;
-        assert_eq!(row[4], "13376");
+        assert_eq!(row[5], "13376");
         let blur = elf
             .split_once(".name: example_kernels__blur__blur ")
             .ok_or(arch)?
@@ -96,7 +96,7 @@ fn llvm_accepts_the_code_object_of_every_arch() -> Outcome {
                 field(".sgpr_count:"),
                 field(".private_segment_fixed_size:")
             ],
-            [row[2], row[3], row[5]].map(Some)
+            [row[3], row[4], row[6]].map(Some)
         );
     }
     Ok(())

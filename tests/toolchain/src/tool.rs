@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use test_harness::{Outcome, Test, assert_fails, assert_mentions, tests, tools};
 
 use crate::images;
@@ -12,6 +12,7 @@ use crate::images;
 pub fn tests() -> Vec<Test> {
     tests![
         new_refuses_a_bad_name_and_never_overwrites,
+        outside_a_project_each_command_says_how_to_make_one,
         doctor_passes_here_and_names_each_wrong_setting,
         doctor_runs_under_a_toolchain_that_cannot_build_kernels,
         resources_come_as_json_and_steps_as_progress,
@@ -52,6 +53,19 @@ fn new_refuses_a_bad_name_and_never_overwrites() -> Outcome {
     Ok(())
 }
 
+fn outside_a_project_each_command_says_how_to_make_one() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    let run = |words: &[&str]| tools::output(tool(folder.path())?.args(words));
+    for words in [&["build-kernels"][..], &["inspect", "saxpy"], &["profile"]] {
+        assert_fails(run(words), &["no Cargo.toml", "`cargo rockernel new NAME`"]);
+    }
+    assert_fails(
+        run(&["profile", "test", "--json"]),
+        &["right after `profile`"],
+    );
+    Ok(())
+}
+
 /// Whether `doctor` passed, and the details of the problems that it found.
 fn problems(doctor: &mut Command) -> Outcome<(bool, String)> {
     let output = doctor.args(["doctor", "--json"]).output()?;
@@ -74,9 +88,24 @@ fn doctor_passes_here_and_names_each_wrong_setting() -> Outcome {
         ("ROCKERNEL_ARCHS", "gfx1100,gfx94"),
         ("ROCKERNEL_DEVICE", "emu:gfx110"),
         ("ROCKERNEL_SKIP_BULD", "1"),
+        ("ROCKERNEL_CHECK", "race,barier"),
+        ("ROCKERNEL_SEED", "-1"),
+        ("ROCKERNEL_TIME_LIMIT", "10s"),
+        ("ROCKERNEL_FAST_ENTRIES", "off"),
     ]))?;
     assert!(!passed);
-    assert_mentions(found, &["`gfx942`?", "`gfx1100`?", "ROCKERNEL_SKIP_BUILD?"]);
+    assert_mentions(
+        found,
+        &[
+            "`gfx942`?",
+            "`gfx1100`?",
+            "ROCKERNEL_SKIP_BUILD?",
+            "`barrier`?",
+            "a whole number",
+            "seconds above zero",
+            "write 0 or 1",
+        ],
+    );
     Ok(())
 }
 
@@ -93,7 +122,7 @@ fn resources_come_as_json_and_steps_as_progress() -> Outcome {
     let project = crate::outside::example()?;
     let mut build = tool(&project.path(""))?;
     let output = build
-        .args(["build-kernels", "--json", "--arch", "gfx942"])
+        .args(["build-kernels", "--json", "--arch", "gfx942,sm_80"])
         .output()?;
     assert_mentions(
         String::from_utf8(output.stderr)?,
@@ -103,13 +132,16 @@ fn resources_come_as_json_and_steps_as_progress() -> Outcome {
         ],
     );
     let rows: Vec<Value> = serde_json::from_slice(&output.stdout)?;
-    let mirror = rows
-        .iter()
-        .find(|row| row["kernel"] == "kernels::mirror")
-        .ok_or("no mirror")?;
+    let mirror = rows.iter().filter(|row| row["kernel"] == "kernels::mirror");
+    let keys = ["arch", "entry", "lds_bytes", "workgroup_size"];
     assert_eq!(
-        [&mirror["arch"], &mirror["lds_bytes"], &mirror["workgroup"]],
-        [&Value::from("gfx942"), &1024.into(), &256.into()]
+        Value::from_iter(mirror.map(|row| keys.map(|key| row[key].clone()))),
+        json!([
+            ["gfx942", "fast", 1024, 256],
+            ["gfx942", "general", 1024, 256],
+            ["sm_80", "fast", null, null],
+            ["sm_80", "general", null, null],
+        ])
     );
     Ok(())
 }
@@ -130,9 +162,7 @@ fn inspect_puts_the_code_under_its_rust_line() -> Outcome {
     for (arch, form, store) in stores {
         let arguments = [&["kernels::mirror", "--json", arch], form.as_slice()].concat();
         let reports: Value = serde_json::from_str(&inspect(&arguments)?)?;
-        let passages = reports[0]["entries"][0]["passages"]
-            .as_array()
-            .ok_or("no code")?;
+        let passages = reports[0]["passages"].as_array().ok_or("no code")?;
         let own = passages
             .iter()
             .filter(|passage| passage["source"] == "tile.set(me, x[i]);");
@@ -142,6 +172,12 @@ fn inspect_puts_the_code_under_its_rust_line() -> Outcome {
             &[store],
         );
     }
+    let mut on_device = tool(&project.path(""))?;
+    on_device.env("ROCKERNEL_DEVICE", "emu:gfx942");
+    assert_mentions(
+        tools::output(on_device.args(["inspect", "mirror"]))?,
+        &["kernels::mirror on gfx942, fast entry"],
+    );
     assert_fails(inspect(&["miror"]), &["did you mean `mirror`?"]);
     Ok(())
 }
