@@ -12,6 +12,10 @@ pub struct User {
     pub folder: PathBuf,
 }
 
+fn target_dir() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("install")
+}
+
 impl User {
     /// The shell starts in the clone, `rockernel`, which has the working tree as its one commit.
     pub fn new() -> Outcome<Self> {
@@ -37,6 +41,12 @@ impl User {
         std::fs::create_dir(home.path().join(".cargo"))?;
         let profile = "[profile.dev.package.rockernel-emulator]\nopt-level = 0\n";
         std::fs::write(home.path().join(".cargo/config.toml"), profile)?;
+
+        // Cargo takes a git checkout never to change, so it would install the tool of an earlier run.
+        let installed = target_dir().join("release");
+        if installed.exists() {
+            std::fs::remove_dir_all(installed)?;
+        }
 
         let mut user = Self { home, folder };
         user.types(&format!(
@@ -80,10 +90,7 @@ impl User {
             ("CUDA_VISIBLE_DEVICES", "-1"),
             ("RUST_BACKTRACE", "0"),
         ]);
-        shell.env(
-            "CARGO_TARGET_DIR",
-            Path::new(env!("CARGO_TARGET_TMPDIR")).join("install"),
-        );
+        shell.env("CARGO_TARGET_DIR", target_dir());
         shell.envs([
             ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
             ("CARGO_PROFILE_DEV_DEBUG", "false"),
