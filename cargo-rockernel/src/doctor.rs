@@ -188,17 +188,22 @@ fn gpus(check: &'static str, prefix: &str, expected: bool) -> Vec<Finding> {
 }
 
 fn check_settings() -> Vec<Finding> {
+    let mistyped = settings::mistyped();
+    let is_warned_of = |name| {
+        mistyped
+            .iter()
+            .any(|warning| warning.starts_with(&format!("{name} ")))
+    };
     let set = settings::ALL.iter().filter_map(|name| {
-        let value = settings::value(name)?;
+        let value = settings::value(name).filter(|_| !is_warned_of(name))?;
         let outcome = check_setting(name, &value).map(|()| format!("{name}={value}"));
         Some(Finding::of(
             "setting",
             outcome.map_err(|error| format!("{error:#}")),
         ))
     });
-    let mistyped = settings::mistyped().into_iter();
-    set.chain(mistyped.map(|warning| Finding::new("setting", Status::Problem, warning)))
-        .collect()
+    let problem = |warning| Finding::new("setting", Status::Problem, warning);
+    set.chain(mistyped.iter().map(problem)).collect()
 }
 
 /// The emulator is not part of this program, so its settings are judged by their documented forms.

@@ -9,7 +9,7 @@ use clap::Parser;
 #[command(bin_name = "cargo")]
 enum Cargo {
     /// Creates, builds and examines GPU kernels written in Rust
-    #[command(subcommand, version)]
+    #[command(subcommand, version, display_name = "cargo-rockernel")]
     Rockernel(cargo_rockernel::Command),
 }
 

@@ -1,7 +1,7 @@
 //! `profile`: runs a program in the emulator, and prints what each launch executed.
 
 use std::ffi::OsString;
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -39,7 +39,14 @@ impl Profile {
             command.stdout(std::io::stderr());
         }
         // What ran before a failure is still of use.
-        let outcome = crate::run(&mut command);
+        let outcome = crate::run(&mut command).map_err(|error| {
+            match error.downcast_ref().map(std::io::Error::kind) {
+                Some(ErrorKind::NotFound) => {
+                    error.context("`profile` takes `run`, `test`, `bench` or a program")
+                }
+                _ => error,
+            }
+        });
 
         let (mut profiles, mut out) = (String::new(), std::io::stdout().lock());
         log.read_to_string(&mut profiles)?;

@@ -66,7 +66,7 @@ pub fn value(name: &str) -> Option<String> {
 }
 
 /// A warning for each variable of this process whose name is almost that of a setting, and for each
-/// switch that is neither `0` nor `1`.
+/// switch that is neither `0` nor `1`. It starts with the variable's name.
 pub fn mistyped() -> Vec<String> {
     std::env::vars_os()
         .filter_map(|(name, value)| warning(name.to_str()?, &value.to_string_lossy()))

@@ -23,10 +23,15 @@ pub fn parse<'a>(names: impl IntoIterator<Item = &'a str>, origin: &str) -> Resu
         .into_iter()
         .flat_map(|list| list.split([',', ';']))
         .flat_map(str::split_whitespace);
-    let parsed = names.filter(|name| !name.is_empty()).map(|name| {
-        name.parse().map_err(|problem| Error::BadArch {
-            origin: origin.to_owned(),
-            problem,
+    let parsed = names.map(|name| {
+        name.parse().map_err(|problem| {
+            let origin = origin.to_owned();
+            if resembles_an_arch(name) {
+                Error::BadArch { origin, problem }
+            } else {
+                let name = name.to_owned();
+                Error::NotAnArch { origin, name }
+            }
         })
     });
     let targets = distinct(parsed.collect::<Result<Vec<Target>>>()?);
@@ -35,6 +40,14 @@ pub fn parse<'a>(names: impl IntoIterator<Item = &'a str>, origin: &str) -> Resu
     } else {
         Ok(targets)
     }
+}
+
+/// The arch whose spelling is nearest to a product's name is the wrong one: `sm_100` for `a100` or `mi300`.
+fn resembles_an_arch(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["gf", "fx", "gx", "sm"]
+        .iter()
+        .any(|part| name.contains(part))
 }
 
 /// Writes targets as `ROCKERNEL_ARCHS` takes them.
@@ -172,6 +185,17 @@ mod tests {
         for list in ["gfx1100,gfx94", " , "] {
             let message = parse([list], ARCHS).unwrap_err().to_string();
             assert!(message.starts_with(ARCHS), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_product_name_gets_no_guess() {
+        for name in ["mi300", "A100", "gtx1080"] {
+            let message = parse([name], ARCHS).unwrap_err().to_string();
+            assert!(
+                message.contains("rocminfo") && !message.contains("did you mean"),
+                "{message}"
+            );
         }
     }
 

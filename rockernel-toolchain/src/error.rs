@@ -43,6 +43,12 @@ pub enum Error {
         problem: rockernel_code_object::Error,
     },
 
+    #[error(
+        "{origin}: `{name}` is not an arch, which looks like `gfx1100`, `gfx942:xnack-` or `sm_80`. \
+         `cargo rockernel doctor` or `rocminfo` shows that of your GPU"
+    )]
+    NotAnArch { origin: String, name: String },
+
     #[error("{0} names no arch: list some, such as `gfx1100,gfx942,sm_80`, or remove it")]
     NoArchs(String),
 }
