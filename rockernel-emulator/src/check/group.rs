@@ -13,8 +13,7 @@ use super::shadow::{Atomic, Stamp};
 use super::spans::{Span, Spans};
 use super::{Checker, Checks, SHARDS};
 use crate::alu::lanes;
-use crate::exec::needed;
-use crate::memory::{Memory, Origin, Written};
+use crate::memory::{Memory, Origin, Written, needed};
 use crate::observe::{Access, Class, Instruction, Step, Verdict, Workgroup, WorkgroupObserver};
 use crate::{AccessKind, Arch, Space, lock};
 

@@ -5,7 +5,7 @@ use super::findings::{Finding, Kind};
 use super::group::Arrival;
 use super::shadow::{Atomic, Conflict};
 use super::spans::lane_that_needs;
-use crate::exec::needed;
+use crate::memory::needed;
 use crate::observe::{Access, Step, Workgroup};
 use crate::{AccessKind, Space};
 

@@ -6,7 +6,7 @@ use super::transfer::{self, Targets};
 use super::wave::{Wave, halves};
 use super::{Machine, Stop, Trap};
 use crate::alu::{Row, lanes};
-use crate::memory::covers;
+use crate::memory::{covers, needed};
 use crate::op::{Action, Index, MemoryOp, Transfer};
 use crate::{Access, AccessKind, Arch, BadAccess, Cause, Instruction, Space, Stored};
 
@@ -98,17 +98,6 @@ fn all_within(request: &Request<'_>, range: &Range<u64>) -> Option<u64> {
         },
     );
     (signs.cast_signed() >= 0).then_some(low_bits)
-}
-
-/// How many of a load's bytes must exist. LLVM widens an aligned load of, say, three bytes to a
-/// word, and a scalar load of three words to four, which is harmless on the hardware.
-pub(crate) fn needed(address: u64, bytes: u64, scalar: bool) -> u64 {
-    match bytes {
-        4 if scalar => 1,
-        16.. if scalar && address.is_multiple_of(bytes) => bytes / 2 + 1,
-        4.. if address.is_multiple_of(4) => (bytes - 3).max(3),
-        _ => bytes,
-    }
 }
 
 /// Sorts flat addresses by aperture, and turns those of LDS and scratch into offsets.

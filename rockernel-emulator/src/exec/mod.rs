@@ -14,7 +14,6 @@ mod wave;
 use std::sync::atomic::{Ordering, fence};
 
 use access::Addresses;
-pub(crate) use access::needed;
 pub(crate) use system::check_mode;
 pub(crate) use wave::{Scalars, State, Wave};
 

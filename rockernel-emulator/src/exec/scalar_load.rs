@@ -1,10 +1,9 @@
 //! Loads into scalar registers.
 
-use super::access::needed;
 use super::buffer::Descriptor;
 use super::wave::Wave;
 use super::{Machine, Stop, Trap};
-use crate::memory::raw;
+use crate::memory::{needed, raw};
 use crate::op::ScalarLoad;
 use crate::{Access, AccessKind, BadAccess, Cause, Instruction, Space, Step};
 

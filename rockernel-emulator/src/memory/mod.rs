@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-pub(crate) use region::{Origin, Region, covers};
+pub(crate) use region::{Origin, Region, covers, needed};
 pub(crate) use view::View;
 pub(crate) use written::{Written, blocks};
 

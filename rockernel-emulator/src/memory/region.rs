@@ -125,3 +125,15 @@ impl Drop for Storage {
         unsafe { alloc::dealloc(self.block.as_ptr(), self.layout) }
     }
 }
+
+/// How many of a load's bytes must exist. LLVM widens an aligned load of, say, three bytes to a
+/// word, and a scalar load of three words to four, which is harmless on the hardware.
+#[inline]
+pub(crate) fn needed(address: u64, bytes: u64, scalar: bool) -> u64 {
+    match bytes {
+        4 if scalar => 1,
+        16.. if scalar && address.is_multiple_of(bytes) => bytes / 2 + 1,
+        4.. if address.is_multiple_of(4) => (bytes - 3).max(3),
+        _ => bytes,
+    }
+}
