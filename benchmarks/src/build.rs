@@ -36,6 +36,8 @@ struct Project {
     arch: String,
     copies: usize,
     edits: u32,
+    /// The empty lines above the kernels.
+    gap: usize,
 }
 
 impl Options {
@@ -48,10 +50,14 @@ impl Options {
         let mut clang = reference::command(CLANG, &self.arch, &folder)?;
 
         let cold = one.build()?;
-        let sides = timing::interleave::<4>(self.rounds, |side| match side {
+        let sides = timing::interleave::<5>(self.rounds, |side| match side {
             0 => timing::on_host(|| output(&mut clang).map(drop)),
             1 => one.edit_and_build(),
-            2 => ten.edit_and_build(),
+            2 => {
+                one.gap += 1;
+                one.edit_and_build()
+            }
+            3 => ten.edit_and_build(),
             _ => {
                 let (before, seconds) = (one.built()?, one.build()?);
                 ensure!(
@@ -61,7 +67,7 @@ impl Options {
                 Ok(seconds)
             }
         })?;
-        let [clang, edit, tenfold, nothing] = sides.map(|side| side.median());
+        let [clang, edit, moved, tenfold, nothing] = sides.map(|side| side.median());
 
         let mut table = Table::new(["build", "seconds", "over clang"]);
         let rows = [
@@ -71,6 +77,7 @@ impl Options {
                 was_cold.then_some(cold),
             ),
             ("after editing one of 12 kernels", Some(edit)),
+            ("after an edit that moves the lines of all 12", Some(moved)),
             ("after editing one of 120 kernels", Some(tenfold)),
             ("no-op, with no GPU compile", Some(nothing)),
         ];
@@ -124,6 +131,7 @@ impl Project {
             arch: arch.into(),
             copies,
             edits: 0,
+            gap: 0,
         };
         project.edit()?;
         Ok(project)
@@ -140,6 +148,7 @@ impl Project {
         );
         self.edits += 1;
         let mut text = format!("{head}rockernel::module!();\n");
+        text += &"\n".repeat(self.gap);
         for copy in 0..self.copies {
             let edited = format!("around - {}.5", if copy == 0 { self.edits } else { 0 });
             let kernels = kernels.replace(EDITED, &edited);

@@ -1,49 +1,30 @@
 //! Runs the pipeline for each target, and gathers the images in a bundle.
-//!
-//! Each target's result is kept in OUT_DIR as a bundle of its own, so that a change of the arch list, or an
-//! edit that leaves the bitcode as it was, compiles nothing twice.
-
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use rockernel_code_object::{Bundle, Image, Target};
 use rockernel_toolchain::Compiler;
 
+use crate::cache::{self, Slot};
 use crate::error::{Error, Result};
+use crate::listing::{self, Listing};
 use crate::package::Package;
 use crate::passes::{self, Program};
-use crate::rustc::{self, Bitcode, Inputs, Vendor};
-use crate::{codegen, link, progress};
-
-/// LLVM recurses deeply on long functions.
-const COMPILER_STACK_BYTES: usize = 64 << 20;
+use crate::rustc::{self, Inputs, Vendor};
+use crate::{codegen, link, progress, threads};
 
 pub(crate) fn build(package: &Package, targets: &[Target], inputs: &mut Inputs) -> Result<Vec<u8>> {
     let compiler = Compiler::active()?;
+    let mut bundles = Vec::new();
     for vendor in [Vendor::Amd, Vendor::Nvidia] {
-        let targets: Vec<Target> = targets
-            .iter()
-            .copied()
-            .filter(|target| Vendor::of(*target) == vendor)
-            .collect();
+        let mut targets = targets.to_vec();
+        targets.retain(|target| Vendor::of(*target) == vendor);
         if !targets.is_empty() {
-            progress::report(
-                "Compiling",
-                format_args!("{} for {}", package.name, vendor.triple()),
-            );
-            let bitcode = rustc::compile(package, &compiler, vendor, inputs)?;
-            refresh(package, &compiler, vendor, &bitcode, targets)?;
+            bundles.extend(for_vendor(package, &compiler, vendor, targets, inputs)?);
         }
     }
-    let read = |target: &Target| {
-        let path = cache(package, *target);
-        std::fs::read(&path).map_err(Error::io(&path))
-    };
-    let parts = targets.iter().map(read).collect::<Result<Vec<_>>>()?;
+    bundles.sort_by_key(|(target, _)| targets.iter().position(|each| each == target));
     let mut whole = empty(package);
-    for part in &parts {
-        merge(&mut whole, Bundle::parse(part)?)?;
+    for (_, bundle) in &bundles {
+        merge(&mut whole, Bundle::parse(bundle)?)?;
     }
     Ok(whole.to_bytes()?)
 }
@@ -60,62 +41,114 @@ fn empty<'a>(package: &Package) -> Bundle<'a> {
     }
 }
 
-fn cache(package: &Package, target: Target) -> PathBuf {
-    package
-        .out_dir
-        .join(format!("{target}.bundle").replace(':', "_"))
-}
-
-/// Compiles the targets whose cached bundle was made from other bitcode, or by other passes.
-fn refresh(
+/// Gives each target a bundle of its own.
+fn for_vendor(
     package: &Package,
     compiler: &Compiler,
     vendor: Vendor,
-    bitcode: &Bitcode,
     mut targets: Vec<Target>,
-) -> Result<()> {
-    let passes = std::env::current_exe()
-        .and_then(|script| script.metadata()?.modified())
-        .ok();
-    let mut hasher = DefaultHasher::new();
-    (bitcode, passes, crate::listing::folder()).hash(&mut hasher);
-    let key = hasher.finish().to_le_bytes();
-    let key_file = |target| cache(package, target).with_extension("key");
-    targets.retain(|target| !std::fs::read(key_file(*target)).is_ok_and(|cached| cached == key));
+    inputs: &mut Inputs,
+) -> Result<Vec<(Target, Vec<u8>)>> {
+    progress::report(
+        "Compiling",
+        format_args!("{} for {}", package.name, vendor.triple()),
+    );
+    let bitcode = rustc::compile(package, compiler, vendor, inputs)?;
+    let key = cache::key(&bitcode);
+    let slot = |target: Target| Slot::new(package, &target.to_string(), key);
+    let mut bundles = Vec::from_iter(
+        targets
+            .iter()
+            .filter_map(|&target| Some((target, slot(target).get()?))),
+    );
+    targets.retain(|target| bundles.iter().all(|(done, _)| done != target));
     if targets.is_empty() {
-        return Ok(());
+        return Ok(bundles);
     }
 
-    let program = in_parallel(vec![()], |()| {
-        passes::prepare(bitcode, vendor, &package.crate_name)
-    })?
-    .remove(0);
-    let linker = compiler.linker()?;
-    in_parallel(targets, |target| {
-        let (path, key_file) = (cache(package, target), key_file(target));
-        progress::report("Generating", format_args!("{} for {target}", package.name));
-        let bundle = compile(package, &program, target, &linker)?;
-        // The key is wrong while the bundle is written, in case the build is interrupted.
-        let writes: [(&Path, &[u8]); 3] = [(&key_file, &[]), (&path, &bundle), (&key_file, &key)];
-        writes
-            .iter()
-            .try_for_each(|(path, bytes)| std::fs::write(path, bytes).map_err(Error::io(path)))
+    let prepare = |()| passes::prepare(&bitcode, vendor, &package.crate_name);
+    let program = threads::map(vec![()], prepare)?.remove(0);
+    let count = program.parts.len();
+    let jobs = targets
+        .iter()
+        .flat_map(|&target| (0..count).map(move |part| (target, part)));
+    let parts = threads::map(jobs.collect(), |(target, part)| {
+        compile(package, &program, target, part)
     })?;
-    Ok(())
+    let jobs = targets.into_iter().zip(parts.chunks(count));
+    bundles.extend(threads::map(jobs.collect(), |(target, parts)| {
+        listing::write(
+            target,
+            parts.iter().filter_map(|(_, listing)| listing.as_ref()),
+        )?;
+        let parts = parts.iter().map(|(part, _)| Ok(Bundle::parse(part)?));
+        let bundle = join(
+            package,
+            compiler,
+            &program,
+            target,
+            &parts.collect::<Result<Vec<_>>>()?,
+        )?;
+        slot(target).put(&bundle)?;
+        Ok((target, bundle))
+    })?);
+    Ok(bundles)
 }
 
-fn compile(package: &Package, program: &Program, target: Target, linker: &Path) -> Result<Vec<u8>> {
-    let (mut bytes, kernels) = codegen::compile(program, target)?;
-    if target.amd().is_some() {
-        bytes = link::code_object(linker, &bytes, target, &cache(package, target))?;
+/// Gives a part's kernels and its unlinked code, as a bundle.
+fn compile(
+    package: &Package,
+    program: &Program,
+    target: Target,
+    index: usize,
+) -> Result<(Vec<u8>, Option<Listing>)> {
+    if index == 0 {
+        progress::report("Generating", format_args!("{} for {target}", package.name));
     }
+    let part = &program.parts[index];
+    let key = cache::key((part.digest, program.line_tables));
+    let slot = Slot::new(package, &format!("{target}.{index}"), key);
+    if let Some(bundle) = slot.get() {
+        return Ok((bundle, None));
+    }
+    let code = codegen::compile(part, target, program.line_tables)?;
+    let bundle = Bundle {
+        kernels: code.kernels,
+        images: vec![Image {
+            target,
+            bytes: &code.bytes,
+        }],
+        ..empty(package)
+    };
+    let bundle = bundle.to_bytes()?;
+    slot.put(&bundle)?;
+    Ok((bundle, code.listing))
+}
+
+/// Makes one image of a target's parts.
+fn join(
+    package: &Package,
+    compiler: &Compiler,
+    program: &Program,
+    target: Target,
+    parts: &[Bundle<'_>],
+) -> Result<Vec<u8>> {
+    let code = Vec::from_iter(
+        parts
+            .iter()
+            .flat_map(|part| &part.images)
+            .map(|image| image.bytes),
+    );
+    let bytes = match target.amd() {
+        Some(_) => link::code_object(&compiler.linker()?, &code, target, &package.out_dir)?,
+        None => code.concat(),
+    };
+    let mut kernels = Vec::from_iter(parts.iter().flat_map(|part| part.kernels.clone()));
+    kernels.sort_by(|a, b| a.name.cmp(&b.name));
+    let fast_entries = program.parts.iter().flat_map(|part| &part.fast_entries);
     let bundle = Bundle {
         kernels,
-        fast_entries: program
-            .fast_entries
-            .iter()
-            .map(|entry| entry.listing.clone())
-            .collect(),
+        fast_entries: fast_entries.map(|entry| entry.listing.clone()).collect(),
         statics: program.statics.clone(),
         images: vec![Image {
             target,
@@ -176,38 +209,4 @@ fn merge<'a>(whole: &mut Bundle<'a>, part: Bundle<'a>) -> Result<()> {
     }
     whole.images.extend(part.images);
     Ok(())
-}
-
-/// Does the jobs on as many threads as cargo allows, and returns their results in no particular order.
-fn in_parallel<J: Send, R: Send>(
-    jobs: Vec<J>,
-    work: impl Fn(J) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
-    let allowed = std::env::var("NUM_JOBS")
-        .ok()
-        .and_then(|jobs| jobs.parse().ok())
-        .unwrap_or(1);
-    let threads = jobs.len().min(allowed).max(1);
-    let jobs = Mutex::new(jobs.into_iter());
-    let next = || jobs.lock().ok()?.next();
-    std::thread::scope(|scope| {
-        let spawn = |_| {
-            let thread = std::thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
-            let worker = thread.spawn_scoped(scope, || {
-                std::iter::from_fn(next)
-                    .map(&work)
-                    .collect::<Result<Vec<R>>>()
-            });
-            worker.map_err(Error::llvm("starting a thread"))
-        };
-        let mut results = Vec::new();
-        for worker in (0..threads).map(spawn).collect::<Result<Vec<_>>>()? {
-            results.extend(
-                worker
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-            );
-        }
-        Ok(results)
-    })
 }

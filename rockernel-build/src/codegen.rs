@@ -1,4 +1,4 @@
-//! The third stage: retargets a program to one arch, optimises it and generates its code.
+//! The third stage: retargets a part of the program to one arch, optimises it and generates its code.
 
 use inkwell::context::Context;
 use inkwell::module::FlagBehavior;
@@ -8,7 +8,8 @@ use rockernel_toolchain::archs::EMULATED;
 use crate::error::Result;
 use crate::ir::Unit;
 use crate::library;
-use crate::passes::{Program, annotate, check, fast, ptx_atomics, ptx_loops, stack, talk};
+use crate::listing::{self, Listing};
+use crate::passes::{Part, annotate, check, fast, ptx_atomics, ptx_loops, stack, talk};
 use crate::rustc::Vendor;
 
 /// Hidden arguments that rockernel never reads. LLVM would ask for them wherever it cannot see every callee,
@@ -21,13 +22,20 @@ const UNUSED_INPUTS: [&str; 5] = [
     "amdgpu-no-completion-action",
 ];
 
-/// Returns an object file for AMD or PTX for NVIDIA, and the kernels with what they need on this arch.
-pub(crate) fn compile(program: &Program, target: Target) -> Result<(Vec<u8>, Vec<KernelEntry>)> {
-    check::lds(&program.kernels, target)?;
+pub(crate) struct Code {
+    /// An object file for AMD, or PTX for NVIDIA.
+    pub bytes: Vec<u8>,
+    /// The kernels, with what they need on this arch.
+    pub kernels: Vec<KernelEntry>,
+    pub listing: Option<Listing>,
+}
+
+pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<Code> {
+    check::lds(&part.kernels, target)?;
     let (context, cpu) = (Context::create(), target.llvm_cpu());
     let unit = Unit::load(
         &context,
-        &program.bitcode,
+        &part.bitcode,
         Vendor::of(target),
         &cpu,
         &features(target),
@@ -55,7 +63,7 @@ pub(crate) fn compile(program: &Program, target: Target) -> Result<(Vec<u8>, Vec
         }
     }
     unit.run("always-inline,default<O3>")?;
-    fast::finish(&unit, &program.fast_entries, target, || {
+    fast::finish(&unit, &part.fast_entries, target, || {
         talk::exits::merge(&unit)
     })?;
     if target.amd().is_some() {
@@ -64,20 +72,24 @@ pub(crate) fn compile(program: &Program, target: Target) -> Result<(Vec<u8>, Vec
     talk::size::limit_registers(&unit, target);
     ptx_atomics::repair(&unit)?;
     ptx_loops::keep(&unit)?;
-    check::symbols(&unit, &program.kernels, target)?;
-    crate::listing::write(&unit, target)?;
+    check::symbols(&unit, &part.kernels, target)?;
+    let listing = listing::of(&unit)?;
     // Only the emulator reads line tables.
-    if program.line_tables && EMULATED.contains(&cpu.as_str()) {
+    if line_tables && EMULATED.contains(&cpu.as_str()) {
         annotate::accesses(&unit);
     } else {
         unit.module.strip_debug_info();
     }
     stack::size::ask_for_frames(&unit);
-    let code = unit.emit()?;
-    let listings = program.kernels.iter().map(|kernel| kernel.listing.clone());
+    let bytes = unit.emit()?;
+    let listings = part.kernels.iter().map(|kernel| kernel.listing.clone());
     let mut kernels: Vec<_> = listings.collect();
     stack::size::record(&unit, &mut kernels)?;
-    Ok((code, kernels))
+    Ok(Code {
+        bytes,
+        kernels,
+        listing,
+    })
 }
 
 fn features(target: Target) -> String {

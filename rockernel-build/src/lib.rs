@@ -4,12 +4,14 @@
 //! rockernel_build::kernels();
 //! ```
 //!
-//! The pipeline is `rustc` (one bitcode module for each vendor), `passes`, `codegen` (for each arch),
+//! The pipeline is `rustc` (bitcode for each vendor), `passes`, `codegen` (for each arch),
 //! `link` and `bundle`. It runs on rustc's own LLVM and lld, and needs neither ROCm nor CUDA.
 
 // The GPU build leaves the pipeline out: see Cargo.toml.
 #[cfg(not(rockernel_gpu_build))]
 mod bundle;
+#[cfg(not(rockernel_gpu_build))]
+mod cache;
 #[cfg(not(rockernel_gpu_build))]
 mod codegen;
 #[cfg(not(rockernel_gpu_build))]
@@ -34,6 +36,8 @@ mod progress;
 mod rustc;
 #[cfg(not(rockernel_gpu_build))]
 mod script;
+#[cfg(not(rockernel_gpu_build))]
+mod threads;
 
 /// Compiles this crate's `#[kernel]` functions for the GPU, for `rockernel::module!()` to embed.
 ///

@@ -1,4 +1,4 @@
-//! Links an AMD object file into a code object, with the toolchain's own lld.
+//! Links AMD object files into a code object, with the toolchain's own lld.
 
 use std::path::Path;
 use std::process::Command;
@@ -7,22 +7,24 @@ use rockernel_code_object::Target;
 
 use crate::error::{Error, Result};
 
-/// The symbol table stays: the ROCm loader finds kernels and statics through `.symtab`.
+/// The symbol table stays: the ROCm loader finds kernels and statics through `.symtab`. Each object leaves
+/// a metadata note, and the loader merges them.
 pub(crate) fn code_object(
     linker: &Path,
-    object: &[u8],
+    objects: &[&[u8]],
     target: Target,
-    scratch: &Path,
+    folder: &Path,
 ) -> Result<Vec<u8>> {
-    let (input, output) = (
-        scratch.with_added_extension("o"),
-        scratch.with_added_extension("hsaco"),
-    );
-    std::fs::write(&input, object).map_err(Error::io(&input))?;
+    let path = |end: String| folder.join(format!("{target}.{end}").replace(':', "_"));
+    let inputs = Vec::from_iter((0..objects.len()).map(|index| path(format!("{index}.o"))));
+    let output = path("hsaco".into());
+    for (input, object) in inputs.iter().zip(objects) {
+        std::fs::write(input, object).map_err(Error::io(input))?;
+    }
     let mut lld = Command::new(linker);
     // Without `--no-undefined`, a missing symbol would fail only when a GPU loads the kernel.
     lld.args(["-shared", "--no-undefined", "--threads=1"])
-        .arg(&input)
+        .args(&inputs)
         .arg("-o")
         .arg(&output);
     let run = lld.output().map_err(Error::io(linker))?;
@@ -34,8 +36,9 @@ pub(crate) fn code_object(
         });
     }
     let linked = std::fs::read(&output).map_err(Error::io(&output))?;
-    [input, output]
+    inputs
         .iter()
+        .chain([&output])
         .try_for_each(|path| std::fs::remove_file(path).map_err(Error::io(path)))?;
     Ok(linked)
 }

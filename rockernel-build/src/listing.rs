@@ -14,16 +14,35 @@ pub(crate) fn folder() -> Option<PathBuf> {
     Some(std::env::var_os("OUT_DIR")?.into())
 }
 
-/// `unit` is optimised, and still has its line tables.
-pub(crate) fn write(unit: &Unit<'_>, target: Target) -> Result<()> {
+/// The listings of one part.
+pub(crate) struct Listing {
+    assembly: Vec<u8>,
+    ir: Vec<u8>,
+}
+
+/// `None` if no listings are wanted. `unit` is optimised, and still has its line tables.
+pub(crate) fn of(unit: &Unit<'_>) -> Result<Option<Listing>> {
+    if folder().is_none() {
+        return Ok(None);
+    }
+    let ir = unit.module.print_to_string();
+    let ir: String = ir.to_string_lossy().lines().map(with_whole_path).collect();
+    Ok(Some(Listing {
+        assembly: unit.assembly(&ir)?,
+        ir: ir.into_bytes(),
+    }))
+}
+
+/// Puts a form feed between the parts, each of which numbers its own metadata.
+pub(crate) fn write<'a>(target: Target, parts: impl Iterator<Item = &'a Listing>) -> Result<()> {
     let Some(folder) = folder() else {
         return Ok(());
     };
-    let ir = unit.module.print_to_string();
-    let ir: String = ir.to_string_lossy().lines().map(with_whole_path).collect();
-    for (extension, text) in [("s", unit.assembly(&ir)?), ("ll", ir.into_bytes())] {
+    let (assembly, ir): (Vec<&[u8]>, Vec<&[u8]>) =
+        parts.map(|part| (&*part.assembly, &*part.ir)).unzip();
+    for (extension, parts) in [("s", assembly), ("ll", ir)] {
         let path = folder.join(format!("{target}.{extension}"));
-        std::fs::write(&path, text).map_err(Error::io(&path))?;
+        std::fs::write(&path, parts.join(&b'\x0c')).map_err(Error::io(&path))?;
     }
     Ok(())
 }

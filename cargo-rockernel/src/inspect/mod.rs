@@ -104,11 +104,14 @@ impl Inspect {
         let extension = if self.ir { "ll" } else { "s" };
         let listing = crate::read(&built.join(format!("{}.{extension}", row.arch)))?;
         let listing = String::from_utf8_lossy(&listing);
-        let lines = if self.ir {
-            ir::function(&listing, &row.symbol)
+        let read = if self.ir {
+            ir::function
         } else {
-            assembly::function(&listing, &row.symbol)
+            assembly::function
         };
+        // Form feeds separate the parts of the crate that were compiled by themselves.
+        let mut found = listing.split('\x0c').map(|part| read(part, &row.symbol));
+        let lines = found.find(|lines| !lines.is_empty()).unwrap_or_default();
         let passages = sources.passages(lines);
         Ok(Report { row, passages })
     }

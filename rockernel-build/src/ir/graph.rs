@@ -68,7 +68,7 @@ impl<'ctx> CallGraph<'ctx> {
     }
 }
 
-fn is_address_taken(function: Value<'_>) -> bool {
+pub(crate) fn is_address_taken(function: Value<'_>) -> bool {
     function.users().into_iter().any(|user| {
         let uses = user.operands().into_iter().filter(|used| *used == function);
         user.callee() != Some(function) || uses.count() > 1

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::rc::Rc;
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
@@ -79,6 +80,13 @@ extern "C" fn report(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
 }
 
 fn initialise() {
+    // LLVM makes and frees many small things, and glibc would grow and trim its heap a few pages at a time.
+    #[cfg(target_env = "gnu")]
+    // SAFETY: sets two of the allocator's thresholds.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 16 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
+    }
     Target::initialize_amd_gpu(&InitializationConfig::default());
     Target::initialize_nvptx(&InitializationConfig::default());
     // Otherwise LLVM takes up to 32 KB of LDS for stack slots, out of what a launch may ask for.
@@ -124,7 +132,7 @@ pub(crate) struct Unit<'ctx> {
     pub context: &'ctx Context,
     pub module: Module<'ctx>,
     pub vendor: Vendor,
-    machine: TargetMachine,
+    machine: Rc<TargetMachine>,
 }
 
 impl<'ctx> Unit<'ctx> {
@@ -160,8 +168,18 @@ impl<'ctx> Unit<'ctx> {
             context,
             module: parse(context, bitcode)?,
             vendor,
-            machine,
+            machine: Rc::new(machine),
         })
+    }
+
+    /// The module must be valid.
+    pub(crate) fn copy(&self) -> Self {
+        Self {
+            // SAFETY: a live module, and the copy is ours.
+            module: unsafe { Module::new(LLVMCloneModule(self.module.as_mut_ptr())) },
+            machine: Rc::clone(&self.machine),
+            ..*self
+        }
     }
 
     pub(crate) fn functions(&self) -> Vec<Value<'ctx>> {
@@ -234,7 +252,10 @@ impl<'ctx> Unit<'ctx> {
 
     /// Links in another module's bitcode or IR text. What it defines as `linkonce_odr` comes only if used.
     pub(crate) fn link(&self, other: &[u8]) -> Result<()> {
-        let other = parse(self.context, other)?;
+        self.link_module(parse(self.context, other)?)
+    }
+
+    pub(super) fn link_module(&self, other: Module<'ctx>) -> Result<()> {
         other.set_triple(&self.module.get_triple());
         other.set_data_layout(&self.module.get_data_layout());
         self.module
@@ -281,9 +302,14 @@ impl<'ctx> Unit<'ctx> {
 
 fn parse<'ctx>(context: &'ctx Context, bytes: &[u8]) -> Result<Module<'ctx>> {
     let buffer = MemoryBuffer::create_from_memory_range_copy(bytes, "kernels");
-    context
-        .create_module_from_ir(buffer)
-        .map_err(Error::llvm("reading a module"))
+    // Naming each value that a pass makes takes time, but text cannot be read without names.
+    // SAFETY: a live context.
+    let discard_names =
+        |discard: bool| unsafe { LLVMContextSetDiscardValueNames(context.raw(), discard.into()) };
+    discard_names(false);
+    let module = context.create_module_from_ir(buffer);
+    discard_names(true);
+    module.map_err(Error::llvm("reading a module"))
 }
 
 fn reported() -> Result<()> {

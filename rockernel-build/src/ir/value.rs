@@ -241,6 +241,19 @@ impl<'ctx> Value<'ctx> {
         }
     }
 
+    /// Whether it is a definition that other modules can use.
+    pub(crate) fn is_exported(self) -> bool {
+        use LLVMLinkage::*;
+        // SAFETY: a global.
+        let linkage = || unsafe { LLVMGetLinkage(self.0) };
+        self.is_global()
+            && !self.is_declaration()
+            && !matches!(
+                linkage(),
+                LLVMInternalLinkage | LLVMPrivateLinkage | LLVMAvailableExternallyLinkage
+            )
+    }
+
     /// Says whether a definition is visible outside the module. One that is not goes when it is unused.
     pub(crate) fn set_exported(self, exported: bool) {
         assert!(self.is_global());

@@ -1,4 +1,4 @@
-//! The second stage: from rustc's module to one that each arch only has to optimise.
+//! The second stage: from rustc's modules to those that each arch only has to optimise.
 //!
 //! It runs once for each vendor. What depends on the arch is still a call of a marker when it ends.
 
@@ -9,6 +9,7 @@ mod convergent;
 mod entry;
 pub(crate) mod fast;
 mod float_options;
+mod gather;
 mod geometry;
 mod inlining;
 mod intrinsics;
@@ -21,6 +22,7 @@ pub(crate) mod ptx_loops;
 mod read_only;
 mod records;
 mod shared;
+mod split;
 pub(crate) mod stack;
 pub(crate) mod talk;
 mod waves;
@@ -28,31 +30,36 @@ mod waves;
 use inkwell::context::Context;
 pub(crate) use records::Kernel;
 use rockernel_code_object::StaticEntry;
+pub(crate) use split::Part;
 
 use crate::error::Result;
-use crate::ir::Unit;
+use crate::ir::{Unit, source_checksums};
 use crate::library;
 use crate::rustc::{Bitcode, Vendor};
 
 /// A crate's kernels, ready for any arch of one vendor.
 pub(crate) struct Program {
-    pub bitcode: Vec<u8>,
+    /// At least one, and for NVIDIA only one.
+    pub parts: Vec<Part>,
     pub line_tables: bool,
-    pub kernels: Vec<Kernel>,
-    pub fast_entries: Vec<fast::Fast>,
     pub statics: Vec<StaticEntry>,
 }
 
 pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Result<Program> {
     let context = Context::create();
-    let unit = Unit::load(&context, &bitcode.program, vendor, vendor.baseline(), "")?;
+    let unit = Unit::load(&context, &bitcode.own[0], vendor, vendor.baseline(), "")?;
+    let checksums = source_checksums(&unit);
+    gather::dependencies(&unit, bitcode)?;
     let (mut kernels, statics) = records::read(&unit, crate_name)?;
     let mut roots: Vec<String> = kernels.iter().map(Kernel::entry).collect();
     roots.extend(statics.iter().map(|global| global.symbol.clone()));
-    prune::link_builtins(&unit, &bitcode.builtins)?;
+    let is_root = |name: &str| roots.iter().any(|root| root == name);
+    let is_ours = |name: &str| name.starts_with("__rockernel_") || is_root(name);
     prune::keep(&unit, |name| {
-        name.starts_with("__rockernel_") || roots.iter().any(|root| root == name)
+        is_ours(name) || gather::is_called_by_standard_library(name)
     })?;
+    gather::standard_library(&unit, bitcode)?;
+    prune::keep(&unit, is_ours)?;
 
     if !bitcode.line_tables {
         unit.module.strip_debug_info();
@@ -72,7 +79,7 @@ pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Re
         math::is_approximation(name)
             || talk::sites::may_call(&unit, name)
             || stack::checks::may_call(name)
-            || roots.iter().any(|root| root == name)
+            || is_root(name)
     })?;
     math::hold(&unit);
     convergent::mark(&unit);
@@ -98,10 +105,8 @@ pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Re
     unit.run("globaldce")?;
     unit.verify()?;
     Ok(Program {
-        bitcode: unit.bitcode(),
+        parts: split::apply(&unit, kernels, fast_entries, &checksums)?,
         line_tables: bitcode.line_tables,
-        kernels,
-        fast_entries,
         statics,
     })
 }

@@ -1,12 +1,7 @@
-//! Drops what no kernel needs, which is most of `core`.
+//! Drops what no kernel needs.
 
 use crate::error::Result;
 use crate::ir::Unit;
-
-/// Links in the modules of `compiler_builtins`.
-pub(super) fn link_builtins(unit: &Unit<'_>, modules: &[Vec<u8>]) -> Result<()> {
-    modules.iter().try_for_each(|module| unit.link(module))
-}
 
 /// Keeps the definitions whose names are `wanted`, and whatever those use.
 pub(super) fn keep(unit: &Unit<'_>, wanted: impl Fn(&str) -> bool) -> Result<()> {

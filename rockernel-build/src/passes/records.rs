@@ -12,6 +12,7 @@ use rockernel_device::abi::{
 use crate::error::{Error, Result};
 use crate::ir::{Memory, Reach, Unit, Value};
 
+#[derive(Debug)]
 pub(crate) struct Kernel {
     /// What the bundle says about it.
     pub listing: KernelEntry,

@@ -1,12 +1,13 @@
-//! The first stage: cargo and rustc turn the crate, with `core`, into one unoptimised bitcode module.
+//! The first stage: cargo and rustc turn the crate, with `core`, into unoptimised bitcode.
 
-mod builtins;
+mod crates;
 mod inputs;
 mod shim;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub(crate) use crates::Bitcode;
 pub(crate) use inputs::Inputs;
 use rockernel_code_object::Target;
 use rockernel_settings::LINE_TABLES;
@@ -50,16 +51,6 @@ impl Vendor {
     }
 }
 
-/// What rustc made of the crate.
-#[derive(Hash)]
-pub(crate) struct Bitcode {
-    pub program: Vec<u8>,
-    /// The modules of `compiler_builtins`, which rustc leaves out of link-time optimisation.
-    pub builtins: Vec<Vec<u8>>,
-    /// Whether its debug information is wanted.
-    pub line_tables: bool,
-}
-
 /// One line of cargo's JSON output.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -80,22 +71,13 @@ pub(crate) fn compile(
     // crates and profiles share one build of `core`.
     let root = package.target_dir().join("rockernel").join(compiler.id());
     let shim = Shim::write(package, &root, inputs)?;
-    let (target_dir, bitcode) = (
-        root.join("target"),
-        shim.dir.join(format!("{}.bc", vendor.triple())),
-    );
+    let target_dir = root.join("target");
 
     let mut cargo = cargo(compiler, vendor, &target_dir)?;
     cargo.current_dir(package.workspace.as_ref().unwrap_or(&package.dir));
     cargo
         .arg("--manifest-path")
         .arg(shim.dir.join("Cargo.toml"));
-    let mut emit = std::ffi::OsString::from("--emit=llvm-bc=");
-    emit.push(&bitcode);
-    cargo
-        .arg("--")
-        .arg(emit)
-        .args(["-Clinker-plugin-lto", "-Zno-link"]);
     let output = cargo
         .stdin(Stdio::null())
         .output()
@@ -113,14 +95,15 @@ pub(crate) fn compile(
         .filter_map(|line| serde_json::from_slice(line).ok())
         .collect();
     inputs.track(&messages, &root, &compiler.sysroot);
-    Ok(Bitcode {
-        program: std::fs::read(&bitcode).map_err(Error::io(&bitcode))?,
-        builtins: builtins::read(&messages, vendor)?,
-        line_tables: inputs.setting(LINE_TABLES).is_none_or(|value| value != "0"),
-    })
+    Bitcode::find(
+        &messages,
+        &target_dir.join(vendor.triple()),
+        &package.dir.join("Cargo.toml"),
+        inputs.setting(LINE_TABLES).is_none_or(|value| value != "0"),
+    )
 }
 
-/// The inner `cargo rustc`, up to its manifest.
+/// The inner `cargo build`, up to its manifest.
 fn cargo(compiler: &Compiler, vendor: Vendor, target_dir: &Path) -> Result<Command> {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     // What the outer cargo tells this build script, or was told about the host, is not meant for the GPU.
@@ -159,7 +142,7 @@ fn cargo(compiler: &Compiler, vendor: Vendor, target_dir: &Path) -> Result<Comma
         .env("CARGO_TARGET_DIR", target_dir)
         .env("CARGO_BUILD_BUILD_DIR", target_dir);
     cargo.args([
-        "rustc",
+        "build",
         "--quiet",
         "--profile",
         shim::PROFILE,

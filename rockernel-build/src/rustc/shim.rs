@@ -1,4 +1,4 @@
-//! The package that the inner cargo builds: an empty `cdylib` that depends on the kernel crate.
+//! The package that the inner cargo builds: an empty library that depends on the kernel crate.
 //!
 //! Building the kernel crate itself would write to its workspace, which may be a read-only registry
 //! folder, and would obey its profiles. The shim is a workspace of its own, with a copy of the outer lock
@@ -49,7 +49,7 @@ impl Shim {
             inputs.files.extend([outer_manifest, outer_lock]);
         }
         update(&dir.join("Cargo.toml"), &manifest.to_string())?;
-        update(&dir.join("lib.rs"), "#![no_std]\nextern crate kernels;\n")?;
+        update(&dir.join("lib.rs"), "#![no_std]\n")?;
         Ok(Self { dir, _lock })
     }
 }
@@ -69,7 +69,6 @@ fn manifest(package: &Package, name: &str) -> Table {
 
         [lib]
         path = "lib.rs"
-        crate-type = ["cdylib"]
 
         [dependencies.kernels]
         package = kernels
@@ -82,6 +81,7 @@ fn manifest(package: &Package, name: &str) -> Table {
         [profile.rockernel]
         inherits = "release"
         opt-level = 3
+        // Nothing is linked, but rlibs then hold bitcode and no machine code.
         lto = "fat"
         codegen-units = 1
         panic = "abort"

@@ -10,6 +10,7 @@ mod math;
 mod outside;
 mod prebuilt;
 mod project;
+mod rebuilds;
 mod refusals;
 mod talk;
 mod tool;
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
     tests.extend(waves::tests());
     tests.extend(ui::tests());
     tests.extend(outside::tests());
+    tests.extend(rebuilds::tests());
     tests.extend(build_errors::tests());
     tests.extend(refusals::tests());
     tests.extend(tool::tests());

@@ -25,7 +25,7 @@ const NEAR: i32 = 1 << 16;
 pub(super) const MOST_UNITS: u64 = (1 << 32) - 4 * NEAR as u64;
 
 /// A buffer of the launch.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Buffer {
     /// The place of its address in the argument block.
     pub offset: u64,

@@ -43,6 +43,7 @@ const MOST_INSTRUCTIONS: usize = 4000;
 
 const SIMPLIFY: &str = "early-cse,instcombine<no-verify-fixpoint>,simplifycfg";
 
+#[derive(Debug)]
 pub(crate) struct Fast {
     /// What the bundle says about it.
     pub listing: FastEntry,

@@ -18,6 +18,7 @@ pub(super) mod numbers;
 pub(super) mod services;
 pub(super) mod sites;
 pub(crate) mod size;
+pub(super) mod tables;
 mod template;
 
 use rockernel_device::talk::text::Style;

@@ -14,6 +14,7 @@ use rockernel_device::talk::wire::{PANIC_TEXT_BYTES, PANIC_VALUES};
 
 use super::known::{self, Known};
 use super::message::{self, Message};
+use super::tables::Tables;
 use super::{alarms, exits};
 use crate::error::{Error, Result};
 use crate::ir::{Builder, Unit, Value};
@@ -27,7 +28,7 @@ pub(in crate::passes) fn may_call(unit: &Unit<'_>, name: &str) -> bool {
             .is_some_and(|(marker, _)| unit.function(marker).is_some())
 }
 
-fn is_routine(name: &str) -> bool {
+pub(super) fn is_routine(name: &str) -> bool {
     let starts = [
         "__rockernel_panic_",
         "__rockernel_print_",
@@ -70,6 +71,7 @@ pub(in crate::passes) fn lower(unit: &Unit<'_>) -> Result<()> {
         routine.set_exported(merged || alarms::needs(routine));
     }
     // The messages that were read still name their `fmt` methods, which later passes would take for used.
+    fold_null_tests(unit);
     unit.run("function(sroa<modify-cfg>,adce),globaldce")
 }
 
@@ -143,7 +145,11 @@ fn routine<'ctx>(unit: &Unit<'ctx>, name: &str) -> Result<Value<'ctx>> {
 }
 
 /// A new constant in global memory.
-fn constant<'ctx>(unit: &Unit<'ctx>, name: &str, contents: impl BasicValue<'ctx>) -> Value<'ctx> {
+pub(super) fn constant<'ctx>(
+    unit: &Unit<'ctx>,
+    name: &str,
+    contents: impl BasicValue<'ctx>,
+) -> Value<'ctx> {
     let global = unit.module.add_global(
         contents.as_basic_value_enum().get_type(),
         Some(AddressSpace::from(1)),
@@ -217,7 +223,7 @@ fn lower_prints<'ctx>(unit: &Unit<'ctx>, layout: &TargetData) -> Result<()> {
 }
 
 fn lower_panics<'ctx>(unit: &Unit<'ctx>, layout: &TargetData) -> Result<()> {
-    let mut table = Table::default();
+    let mut tables = Tables::default();
     let mut listed = Vec::new();
     let (start, elsewhere) = (
         unit.function("__rockernel_panic_start"),
@@ -259,8 +265,11 @@ fn lower_panics<'ctx>(unit: &Unit<'ctx>, layout: &TargetData) -> Result<()> {
             Some(&origin) => origin,
             None => builder.call(routine(unit, "panic_origin")?, &[header]),
         };
-        if let Some(offset) = site(&known, place, &message).map(|site| table.add(site)) {
-            listed.push((call, origin, offset, values));
+        if let Some(site) = site(&known, place, &message) {
+            let kernel = call
+                .function()
+                .filter(|_| origins.contains_key(&call.function()));
+            listed.push((call, origin, tables.add(kernel, site), values));
         } else {
             let head = [
                 &[header, origin, place][..],
@@ -272,19 +281,13 @@ fn lower_panics<'ctx>(unit: &Unit<'ctx>, layout: &TargetData) -> Result<()> {
         }
     }
 
-    let word = unit.context.i32_type();
-    let words: Vec<_> = table
-        .words
-        .iter()
-        .map(|&value| word.const_int(value.into(), false))
-        .collect();
-    let table = constant(unit, "panic_sites", word.const_array(&words));
-    for (call, origin, offset, values) in listed {
+    let tables = tables.constants(unit);
+    for (call, origin, (table, offset), values) in listed {
         let builder = Builder::before(unit, call);
         let head = [
             call.operands()[0],
             origin,
-            builder.generic(table),
+            builder.generic(tables[table]),
             builder.constant(4, offset as u64),
         ];
         builder.call(routine(unit, "panic_site")?, &[&head[..], &values].concat());
@@ -317,20 +320,4 @@ fn site<'ctx>(
             .chain(text.as_chunks().0.iter().copied().map(u32::from_le_bytes))
             .collect()
     })
-}
-
-/// Every site of the module, each once.
-#[derive(Default)]
-struct Table {
-    words: Vec<u32>,
-    offsets: HashMap<Vec<u32>, usize>,
-}
-
-impl Table {
-    fn add(&mut self, site: Vec<u32>) -> usize {
-        *self.offsets.entry(site).or_insert_with_key(|site| {
-            self.words.extend(site);
-            self.words.len() - site.len()
-        })
-    }
 }

@@ -1,0 +1,73 @@
+//! A module whose functions are read only when they are linked.
+
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Module;
+use llvm_sys::LLVMLinkage::*;
+use llvm_sys::bit_reader::LLVMGetBitcodeModuleInContext2;
+use llvm_sys::core::*;
+
+use super::{Unit, Value};
+use crate::error::{Error, Result};
+
+pub(crate) struct Library<'a, 'ctx> {
+    unit: &'a Unit<'ctx>,
+    module: Module<'ctx>,
+}
+
+impl<'a, 'ctx> Library<'a, 'ctx> {
+    /// Reads the list of what `bitcode` defines, to link some of it into `unit`.
+    pub(crate) fn open(unit: &'a Unit<'ctx>, bitcode: &[u8]) -> Result<Self> {
+        // The module takes the buffer over.
+        let buffer = MemoryBuffer::create_from_memory_range_copy(bitcode, "library");
+        let buffer = std::mem::ManuallyDrop::new(buffer);
+        let mut module = std::ptr::null_mut();
+        // SAFETY: a live context and buffer. On success the module is new, and ours.
+        unsafe {
+            if LLVMGetBitcodeModuleInContext2(
+                unit.context.raw(),
+                buffer.as_mut_ptr(),
+                &raw mut module,
+            ) != 0
+            {
+                return Err(Error::llvm("reading a crate")(
+                    "its bitcode is damaged: run `cargo clean`",
+                ));
+            }
+            let module = Module::new(module);
+            Ok(Self { unit, module })
+        }
+    }
+
+    /// Whether it defines this name for other modules.
+    pub(crate) fn defines(&self, name: &str) -> bool {
+        let (module, start, len) = (self.module.as_mut_ptr(), name.as_ptr().cast(), name.len());
+        // SAFETY: a live module, and a string with its length. Each lookup gives null or a global.
+        let found = unsafe {
+            [
+                LLVMGetNamedFunctionWithLength(module, start, len),
+                LLVMGetNamedGlobalWithLength(module, start, len),
+                LLVMGetNamedGlobalAlias(module, start, len),
+            ]
+            .map(|global| Value::from_raw(global))
+        };
+        found.into_iter().flatten().any(Value::is_exported)
+    }
+
+    pub(crate) fn link_whole(self) -> Result<()> {
+        self.unit.link_module(self.module)
+    }
+
+    /// Links the definitions that the unit lacks, and what those use.
+    pub(crate) fn link_what_is_used(self) -> Result<()> {
+        let functions = self.module.get_functions().map(Value::of);
+        for global in functions.chain(self.module.get_globals().map(Value::of)) {
+            // SAFETY: a global.
+            unsafe {
+                if global.is_exported() && LLVMGetLinkage(global.raw()) != LLVMAppendingLinkage {
+                    LLVMSetLinkage(global.raw(), LLVMLinkOnceODRLinkage);
+                }
+            }
+        }
+        self.link_whole()
+    }
+}

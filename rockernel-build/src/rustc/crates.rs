@@ -1,0 +1,122 @@
+//! Takes each crate's bitcode out of its rlib.
+
+use std::fs::File;
+use std::hash::{Hash, Hasher};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use object::read::ReadCache;
+use object::read::archive::ArchiveFile;
+use object::read::elf::ElfFile64;
+use object::{Endianness, Object, ObjectSection};
+
+use super::Message;
+use crate::error::{Error, Result};
+
+const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+
+/// The standard library's crates. None calls into one before it.
+const STANDARD: [&str; 3] = ["liballoc-", "libcore-", "libcompiler_builtins-"];
+
+/// What rustc made of a kernel crate and its dependencies, as unoptimised modules.
+pub(crate) struct Bitcode {
+    pub own: Vec<Vec<u8>>,
+    pub dependencies: Vec<Rlib>,
+    /// In the order in which they can be linked.
+    pub standard: Vec<Rlib>,
+    /// Whether the debug information is wanted.
+    pub line_tables: bool,
+}
+
+/// A compiled crate, which hashes as its file's name and age.
+#[derive(Hash, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Rlib {
+    path: PathBuf,
+    modified: SystemTime,
+}
+
+impl Hash for Bitcode {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.own, &self.dependencies, &self.standard).hash(state);
+        self.line_tables.hash(state);
+    }
+}
+
+impl Bitcode {
+    /// Finds the rlibs under `folder`, where cargo puts those for the GPU. `manifest` is the kernel crate's.
+    pub(super) fn find(
+        messages: &[Message],
+        folder: &Path,
+        manifest: &Path,
+        line_tables: bool,
+    ) -> Result<Self> {
+        let (mut own, mut dependencies, mut standard) = (Vec::new(), Vec::new(), Vec::new());
+        for message in messages {
+            let is_rlib = |path: &&PathBuf| {
+                path.starts_with(folder) && path.extension().is_some_and(|end| end == "rlib")
+            };
+            let Some(path) = message.filenames.iter().find(is_rlib) else {
+                continue;
+            };
+            let modified = path.metadata().and_then(|file| file.modified());
+            let rlib = Rlib {
+                path: path.clone(),
+                modified: modified.map_err(Error::io(path))?,
+            };
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if message.manifest_path.as_deref() == Some(manifest) {
+                own = rlib.modules()?;
+            } else if let Some(rank) = STANDARD.iter().position(|start| name.starts_with(start)) {
+                standard.push((rank, rlib));
+            } else {
+                dependencies.push(rlib);
+            }
+        }
+        if own.is_empty() {
+            return Err(Error::Manifest {
+                path: manifest.to_owned(),
+                problem: "the crate gave no library for the GPU: add \"lib\" to its `crate-type`"
+                    .into(),
+            });
+        }
+        // Cargo reports crates as they finish, and the kernels must not depend on that order.
+        dependencies.sort();
+        standard.sort();
+        Ok(Self {
+            own,
+            dependencies,
+            standard: standard.into_iter().map(|(_, rlib)| rlib).collect(),
+            line_tables,
+        })
+    }
+}
+
+impl Rlib {
+    /// Its bitcode. The crate's metadata is most of the file, and is not read.
+    pub(crate) fn modules(&self) -> Result<Vec<Vec<u8>>> {
+        let corrupt = |error: object::Error| Error::io(&self.path)(std::io::Error::other(error));
+        let file = File::open(&self.path).map_err(Error::io(&self.path))?;
+        let file_bytes = file.metadata().map_err(Error::io(&self.path))?.len();
+        let headers = ReadCache::new(&file);
+        let mut modules = Vec::new();
+        for member in ArchiveFile::parse(&headers).map_err(corrupt)?.members() {
+            let member = member.map_err(corrupt)?;
+            if member.name().ends_with(b".o") {
+                let (start, len) = member.file_range();
+                let mut bytes = vec![0; len.min(file_bytes) as usize];
+                file.read_exact_at(&mut bytes, start)
+                    .map_err(Error::io(&self.path))?;
+                if bytes.starts_with(BITCODE_MAGIC) {
+                    modules.push(bytes);
+                } else if let Ok(object) = ElfFile64::<Endianness>::parse(&*bytes)
+                    && let Some(section) = object.section_by_name(".llvmbc")
+                {
+                    // For AMD, `compiler_builtins` is machine code with its bitcode inside.
+                    modules.push(section.data().map_err(corrupt)?.to_vec());
+                }
+            }
+        }
+        Ok(modules)
+    }
+}
