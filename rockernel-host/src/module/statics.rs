@@ -156,8 +156,8 @@ impl<C: StaticCell> Static<C> {
     ///
     /// # Safety
     ///
-    /// Each address must be zero or, on `device`, be valid for the pointer's type for as long as
-    /// kernels can read it here.
+    /// Each address must, on `device`, be valid for the pointer's type for as long as kernels can
+    /// read it here. Zero is valid only for a raw pointer or an `Option`.
     pub unsafe fn write_pointer(&self, device: &Device, value: C::Value) -> Result<()> {
         self.on(device)?.write(&value)
     }
