@@ -14,7 +14,7 @@ pub struct Options {
     #[arg(long, default_value_t = 256, value_parser = clap::value_parser!(u16).range(1..))]
     mebibytes: u16,
     /// How often each side runs
-    #[arg(long, default_value_t = 15)]
+    #[arg(long, default_value_t = 101)]
     rounds: usize,
 }
 

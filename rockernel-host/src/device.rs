@@ -1,5 +1,6 @@
 //! The handle to a GPU, and which stream is its default.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
@@ -171,10 +172,12 @@ impl Device {
 
     /// The calling thread's default stream.
     #[inline]
-    pub(crate) fn default_handle(&self) -> Result<Arc<Handle>> {
+    pub(crate) fn default_handle(&self) -> Result<Cow<'_, Arc<Handle>>> {
         let of = |device: &Self| match device.0.per_thread.load(Relaxed) {
-            false => Ok(device.0.default.clone()),
-            true => device.per_thread_handle(),
+            // Counting a reference would cost each launch two atomic operations.
+            false if Arc::ptr_eq(&device.0, &self.0) => Ok(Cow::Borrowed(&self.0.default)),
+            false => Ok(Cow::Owned(device.0.default.clone())),
+            true => device.per_thread_handle().map(Cow::Owned),
         };
         with_opened(self.gpu(), of).unwrap_or_else(|| of(self))
     }
@@ -246,7 +249,10 @@ impl Device {
     ///
     /// If the driver cannot make a stream.
     pub fn default_stream(&self) -> Result<Stream> {
-        Ok(Stream::of(self.clone(), self.default_handle()?))
+        Ok(Stream::of(
+            self.clone(),
+            self.default_handle()?.into_owned(),
+        ))
     }
 
     /// Chooses whether the threads that use this handle and its clones share a default stream. It also

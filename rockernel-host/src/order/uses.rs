@@ -153,6 +153,21 @@ impl<'a> Access<'a> {
     }
 }
 
+impl Use {
+    #[inline]
+    fn is_repeated(&self, queue: &Arc<Queue>, access: &Access<'_>) -> bool {
+        Arc::ptr_eq(&self.queue, queue) && self.range == access.range
+    }
+
+    #[inline]
+    fn repeat(&mut self, access: &Access<'_>, ticket: u64) {
+        if access.write {
+            self.wrote = ticket;
+        }
+        (self.used, self.inherited) = (ticket, false);
+    }
+}
+
 impl Slot {
     /// A slot for memory that `pending` may still use.
     pub fn new(pending: Vec<Need>) -> Self {
@@ -213,7 +228,7 @@ pub(super) fn enter<'a>(
     unborrowed: bool,
     follows: impl Fn(&Queue, u64) -> bool,
 ) -> Result<Vec<Need>> {
-    let (mut needs, mut obsolete) = (Vec::new(), Vec::new());
+    let mut found = Found::default();
     let mut table = lock(&TABLE);
     if unborrowed {
         let borrowed = |access: Access<'_>| {
@@ -224,28 +239,59 @@ pub(super) fn enter<'a>(
             return Err(Error::Borrowed);
         }
     }
-    for access in accesses.filter(|access| !access.range.is_empty()) {
-        let uses = &mut table.entries[access.resource.slot.0].uses;
+    // Unlike `for`, this runs each link of a chain as a loop of its own.
+    accesses.for_each(
+        |access| match &mut table.entries[access.resource.slot.0].uses {
+            _ if access.range.is_empty() => {}
+            uses => match &mut uses[..] {
+                [only] if only.is_repeated(queue, &access) => only.repeat(&access, ticket),
+                _ => found.enter(uses, access, queue, ticket, &follows),
+            },
+        },
+    );
+    drop(table);
+    Ok(found.needs)
+}
+
+/// What a command's accesses meet.
+#[derive(Default)]
+struct Found {
+    needs: Vec<Need>,
+    /// To be dropped once the table is unlocked.
+    obsolete: Vec<Use>,
+}
+
+impl Found {
+    /// Enters an access that does more than repeat its resource's only use.
+    #[inline(never)]
+    fn enter(
+        &mut self,
+        uses: &mut Vec<Use>,
+        access: Access<'_>,
+        queue: &Arc<Queue>,
+        ticket: u64,
+        follows: &impl Fn(&Queue, u64) -> bool,
+    ) {
         let wrote = if access.write { ticket } else { 0 };
         let (mut entered, mut own_ranges, mut at) = (false, 0, 0);
         while let Some(earlier) = uses.get_mut(at) {
             let own = Arc::ptr_eq(&earlier.queue, queue);
-            if own && earlier.range == access.range {
-                (earlier.wrote, earlier.used) = (earlier.wrote.max(wrote), ticket);
-                (earlier.inherited, entered) = (false, true);
+            if earlier.is_repeated(queue, &access) {
+                earlier.repeat(&access, ticket);
+                entered = true;
             } else {
                 if !own
                     && let Some(ticket) = access.conflict(earlier)
                     && !follows(&earlier.queue, ticket)
                 {
-                    needs.push(access.need(earlier, ticket));
+                    self.needs.push(access.need(earlier, ticket));
                 }
                 // Whoever would follow the earlier use will follow this write, which follows it.
                 let hidden = access.write
                     && access.range.start <= earlier.range.start
                     && earlier.range.end <= access.range.end;
                 if hidden || earlier.queue.ledger.settled() >= earlier.used {
-                    obsolete.push(uses.swap_remove(at));
+                    self.obsolete.push(uses.swap_remove(at));
                     continue;
                 }
                 own_ranges += usize::from(own);
@@ -265,12 +311,10 @@ pub(super) fn enter<'a>(
                     new.range = new.range.start.min(earlier.range.start)
                         ..new.range.end.max(earlier.range.end);
                     new.wrote = new.wrote.max(earlier.wrote);
-                    obsolete.push(earlier);
+                    self.obsolete.push(earlier);
                 }
             }
             uses.push(new);
         }
     }
-    drop(table);
-    Ok(needs)
 }
