@@ -1,9 +1,9 @@
 //! The crate whose build script is running.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use toml::{Table, Value};
+use toml::{Table, Value, toml};
 
 use crate::error::{Error, Result};
 
@@ -82,6 +82,34 @@ impl Package {
             dir,
             out_dir,
         })
+    }
+
+    /// While `cargo package` or `cargo publish` verifies this package: a `[patch]` table for those of its
+    /// dependencies that are being published with it. Only the outer cargo finds them in a registry, a
+    /// temporary one, but it has verified them already, and so unpacked them beside this package.
+    pub(crate) fn unpublished(&self) -> Option<Table> {
+        let packages = self.dir.parent().filter(|_| self.is_packaged)?;
+        let registry = Some(packages.join("tmp-registry")).filter(|folder| folder.exists())?;
+        let lock = read_toml(&self.dir.join("Cargo.lock")).ok()?;
+        let mut sources = BTreeMap::<&str, Table>::new();
+        for locked in lock.get("package")?.as_array()? {
+            let field = |key| locked.get(key).and_then(Value::as_str);
+            let (name, version) = (field("name")?, field("version")?);
+            let folder = format!("{name}-{version}");
+            if let Some(source) = field("source")
+                && registry.join(format!("{folder}.crate")).exists()
+            {
+                let path = packages.join(folder).display().to_string();
+                let patches = sources.entry(source.trim_start_matches("registry+"));
+                patches
+                    .or_default()
+                    .insert(name.to_owned(), toml! { path = path }.into());
+            }
+        }
+        let sources = sources
+            .into_iter()
+            .map(|(url, patches)| (url.to_owned(), patches.into()));
+        Some(sources.collect())
     }
 
     /// The outer build's target directory, which cargo marks but does not name to a build script.

@@ -48,6 +48,9 @@ impl Shim {
             }
             inputs.files.extend([outer_manifest, outer_lock]);
         }
+        if let Some(patches) = package.unpublished() {
+            manifest.insert("patch".to_owned(), patches.into());
+        }
         update(&dir.join("Cargo.toml"), &manifest.to_string())?;
         update(&dir.join("lib.rs"), "#![no_std]\n")?;
         Ok(Self { dir, _lock })

@@ -12,7 +12,7 @@ pub fn tests() -> Vec<Test> {
 /// `[patch]` stands in for the registry that they would be published to. All that is not ours still comes from there.
 const PACKAGE: &str = r#"
     rm -rf "$CARGO_TARGET_DIR/package"
-    ROCKERNEL_SKIP_BUILD=1 cargo package --package='rockernel*' --package=cargo-rockernel
+    cargo package --package='rockernel*' --package=cargo-rockernel
     cd ..
     rm -r rockernel
     mkdir packages
