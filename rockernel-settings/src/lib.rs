@@ -91,11 +91,18 @@ fn meant(name: &str) -> Option<&'static str> {
     }
     let upper = name.to_ascii_uppercase();
     let shortens = |known: &&str| upper.len() > "ROCKERNEL_".len() + 2 && known.starts_with(&upper);
+    // This runs on every variable whenever a device opens, so the cheap tests come first.
+    let is_near = |known: &&str| {
+        known.len().abs_diff(upper.len()) <= 2
+            && upper
+                .chars()
+                .filter(|&letter| !known.contains(letter))
+                .count()
+                <= 2
+            && strsim::damerau_levenshtein(&upper, known) <= 2
+    };
     let mut known = ALL.iter().copied();
-    known
-        .clone()
-        .find(shortens)
-        .or_else(|| known.find(|known| strsim::damerau_levenshtein(&upper, known) <= 2))
+    known.clone().find(shortens).or_else(|| known.find(is_near))
 }
 
 /// The name in `known` that is nearest to `typed`, if any is near.
