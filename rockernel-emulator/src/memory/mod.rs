@@ -96,10 +96,14 @@ impl Memory {
         if let Some(region) = below.filter(|region| covers(&region.range, address, bytes)) {
             return Ok(Arc::clone(region));
         }
-        let starts_inside = below.is_some_and(|region| region.range.contains(&address));
+        // A freed range may have been given out again, with the red zone after it.
+        let is_reused = below.is_some_and(|region| {
+            let guarded = region.origin == Origin::Allocation;
+            address < region.range.end + if guarded { region::RED_ZONE as u64 } else { 0 }
+        });
         let mut freed = map.freed.iter().rev().map(|(range, _)| range);
         let (cause, nearest) = match freed.find(|range| range.contains(&address)) {
-            Some(range) if !starts_inside => (Cause::UseAfterFree, Some(range)),
+            Some(range) if !is_reused => (Cause::UseAfterFree, Some(range)),
             _ => {
                 let above = map.live.range(address..).next().map(|(_, region)| region);
                 let distance = |range: &&Range<u64>| {

@@ -1,7 +1,8 @@
 //! Loads and stores at host addresses.
 //!
 //! Kernels race with each other and with the host, which is allowed on a GPU. Every access here
-//! is therefore a relaxed atomic, and costs no more than a plain one.
+//! is therefore a relaxed atomic, and costs no more than a plain one. Racing accesses may differ in
+//! width, which Rust's memory model leaves undefined and x86-64 defines.
 
 use std::ptr::with_exposed_provenance_mut as pointer;
 use std::sync::atomic::Ordering::Relaxed;

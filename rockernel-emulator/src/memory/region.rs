@@ -11,7 +11,7 @@ use crate::module::Image;
 /// The alignment of `hipMalloc`.
 const ALIGN: usize = 256;
 /// Unreachable bytes on each side of an allocation, so that a near miss hits no neighbour.
-const RED_ZONE: usize = 1024;
+pub(super) const RED_ZONE: usize = 1024;
 
 /// Who made a region, which decides who may remove it.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]

@@ -93,6 +93,16 @@ fn a_use_after_free_is_named() -> Outcome {
             );
             assert_fails(rig.gpu.free(address), &["no live allocation"]);
         }
+        // The host's allocator may put these where the freed ones were.
+        for bytes in [1 << 20, 1 << 17] {
+            rig.gpu.free(rig.zeros::<u8>(2 * bytes)?)?;
+            let end = rig.zeros::<u8>(bytes)? + bytes as u64;
+            let overrun = rig.run("test", [1, 1], [64, 1], &arguments![end, 0u64]);
+            assert_fails(
+                overrun,
+                &["out-of-bounds", &format!("{bytes}-byte allocation")],
+            );
+        }
     }
     Ok(())
 }

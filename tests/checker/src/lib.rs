@@ -5,7 +5,6 @@
 
 #![no_std]
 #![allow(missing_docs, reason = "each name says what is wrong, or right")]
-#![allow(clippy::missing_safety_doc, reason = "they are unsound on purpose")]
 
 rockernel::module!();
 

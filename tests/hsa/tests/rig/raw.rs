@@ -20,13 +20,25 @@ static HIP: LazyLock<Library> = LazyLock::new(|| {
 /// Calls a function whose arguments are all integers and pointers, and returns its status.
 pub fn call(name: &str, arguments: &[usize]) -> i32 {
     type Word = usize;
-    type Function =
-        extern "C" fn(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word) -> i32;
+    type Function = unsafe extern "C" fn(
+        Word,
+        Word,
+        Word,
+        Word,
+        Word,
+        Word,
+        Word,
+        Word,
+        Word,
+        Word,
+        Word,
+    ) -> i32;
     // SAFETY: on x86-64 each such argument takes one word, and further ones are ignored.
     let function = unsafe { HIP.get::<Function>(name) }.expect(name);
     let [a, b, c, d, e, f, g, h, i, j, k] =
         std::array::from_fn(|i| *arguments.get(i).unwrap_or(&0));
-    function(a, b, c, d, e, f, g, h, i, j, k)
+    // SAFETY: each test passes what HIP's header asks for, or errs on purpose in a process of its own.
+    unsafe { function(a, b, c, d, e, f, g, h, i, j, k) }
 }
 
 #[track_caller]
