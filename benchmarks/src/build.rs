@@ -50,14 +50,12 @@ impl Options {
         let mut clang = reference::command(CLANG, &self.arch, &folder)?;
 
         let cold = one.build()?;
-        let sides = timing::interleave::<5>(self.rounds, |side| match side {
+        let sides = timing::interleave::<6>(self.rounds, |side| match side {
             0 => timing::on_host(|| output(&mut clang).map(drop)),
             1 => one.edit_and_build(),
-            2 => {
-                one.gap += 1;
-                one.edit_and_build()
-            }
+            2 => one.move_and_build(),
             3 => ten.edit_and_build(),
+            4 => ten.move_and_build(),
             _ => {
                 let (before, seconds) = (one.built()?, one.build()?);
                 ensure!(
@@ -67,7 +65,7 @@ impl Options {
                 Ok(seconds)
             }
         })?;
-        let [clang, edit, moved, tenfold, nothing] = sides.map(|side| side.median());
+        let [clang, edit, moved, tenfold, tenfold_moved, nothing] = sides.map(|side| side.median());
 
         let mut table = Table::new(["build", "seconds", "over clang"]);
         let rows = [
@@ -79,6 +77,10 @@ impl Options {
             ("after editing one of 12 kernels", Some(edit)),
             ("after an edit that moves the lines of all 12", Some(moved)),
             ("after editing one of 120 kernels", Some(tenfold)),
+            (
+                "after an edit that moves the lines of all 120",
+                Some(tenfold_moved),
+            ),
             ("no-op, with no GPU compile", Some(nothing)),
         ];
         for (name, seconds) in rows {
@@ -93,8 +95,9 @@ impl Options {
         let cores = std::thread::available_parallelism()?;
         println!("{}, on {cores} cores\n\n{table}", self.arch);
         println!(
-            "Ten times the kernels take {:.1} times as long.",
-            tenfold / edit
+            "Ten times the kernels take {:.1} times as long after one edit, and {:.1} times when all move.",
+            tenfold / edit,
+            tenfold_moved / moved
         );
         Ok(())
     }
@@ -166,6 +169,12 @@ impl Project {
             "the edit did not rebuild the kernels"
         );
         Ok(seconds)
+    }
+
+    /// Every kernel's panics then name other lines, so none is as it was.
+    fn move_and_build(&mut self) -> Result<f64> {
+        self.gap += 1;
+        self.edit_and_build()
     }
 
     fn build(&self) -> Result<f64> {

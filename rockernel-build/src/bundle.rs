@@ -8,7 +8,8 @@ use crate::error::{Error, Result};
 use crate::listing::{self, Listing};
 use crate::package::Package;
 use crate::passes::{self, Program};
-use crate::rustc::{self, Inputs, Vendor};
+use crate::rustc::{self, Inputs};
+use crate::vendor::Vendor;
 use crate::{codegen, link, progress, threads};
 
 pub(crate) fn build(package: &Package, targets: &[Target], inputs: &mut Inputs) -> Result<Vec<u8>> {
@@ -160,13 +161,13 @@ fn join(
 }
 
 /// A kernel may exist for one vendor only. One that both have must look the same to the host.
-fn merge<'a>(whole: &mut Bundle<'a>, part: Bundle<'a>) -> Result<()> {
+fn merge<'a>(whole: &mut Bundle<'a>, one: Bundle<'a>) -> Result<()> {
     let differs = |name: &str| {
         Error::Kernel(format!(
             "`{name}` has one type on AMD and another on NVIDIA: remove the `cfg` that makes them differ"
         ))
     };
-    for kernel in part.kernels {
+    for kernel in one.kernels {
         match whole
             .kernels
             .iter_mut()
@@ -183,7 +184,7 @@ fn merge<'a>(whole: &mut Bundle<'a>, part: Bundle<'a>) -> Result<()> {
             None => whole.kernels.push(kernel),
         }
     }
-    for global in part.statics {
+    for global in one.statics {
         match whole.statics.iter().find(|known| known.name == global.name) {
             Some(known) if known.fingerprint != global.fingerprint => {
                 return Err(differs(&global.name));
@@ -192,21 +193,21 @@ fn merge<'a>(whole: &mut Bundle<'a>, part: Bundle<'a>) -> Result<()> {
             None => whole.statics.push(global),
         }
     }
-    // Each of a vendor's parts lists the same.
+    // Each of a vendor's targets lists the same.
     let has = |nvidia| {
         whole
             .fast_entries
             .iter()
             .any(|known| known.nvidia == nvidia)
     };
-    if !part
+    if !one
         .fast_entries
         .iter()
         .take(1)
         .any(|entry| has(entry.nvidia))
     {
-        whole.fast_entries.extend(part.fast_entries);
+        whole.fast_entries.extend(one.fast_entries);
     }
-    whole.images.extend(part.images);
+    whole.images.extend(one.images);
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::ir::Unit;
 use crate::library;
 use crate::listing::{self, Listing};
 use crate::passes::{Part, annotate, check, fast, ptx_atomics, ptx_loops, stack, talk};
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// Hidden arguments that rockernel never reads. LLVM would ask for them wherever it cannot see every callee,
 /// and HIP refuses a kernel that asks for the first on a machine without PCIe atomics.

@@ -38,6 +38,8 @@ mod rustc;
 mod script;
 #[cfg(not(rockernel_gpu_build))]
 mod threads;
+#[cfg(not(rockernel_gpu_build))]
+mod vendor;
 
 /// Compiles this crate's `#[kernel]` functions for the GPU, for `rockernel::module!()` to embed.
 ///

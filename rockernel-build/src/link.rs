@@ -8,7 +8,7 @@ use rockernel_code_object::Target;
 use crate::error::{Error, Result};
 
 /// The symbol table stays: the ROCm loader finds kernels and statics through `.symtab`. Each object leaves
-/// a metadata note, and the loader merges them.
+/// a metadata note, and HIP's `comgr` merges them.
 pub(crate) fn code_object(
     linker: &Path,
     objects: &[&[u8]],

@@ -12,14 +12,14 @@ pub(crate) struct Slot {
 }
 
 /// The address space of LDS on AMD, and of shared memory on NVIDIA.
-const LDS: u32 = 3;
+pub(crate) const LDS: u16 = 3;
 
 impl<'ctx> Unit<'ctx> {
     pub(crate) fn lds_variable(&self, global: Value<'ctx>) -> Option<Slot> {
         // SAFETY: a variable of this module, which is a pointer.
         unsafe {
-            let is_lds =
-                global.is_variable() && LLVMGetPointerAddressSpace(LLVMTypeOf(global.raw())) == LDS;
+            let is_lds = global.is_variable()
+                && LLVMGetPointerAddressSpace(LLVMTypeOf(global.raw())) == u32::from(LDS);
             let layout = LLVMGetModuleDataLayout(self.module.as_mut_ptr());
             is_lds.then(|| Slot {
                 bytes: LLVMABISizeOfType(layout, LLVMGlobalGetValueType(global.raw())),

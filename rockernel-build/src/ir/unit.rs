@@ -1,132 +1,22 @@
 //! A module together with the machine that it is compiled for.
 
-use std::cell::RefCell;
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString};
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
-use std::sync::Once;
 
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
-use inkwell::targets::{
-    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
-};
-use llvm_sys::LLVMDiagnosticSeverity;
+use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine, TargetTriple};
 use llvm_sys::core::*;
-use llvm_sys::prelude::LLVMDiagnosticInfoRef;
+use llvm_sys::linker::LLVMLinkModules2;
 
-use super::Value;
+use super::diagnostics::{self, reported};
+use super::{Value, setup};
 use crate::error::{Error, Result};
-use crate::rustc::Vendor;
-
-/// How the reason for a crash starts.
-pub(crate) const CRASHED: &str = "the back end crashed";
-
-/// Turns LLVM's reason for giving up into an error.
-type Explain = Box<dyn Fn(&str) -> Error>;
-
-thread_local! {
-    /// The errors that LLVM has reported on this thread and then gone on from.
-    static REPORTED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
-    static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
-    static EXPLAIN: RefCell<Option<Explain>> = const { RefCell::new(None) };
-}
-
-/// Sets how this thread explains an error of LLVM's, which for some errors has to end the process.
-pub(crate) fn on_fatal_error(explain: impl Fn(&str) -> Error + 'static) {
-    EXPLAIN.set(Some(Box::new(explain)));
-}
-
-/// The warnings that LLVM has given on this thread since the last call.
-pub(crate) fn take_warnings() -> Vec<String> {
-    WARNINGS.take()
-}
-
-fn explain(reason: &str) -> Error {
-    EXPLAIN.with_borrow(|explain| match explain {
-        Some(explain) => explain(reason),
-        None => Error::llvm("optimising the kernels")(reason),
-    })
-}
-
-extern "C" fn fatal(reason: *const c_char) {
-    // SAFETY: LLVM passes a C string.
-    explain(&unsafe { CStr::from_ptr(reason) }.to_string_lossy()).exit();
-}
-
-/// A release build of LLVM has no assertions, and crashes on some input that it cannot compile.
-extern "C" fn crashed(signal: c_int) {
-    // SAFETY: sets a timer. It ends the process if the crash left a lock taken that explaining needs.
-    unsafe { libc::alarm(5) };
-    explain(&format!("{CRASHED} with signal {signal}")).exit();
-}
-
-extern "C" fn report(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
-    // SAFETY: LLVM passes a live diagnostic, and its description is a C string for us to free.
-    unsafe {
-        let kept = match LLVMGetDiagInfoSeverity(diagnostic) {
-            LLVMDiagnosticSeverity::LLVMDSError => &REPORTED,
-            LLVMDiagnosticSeverity::LLVMDSWarning => &WARNINGS,
-            _ => return,
-        };
-        let description = LLVMGetDiagInfoDescription(diagnostic);
-        kept.with_borrow_mut(|all| {
-            all.push(CStr::from_ptr(description).to_string_lossy().into_owned())
-        });
-        LLVMDisposeMessage(description);
-    }
-}
-
-fn initialise() {
-    // LLVM makes and frees many small things, and glibc would grow and trim its heap a few pages at a time.
-    #[cfg(target_env = "gnu")]
-    // SAFETY: sets two of the allocator's thresholds.
-    unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 16 << 20);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
-    }
-    Target::initialize_amd_gpu(&InitializationConfig::default());
-    Target::initialize_nvptx(&InitializationConfig::default());
-    // Otherwise LLVM takes up to 32 KB of LDS for stack slots, out of what a launch may ask for.
-    let no_lds = c"-disable-promote-alloca-to-lds";
-    // Otherwise an instruction that LLVM makes of two has no line.
-    let keep_lines = c"-pick-merged-source-locations";
-    // Otherwise reading a module verifies it, and ends the process before a pass can name the kernel.
-    let no_check = c"-disable-auto-upgrade-debug-info";
-    // Otherwise what only a panic needs is computed before the loop that may panic.
-    let stay_cold = c"-disable-hoisting-to-hotter-blocks=all";
-    // Packing floats in pairs must see through the cast and the `freeze` of each racy load.
-    let look_ahead = c"-slp-max-look-ahead-depth=3";
-    let options = [
-        c"rockernel",
-        no_lds,
-        keep_lines,
-        no_check,
-        stay_cold,
-        look_ahead,
-    ]
-    .map(CStr::as_ptr);
-    // SAFETY: C strings that are never freed, and `Once` keeps other threads out of LLVM meanwhile.
-    unsafe {
-        llvm_sys::support::LLVMParseCommandLineOptions(
-            options.len() as i32,
-            options.as_ptr(),
-            c"".as_ptr(),
-        );
-        llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(fatal));
-    }
-    for signal in [libc::SIGSEGV, libc::SIGILL, libc::SIGTRAP, libc::SIGABRT] {
-        // SAFETY: zeros are an action with no flags and an empty mask, and the handler never returns.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            action.sa_sigaction = crashed as extern "C" fn(c_int) as usize;
-            action.sa_flags = libc::SA_RESETHAND;
-            libc::sigaction(signal, &raw const action, std::ptr::null_mut());
-        }
-    }
-}
+use crate::vendor::Vendor;
 
 pub(crate) struct Unit<'ctx> {
     pub context: &'ctx Context,
@@ -144,12 +34,8 @@ impl<'ctx> Unit<'ctx> {
         cpu: &str,
         features: &str,
     ) -> Result<Self> {
-        static INITIALISE: Once = Once::new();
-        INITIALISE.call_once(initialise);
-        // SAFETY: a live context, and the handler uses no data pointer.
-        unsafe {
-            LLVMContextSetDiagnosticHandler(context.raw(), Some(report), std::ptr::null_mut())
-        };
+        setup::once();
+        diagnostics::listen(context);
 
         let triple = TargetTriple::create(vendor.triple());
         let target =
@@ -258,9 +144,19 @@ impl<'ctx> Unit<'ctx> {
     pub(super) fn link_module(&self, other: Module<'ctx>) -> Result<()> {
         other.set_triple(&self.module.get_triple());
         other.set_data_layout(&self.module.get_data_layout());
-        self.module
-            .link_in_module(other)
-            .map_err(Error::llvm("linking modules"))
+        // inkwell's own linking would put its diagnostic handler in place of ours, for good.
+        // SAFETY: two live modules of one context. The call frees the second.
+        let failed = unsafe {
+            LLVMLinkModules2(
+                self.module.as_mut_ptr(),
+                ManuallyDrop::new(other).as_mut_ptr(),
+            )
+        };
+        reported()?;
+        match failed {
+            0 => Ok(()),
+            _ => Err(Error::llvm("linking modules")("it gave no reason")),
+        }
     }
 
     pub(crate) fn verify(&self) -> Result<()> {
@@ -310,11 +206,4 @@ fn parse<'ctx>(context: &'ctx Context, bytes: &[u8]) -> Result<Module<'ctx>> {
     let module = context.create_module_from_ir(buffer);
     discard_names(true);
     module.map_err(Error::llvm("reading a module"))
-}
-
-fn reported() -> Result<()> {
-    REPORTED
-        .take()
-        .first()
-        .map_or(Ok(()), |reason| Err(explain(reason)))
 }

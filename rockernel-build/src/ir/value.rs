@@ -13,6 +13,7 @@ use std::ffi::c_char;
 use std::marker::PhantomData;
 
 use inkwell::values::AsValueRef;
+use llvm_sys::LLVMCallConv::LLVMAMDGPUKERNELCallConv;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
@@ -79,6 +80,12 @@ impl<'ctx> Value<'ctx> {
     pub(crate) fn is_declaration(self) -> bool {
         // SAFETY: a global.
         self.is_global() && unsafe { LLVMIsDeclaration(self.0) } != 0
+    }
+
+    pub(crate) fn is_amd_kernel(self) -> bool {
+        // SAFETY: a function.
+        self.is_function()
+            && unsafe { LLVMGetFunctionCallConv(self.0) } == LLVMAMDGPUKERNELCallConv as u32
     }
 
     pub(crate) fn is_intrinsic(self) -> bool {

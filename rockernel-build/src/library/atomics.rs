@@ -6,7 +6,7 @@
 use rockernel_device::atomic::Scope;
 
 use super::define;
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// A type that an atomic cell holds.
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ use rockernel_device::abi::{Header, MAX_WORKGROUP_ITEMS};
 
 use crate::error::Result;
 use crate::ir::Unit;
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// Whether `name` is a marker whose value never changes while a work-item runs, and that gets its body only
 /// after the once-per-vendor optimisation.

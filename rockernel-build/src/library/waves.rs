@@ -1,6 +1,6 @@
 //! The routines with which `passes::waves` says which lanes take part.
 
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// Their definitions. They are not `linkonce_odr`, since nothing calls them until they are linked.
 pub(super) fn routines(vendor: Vendor) -> String {

@@ -5,7 +5,6 @@
 use std::collections::HashMap;
 
 use llvm_sys::LLVMAtomicOrdering::{self, *};
-use llvm_sys::LLVMCallConv::LLVMAMDGPUKERNELCallConv;
 use llvm_sys::LLVMOpcode::{self, *};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
@@ -42,9 +41,7 @@ pub(crate) fn accesses(unit: &Unit<'_>) {
             continue;
         }
         // Whoever calls a function may fence on either side of the call.
-        // SAFETY: a function.
-        let convention = unsafe { LLVMGetFunctionCallConv(function.raw()) };
-        let outside = match convention == LLVMAMDGPUKERNELCallConv as u32 {
+        let outside = match function.is_amd_kernel() {
             true => Extent::Wave,
             false => Extent::Device,
         };
@@ -76,9 +73,7 @@ pub(crate) fn accesses(unit: &Unit<'_>) {
 }
 
 fn opcode(instruction: Value<'_>) -> LLVMOpcode {
-    assert!(instruction.is_instruction());
-    // SAFETY: an instruction.
-    unsafe { LLVMGetInstructionOpcode(instruction.raw()) }
+    instruction.opcode().expect("an instruction")
 }
 
 /// The ordering of a fence or an atomic operation.

@@ -8,7 +8,7 @@ use rockernel_device::abi::{BLOCK_ALIGN, MAX_WORKGROUP_ITEMS};
 use super::Kernel;
 use crate::error::Result;
 use crate::ir::Unit;
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// Code that is inlined into a function without debug information loses its lines. `!0` to `!3` are that
 /// information's shared part.

@@ -3,8 +3,8 @@
 //! rustc's own link-time optimisation would read, write and have us read again the whole of `core`, which
 //! takes longer than optimising a dozen kernels.
 
-use crate::error::Result;
-use crate::ir::{Builder, Library, Unit, Value};
+use crate::error::{Error, Result};
+use crate::ir::{Builder, LazyModule, Unit, Value, demangle};
 use crate::rustc::Bitcode;
 
 /// A routine of the device library, which the passes need even if no kernel names any of it.
@@ -19,26 +19,58 @@ pub(super) fn dependencies(unit: &Unit<'_>, bitcode: &Bitcode) -> Result<()> {
     let mut unused = Vec::new();
     for rlib in &bitcode.dependencies {
         for module in rlib.modules()? {
-            unused.push(Library::open(unit, &module)?);
+            unused.push((rlib.name(), LazyModule::open(unit, &module)?));
         }
     }
     loop {
-        let missing = missing(unit);
-        let defines = |name: &str| unused.iter().position(|library| library.defines(name));
-        let needed = missing.iter().find_map(|name| defines(name));
-        let lacks_device = unit.function(IN_DEVICE_LIBRARY).is_none();
-        match needed.or_else(|| defines(IN_DEVICE_LIBRARY).filter(|_| lacks_device)) {
-            Some(index) => unused.remove(index).link_whole()?,
-            None => return Ok(()),
+        let mut missing = missing(unit);
+        missing.extend(
+            unit.function(IN_DEVICE_LIBRARY)
+                .is_none()
+                .then(|| IN_DEVICE_LIBRARY.to_owned()),
+        );
+        let Some(index) = provider(&missing, &unused)? else {
+            return Ok(());
+        };
+        let (name, module) = unused.remove(index);
+        if let Some(symbol) = module.clash() {
+            return Err(defined_twice(
+                &symbol,
+                &format!("`{name}` and another of the kernels' crates"),
+            ));
+        }
+        module.link_whole()?;
+    }
+}
+
+/// The crate that defines the first of the `missing` names that any does.
+fn provider(missing: &[String], crates: &[(&str, LazyModule<'_, '_>)]) -> Result<Option<usize>> {
+    for symbol in missing {
+        let mut found = (0..crates.len()).filter(|&index| crates[index].1.defines(symbol));
+        match (found.next(), found.next()) {
+            (Some(first), Some(second)) => {
+                let both = format!("`{}` and `{}`", crates[first].0, crates[second].0);
+                return Err(defined_twice(symbol, &both));
+            }
+            (Some(only), None) => return Ok(Some(only)),
+            _ => {}
         }
     }
+    Ok(None)
+}
+
+fn defined_twice(symbol: &str, crates: &str) -> Error {
+    Error::Kernel(format!(
+        "`{}` is defined by both {crates}: rename one, or keep one crate out of the GPU build",
+        demangle(symbol)
+    ))
 }
 
 /// Links what is used of `alloc`, `core` and `compiler_builtins`, which defines `memcmp` and its kin.
 pub(super) fn standard_library(unit: &Unit<'_>, bitcode: &Bitcode) -> Result<()> {
     for rlib in &bitcode.standard {
         for module in rlib.modules()? {
-            Library::open(unit, &module)?.link_what_is_used()?;
+            LazyModule::open(unit, &module)?.link_what_is_used()?;
         }
     }
     for shim in unit.functions() {

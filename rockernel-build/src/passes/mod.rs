@@ -35,7 +35,8 @@ pub(crate) use split::Part;
 use crate::error::Result;
 use crate::ir::{Unit, source_checksums};
 use crate::library;
-use crate::rustc::{Bitcode, Vendor};
+use crate::rustc::Bitcode;
+use crate::vendor::Vendor;
 
 /// A crate's kernels, ready for any arch of one vendor.
 pub(crate) struct Program {

@@ -14,7 +14,7 @@ use llvm_sys::prelude::{LLVMBuilderRef, LLVMValueRef};
 
 use crate::error::{Error, Result};
 use crate::ir::{Builder, CallGraph, Unit, Value};
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// Runs after optimisation, when few kernels still have a stack.
 pub(crate) fn repair(unit: &Unit<'_>) -> Result<()> {

@@ -10,7 +10,7 @@ use llvm_sys::LLVMOpcode::*;
 
 use crate::error::Result;
 use crate::ir::{Builder, Flow, Unit, Value};
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// One instruction, which only a profiler sees. The driver deletes empty assembly and a read of the clock.
 const EFFECT: &str = r#"

@@ -7,10 +7,7 @@ use rockernel_device::abi::{LAUNCH_SIZED, uses};
 
 use super::Kernel;
 use crate::error::{Error, Result};
-use crate::ir::{Unit, Value};
-
-/// The address space of LDS on AMD, and of shared memory on NVIDIA.
-const LDS: u16 = 3;
+use crate::ir::{LDS, Unit, Value};
 
 /// The alignment of the widest access.
 const WIDE: u64 = 16;

@@ -6,7 +6,6 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use llvm_sys::LLVMCallConv::LLVMAMDGPUKERNELCallConv;
 use llvm_sys::LLVMUnnamedAddr::LLVMGlobalUnnamedAddr;
 use llvm_sys::core::*;
 use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout};
@@ -15,7 +14,7 @@ use super::fast::Fast;
 use super::{Kernel, talk};
 use crate::error::Result;
 use crate::ir::{Reach, Unit, Value, is_address_taken};
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// Each part costs some tens of milliseconds for each arch. The number does not follow the machine's cores, so
 /// that every machine makes the same code.
@@ -108,7 +107,7 @@ fn fill(unit: &Unit<'_>, parts: &mut [Part], checksums: &[String]) -> Result<()>
     for (unit, half) in [(&unit.copy(), left), (unit, right)] {
         let symbols = HashSet::<&String>::from_iter(half.iter().flat_map(|part| &part.symbols));
         keep(unit, |global| {
-            (global.is_function() && !is_kernel(global)) || symbols.contains(&global.name())
+            (global.is_function() && !global.is_amd_kernel()) || symbols.contains(&global.name())
         })?;
         fill(unit, half, checksums)?;
     }
@@ -160,12 +159,6 @@ fn stands_alone<'ctx>(unit: &Unit<'ctx>, kernel: Value<'ctx>) -> bool {
                 && (bytes(unit, global) <= MOST_COPIED_BYTES || talk::tables::is_table(global))
         }
     })
-}
-
-fn is_kernel(function: Value<'_>) -> bool {
-    assert!(function.is_function());
-    // SAFETY: a function.
-    unsafe { LLVMGetFunctionCallConv(function.raw()) == LLVMAMDGPUKERNELCallConv as u32 }
 }
 
 /// Whether it is a constant whose address means nothing.

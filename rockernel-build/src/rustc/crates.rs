@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 
 /// The standard library's crates. None calls into one before it.
-const STANDARD: [&str; 3] = ["liballoc-", "libcore-", "libcompiler_builtins-"];
+const STANDARD: [&str; 3] = ["alloc", "core", "compiler_builtins"];
 
 /// What rustc made of a kernel crate and its dependencies, as unoptimised modules.
 pub(crate) struct Bitcode {
@@ -52,9 +52,12 @@ impl Bitcode {
         line_tables: bool,
     ) -> Result<Self> {
         let (mut own, mut dependencies, mut standard) = (Vec::new(), Vec::new(), Vec::new());
+        // Cargo may spell a path otherwise than it was given.
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let folder = real(folder);
         for message in messages {
             let is_rlib = |path: &&PathBuf| {
-                path.starts_with(folder) && path.extension().is_some_and(|end| end == "rlib")
+                real(path).starts_with(&folder) && path.extension().is_some_and(|end| end == "rlib")
             };
             let Some(path) = message.filenames.iter().find(is_rlib) else {
                 continue;
@@ -64,10 +67,9 @@ impl Bitcode {
                 path: path.clone(),
                 modified: modified.map_err(Error::io(path))?,
             };
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if message.manifest_path.as_deref() == Some(manifest) {
+            if message.manifest_path.as_deref().map(real) == Some(real(manifest)) {
                 own = rlib.modules()?;
-            } else if let Some(rank) = STANDARD.iter().position(|start| name.starts_with(start)) {
+            } else if let Some(rank) = STANDARD.iter().position(|name| *name == rlib.name()) {
                 standard.push((rank, rlib));
             } else {
                 dependencies.push(rlib);
@@ -93,6 +95,17 @@ impl Bitcode {
 }
 
 impl Rlib {
+    /// The crate's name, out of `libNAME-HASH.rlib`.
+    pub(crate) fn name(&self) -> &str {
+        let stem = self
+            .path
+            .file_stem()
+            .and_then(|stem| stem.to_str())
+            .unwrap_or_default();
+        let stem = stem.strip_prefix("lib").unwrap_or(stem);
+        stem.split_once('-').map_or(stem, |(name, _)| name)
+    }
+
     /// Its bitcode. The crate's metadata is most of the file, and is not read.
     pub(crate) fn modules(&self) -> Result<Vec<Vec<u8>>> {
         let corrupt = |error: object::Error| Error::io(&self.path)(std::io::Error::other(error));

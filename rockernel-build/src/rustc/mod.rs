@@ -9,47 +9,14 @@ use std::process::{Command, Stdio};
 
 pub(crate) use crates::Bitcode;
 pub(crate) use inputs::Inputs;
-use rockernel_code_object::Target;
 use rockernel_settings::LINE_TABLES;
 use rockernel_toolchain::{Compiler, RustSrc};
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::package::Package;
+use crate::vendor::Vendor;
 use shim::Shim;
-
-/// rustc runs once for each vendor: one AMD module serves all AMD archs, but not NVIDIA, whose stack
-/// is in another address space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Vendor {
-    Amd,
-    Nvidia,
-}
-
-impl Vendor {
-    pub(crate) fn of(target: Target) -> Self {
-        if target.amd().is_some() {
-            Self::Amd
-        } else {
-            Self::Nvidia
-        }
-    }
-
-    pub(crate) fn triple(self) -> &'static str {
-        match self {
-            Self::Amd => "amdgcn-amd-amdhsa",
-            Self::Nvidia => "nvptx64-nvidia-cuda",
-        }
-    }
-
-    /// The processor that the work shared by all of the vendor's archs assumes.
-    pub(crate) fn baseline(self) -> &'static str {
-        match self {
-            Self::Amd => "gfx900",
-            Self::Nvidia => "sm_70",
-        }
-    }
-}
 
 /// One line of cargo's JSON output.
 #[derive(Default, Deserialize)]

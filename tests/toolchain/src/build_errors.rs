@@ -7,12 +7,13 @@ use std::process::Command;
 use test_harness::{Outcome, Test, assert_fails, tests, tools};
 
 use crate::images;
-use crate::project::Project;
+use crate::project::{KERNELS_HEAD, Project};
 
 pub fn tests() -> Vec<Test> {
     tests![
         an_error_that_only_the_gpu_build_has_is_shown_at_its_line,
         a_crate_that_needs_std_is_told_what_to_do,
+        a_function_that_two_crates_define_names_both,
         a_wrong_arch_is_named_with_the_nearest_right_one,
         a_nightly_without_rust_src_names_the_remedy,
     ]
@@ -36,6 +37,22 @@ fn a_crate_that_needs_std_is_told_what_to_do() -> Outcome {
         project.run(),
         &["can't find crate for `std`", "#![no_std]", "`kernels`"],
     );
+    Ok(())
+}
+
+fn a_function_that_two_crates_define_names_both() -> Outcome {
+    let kernels = format!(
+        "{KERNELS_HEAD} unsafe extern \"C\" {{ safe fn twice() -> u32; }}
+         #[kernel] pub fn k(out: Scatter<u32>) {{ out.set(0, twice()); }}"
+    );
+    let project = Project::new(&kernels, "one.path = '../one'\ntwo.path = '../two'")?;
+    for name in ["one", "two"] {
+        let manifest = format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2024'");
+        project.write(&format!("{name}/Cargo.toml"), &manifest)?;
+        let source = "#![no_std] #[unsafe(no_mangle)] pub extern \"C\" fn twice() -> u32 { 1 }";
+        project.write(&format!("{name}/src/lib.rs"), source)?;
+    }
+    assert_fails(project.run(), &["`twice`", "`one` and `two`", "rename"]);
     Ok(())
 }
 

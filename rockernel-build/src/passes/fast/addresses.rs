@@ -16,7 +16,7 @@ use rockernel_code_object::Operation;
 
 use crate::error::Result;
 use crate::ir::{Builder, Shape, Unit, Value};
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// The largest constant that is kept apart from the rest of an offset.
 const NEAR: i32 = 1 << 16;

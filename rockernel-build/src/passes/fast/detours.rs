@@ -153,7 +153,7 @@ impl<'ctx> Check<'ctx> {
             );
             LLVMBuildCall2(raw, ty, stop, std::ptr::null_mut(), 0, name);
             LLVMBuildBr(raw, next);
-            super::unroll::add_way(next, [from, end], &HashMap::new());
+            super::copies::add_way(next, [from, end], &HashMap::new());
         }
     }
 }

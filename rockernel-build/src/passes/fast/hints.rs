@@ -7,7 +7,7 @@ use super::launch::{Launch, Leaf};
 use super::ranges::Ranges;
 use super::terms::Terms;
 use crate::ir::{Unit, Value};
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// `implied(value)`: a position or size that the kernel did not ask for, but a linear index includes.
 const IMPLIED: &str = "implied";

@@ -13,6 +13,7 @@
 
 mod addresses;
 mod checks;
+mod copies;
 mod detours;
 mod facts;
 mod guards;
@@ -36,7 +37,7 @@ use self::terms::Terms;
 use super::{Kernel, entry, talk};
 use crate::error::{Error, Result};
 use crate::ir::{Flow, Unit, Value, attribute_kind};
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// A longer kernel gains little, and would take twice as long to build.
 const MOST_INSTRUCTIONS: usize = 4000;

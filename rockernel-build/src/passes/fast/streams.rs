@@ -12,8 +12,8 @@ use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout};
 
 use super::addresses::Buffer;
+use super::copies::{Copies, copy_of};
 use super::launch::Leaf;
-use super::unroll::{Copies, copy_of};
 use crate::ir::{Builder, Shape, Unit, Value};
 use crate::passes::read_only;
 

@@ -4,22 +4,20 @@
 //! would first divide by the stride, which costs more than a loop of one turn does. So here a copy of such
 //! a loop takes [`TURNS`] at a time, with that many loads in flight, for as long as that many are left.
 
-use std::collections::HashMap;
-
 use inkwell::values::AsValueRef;
 use llvm_sys::LLVMIntPredicate::LLVMIntULT;
 use llvm_sys::LLVMOpcode::{LLVMBr, LLVMLoad, LLVMPHI};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
-use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
 use rockernel_code_object::Operation;
 
 use super::addresses::Buffer;
+use super::copies::{Copies, add_way, copy_of};
 use super::streams::{Check, Stream};
 use crate::error::Result;
 use crate::ir::{Builder, Flow, Relation, Shape, Unit, Value};
 use crate::passes::read_only;
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// The turns that a copy takes at a time. A loop with a check in it waits for memory twice in a turn, and gets
 /// a longer copy too.
@@ -352,35 +350,6 @@ impl<'ctx> Loop<'ctx> {
             let exit = LLVMGetSuccessor(self.latch.raw(), self.leaving);
             LLVMBuildCondBr(raw, below(next, self.limit.raw()), old, exit);
             add_way(exit, [block(self.latch), after], &copies);
-        }
-    }
-}
-
-pub(super) type Copies = HashMap<LLVMValueRef, LLVMValueRef>;
-
-pub(super) fn copy_of(copies: &Copies, value: LLVMValueRef) -> LLVMValueRef {
-    *copies.get(&value).unwrap_or(&value)
-}
-
-/// Gives each phi of a block, for the predecessor `new`, the copy of what it has for `old`.
-///
-/// # Safety
-///
-/// The blocks must be live, and `old` a predecessor.
-pub(super) unsafe fn add_way(
-    block: LLVMBasicBlockRef,
-    [old, mut new]: [LLVMBasicBlockRef; 2],
-    copies: &Copies,
-) {
-    // SAFETY: the caller's word. A block's phis come first, and something follows them.
-    unsafe {
-        let mut phi = LLVMGetFirstInstruction(block);
-        while LLVMGetInstructionOpcode(phi) == LLVMPHI {
-            let place =
-                (0..LLVMCountIncoming(phi)).find(|&place| LLVMGetIncomingBlock(phi, place) == old);
-            let value = LLVMGetIncomingValue(phi, place.expect("it has every predecessor"));
-            LLVMAddIncoming(phi, &mut copy_of(copies, value), &raw mut new, 1);
-            phi = LLVMGetNextInstruction(phi);
         }
     }
 }

@@ -7,7 +7,7 @@ use super::CHECKED;
 use crate::error::{Error, Result};
 use crate::ir::{Builder, CallGraph, Unit, Value};
 use crate::passes::Kernel;
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 /// The device library's routine, which panics if the stack is too deep.
 const CHECK: &str = "__rockernel_check_stack";

@@ -9,7 +9,6 @@ use std::collections::HashSet;
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::FunctionValue;
-use llvm_sys::LLVMCallConv::LLVMAMDGPUKERNELCallConv;
 use llvm_sys::core::LLVMBasicBlockAsValue;
 
 use crate::error::Result;
@@ -30,8 +29,7 @@ pub(super) fn insert<'ctx>(unit: &Unit<'ctx>) -> Result<Vec<Value<'ctx>>> {
         return Ok(Vec::new());
     };
     let waits = |function: &FunctionValue<'ctx>| {
-        function.get_call_conventions() == LLVMAMDGPUKERNELCallConv as u32
-            && Reach::from(Value::of(*function)).contains(leave)
+        Value::of(*function).is_amd_kernel() && Reach::from(Value::of(*function)).contains(leave)
     };
     let kernels = Vec::from_iter(unit.module.get_functions().filter(waits));
     if !kernels.is_empty() {

@@ -1,6 +1,5 @@
 //! Records what each kernel needs from the host, so that a launch sets up nothing else.
 
-use llvm_sys::core::{LLVMGetPointerAddressSpace, LLVMTypeOf};
 use rockernel_device::abi::{KernelRecord, uses};
 
 use super::known::is_read_only;
@@ -14,15 +13,15 @@ const NEEDS: [(&str, u32); 3] = [
     ("needs_grid_barrier", uses::GRID_BARRIER),
 ];
 
-const LDS_ADDRESS_SPACE: u32 = 3;
-
 pub(in crate::passes) fn record(unit: &Unit<'_>, kernels: &mut [Kernel]) {
     let anywhere = needs(unit.functions().into_iter());
     for kernel in kernels {
         let Some(reach) = unit.function(&kernel.listing.symbol).map(Reach::from) else {
             continue;
         };
-        let has_statics = reach.globals().any(is_mutable_static);
+        let has_statics = reach
+            .globals()
+            .any(|global| is_mutable_static(unit, global));
         kernel.listing.uses |= if has_statics { uses::STATICS } else { 0 };
         // Only through these can a pointer, to a function or to the heap, pass from one launch to another.
         let passes_pointers = kernel.options & KernelRecord::UNSAFE != 0 || has_statics;
@@ -57,9 +56,6 @@ fn needs<'ctx>(globals: impl Iterator<Item = Value<'ctx>>) -> u32 {
         .fold(0, |all, (_, bit)| all | bit)
 }
 
-fn is_mutable_static(global: Value<'_>) -> bool {
-    // SAFETY: a variable is a pointer.
-    global.is_variable()
-        && !is_read_only(global)
-        && unsafe { LLVMGetPointerAddressSpace(LLVMTypeOf(global.raw())) } != LDS_ADDRESS_SPACE
+fn is_mutable_static<'ctx>(unit: &Unit<'ctx>, global: Value<'ctx>) -> bool {
+    global.is_variable() && !is_read_only(global) && unit.lds_variable(global).is_none()
 }

@@ -25,7 +25,7 @@ use super::Kernel;
 use crate::error::{Error, Result};
 use crate::ir::{Builder, Flow, Unit, Value};
 use crate::library;
-use crate::rustc::Vendor;
+use crate::vendor::Vendor;
 
 const MARKER: &str = "__rockernel_wave_active";
 

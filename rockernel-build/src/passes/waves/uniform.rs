@@ -15,9 +15,6 @@ const ARITHMETIC: [&str; 14] = [
     "ctpop.", "ctlz.", "cttz.", "expect.",
 ];
 
-/// The markers that do.
-const HINTS: [&str; 2] = ["__rockernel_implied", "__rockernel_usually"];
-
 pub(super) struct Uniformity<'ctx> {
     /// A kernel's argument block.
     arguments: Option<Value<'ctx>>,
@@ -85,7 +82,6 @@ impl<'ctx> Uniformity<'ctx> {
             Some(LLVMCall) => match instruction.callee().map(Value::name).unwrap_or_default() {
                 name if name == MARKER => self.partial[block],
                 name if library::is_constant_marker(&name) => name.contains("_local_"),
-                name if HINTS.contains(&name.as_str()) => false,
                 name => !name
                     .strip_prefix("llvm.")
                     .is_some_and(|name| ARITHMETIC.iter().any(|start| name.starts_with(start))),

@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Test> {
         every_depth_gives_the_right_answer_or_an_overflow,
         a_declared_stack_allows_deeper_recursion,
         over_aligned_frames_count_in_full,
+        saved_registers_count_as_stack,
         one_lane_that_overflows_fails_the_launch_and_the_next_one_works,
         recursion_through_a_pointer_is_checked_too,
         a_large_frame_behind_a_pointer_gets_its_stack,
@@ -76,6 +77,27 @@ fn a_declared_stack_allows_deeper_recursion() -> Outcome {
 fn over_aligned_frames_count_in_full() -> Outcome {
     let depth = deepest(descend_aligned(), |depth, _| depth + 1)?;
     assert!((3..=4096 / 256).contains(&depth), "{depth}");
+    Ok(())
+}
+
+fn saved_registers_count_as_stack() -> Outcome {
+    fn hold(depth: u32, cells: &mut [u32]) -> u32 {
+        let held = cells[..64].to_vec();
+        cells[depth as usize] = depth;
+        let below = if depth == 0 {
+            0
+        } else {
+            hold(depth - 1, cells)
+        };
+        let pairs = held.chunks(4).rev().flat_map(|row| row.chunks(2));
+        pairs.fold(below, |mixed, pair| (mixed ^ pair[0]).wrapping_mul(pair[1]))
+    }
+    let mut words = Vec::from_iter((0..65).map(|i| 2 * i + 3));
+    let mut cells = gpu().upload(&words)?;
+    launch!(descend_with_registers<<<1, 1>>>(2, &mut cells))?;
+    assert_eq!(cells.to_vec()?[64], hold(2, &mut words));
+    launch!(descend_with_registers<<<1, 1>>>(1000, &mut cells))?;
+    assert_fails(cells.to_vec(), &OVERFLOW);
     Ok(())
 }
 

@@ -60,6 +60,28 @@ pub fn descend_furthest(depths: &[u32], out: Disjoint<u32>) {
     }
 }
 
+/// Holds 64 words across its call in registers, which only the back end puts on the stack.
+#[inline(never)]
+fn hold(depth: u32, cells: &Scatter<u32>) -> u32 {
+    macro_rules! mix {
+        ($last:expr;) => { $last };
+        ($last:expr; $($row:literal $($rest:literal)*)?) => {{ $(
+            let at = 4 * $row;
+            let (a, b, c, d) = (cells.get(at), cells.get(at + 1), cells.get(at + 2), cells.get(at + 3));
+            ((mix!($last; $($rest)*) ^ a).wrapping_mul(b) ^ c).wrapping_mul(d)
+        )? }};
+    }
+    mix!({
+        cells.set(depth as usize % 64, depth);
+        if depth == 0 { 0 } else { hold(depth - 1, cells) }
+    }; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+}
+
+#[kernel]
+pub fn descend_with_registers(depth: u32, cells: Scatter<u32>) {
+    cells.set(64, hold(depth, &cells));
+}
+
 struct Link(fn(&Link, u32) -> u32);
 
 /// Recursion that no call graph shows.

@@ -9,12 +9,12 @@ use llvm_sys::core::*;
 use super::{Unit, Value};
 use crate::error::{Error, Result};
 
-pub(crate) struct Library<'a, 'ctx> {
+pub(crate) struct LazyModule<'a, 'ctx> {
     unit: &'a Unit<'ctx>,
     module: Module<'ctx>,
 }
 
-impl<'a, 'ctx> Library<'a, 'ctx> {
+impl<'a, 'ctx> LazyModule<'a, 'ctx> {
     /// Reads the list of what `bitcode` defines, to link some of it into `unit`.
     pub(crate) fn open(unit: &'a Unit<'ctx>, bitcode: &[u8]) -> Result<Self> {
         // The module takes the buffer over.
@@ -40,6 +40,10 @@ impl<'a, 'ctx> Library<'a, 'ctx> {
 
     /// Whether it defines this name for other modules.
     pub(crate) fn defines(&self, name: &str) -> bool {
+        self.find(name).is_some_and(Value::is_exported)
+    }
+
+    fn find(&self, name: &str) -> Option<Value<'ctx>> {
         let (module, start, len) = (self.module.as_mut_ptr(), name.as_ptr().cast(), name.len());
         // SAFETY: a live module, and a string with its length. Each lookup gives null or a global.
         let found = unsafe {
@@ -50,7 +54,22 @@ impl<'a, 'ctx> Library<'a, 'ctx> {
             ]
             .map(|global| Value::from_raw(global))
         };
-        found.into_iter().flatten().any(Value::is_exported)
+        found.into_iter().flatten().next()
+    }
+
+    /// A name that it and the unit both define, neither of them weakly.
+    pub(crate) fn clash(&self) -> Option<String> {
+        let is_strong = |global: Value<'_>| {
+            // SAFETY: a global.
+            global.is_exported() && unsafe { LLVMGetLinkage(global.raw()) } == LLVMExternalLinkage
+        };
+        let theirs = self
+            .unit
+            .functions()
+            .into_iter()
+            .chain(self.unit.variables());
+        let mut names = theirs.filter(|&global| is_strong(global)).map(Value::name);
+        names.find(|name| self.find(name).is_some_and(is_strong))
     }
 
     pub(crate) fn link_whole(self) -> Result<()> {
