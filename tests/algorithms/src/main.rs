@@ -1,7 +1,7 @@
 //! Seeded property tests of `rockernel-algorithms`, against `std` and `ndarray`.
 //!
-//! They run on the device that `ROCKERNEL_DEVICE` names, and else on both emulated archs. The emulator's
-//! checks are on unless `ROCKERNEL_CHECK` says otherwise.
+//! They run on the device that `ROCKERNEL_DEVICE` names, else on the GPU, and without one on both emulated
+//! archs. The emulator's checks are on unless `ROCKERNEL_CHECK` says otherwise.
 
 mod arrays;
 mod huge;

@@ -14,7 +14,10 @@ use test_harness::Outcome;
 pub fn on_each_device(test: impl Fn(&Device, &mut Rng) -> Outcome) -> Outcome {
     let names = match std::env::var("ROCKERNEL_DEVICE") {
         Ok(name) => vec![name],
-        Err(_) => vec!["emu:gfx1100".into(), "emu:gfx942".into()],
+        Err(_) => match Device::auto()? {
+            gpu if is_real(&gpu) => vec![gpu.name().into()],
+            _ => vec!["emu:gfx1100".into(), "emu:gfx942".into()],
+        },
     };
     for name in names {
         let outcome = test(&Device::open(&name)?, &mut Rng::with_seed(9));
