@@ -94,7 +94,7 @@ impl<'a> Operand<'a> {
     }
 
     /// Checks it as the argument at `index` of `function`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check(&self, function: &Function, index: usize) -> Result<()> {
         let what = || format!("argument {} of `{}`", index + 1, function.name);
         let (shape, kind) = (&self.span.shape, self.span.kind());

@@ -18,7 +18,7 @@ pub(super) struct Plan {
 }
 
 /// Checks a launch against the kernel and its device. An empty grid gives `None`.
-#[inline]
+#[inline(always)]
 pub(super) fn check(
     function: &Function,
     launch: &Launch<'_>,
@@ -36,7 +36,7 @@ pub(super) fn check(
         (None, None) => [function.best_workgroup_size(shared_bytes)?.0.into(), 1, 1],
     };
     let block = self::block(function, block)?;
-    let items = block.iter().product();
+    let items = block[0] * block[1] * block[2];
     let resident = || {
         let workgroups = match launch.block {
             None => function.best_workgroup_size(shared_bytes)?.1,
@@ -49,8 +49,10 @@ pub(super) fn check(
         Some(grid) => self::grid(function, grid, block)?,
         None => [resident()?, 1, 1],
     };
-    let workgroups = grid.into_iter().map(u128::from).product::<u128>();
+    let workgroups = u128::from(grid[0]) * u128::from(grid[1]) * u128::from(grid[2]);
     let Ok(work_items) = i64::try_from(workgroups * u128::from(items)) else {
+        // Copies, so that the usual path need not keep the sizes in memory.
+        let [grid, block] = [grid, block].map(Vec::from);
         return Err(function.refuse(format_args!(
             "grid {grid:?} of block {block:?} has more than 2^63 - 1 work-items in all; launch fewer, and loop in the kernel"
         )));
@@ -71,7 +73,7 @@ pub(super) fn check(
     }))
 }
 
-#[inline]
+#[inline(always)]
 fn shared_bytes(function: &Function, bytes: i128) -> Result<u32> {
     let (gpu, fixed) = (function.gpu, function.attributes.shared_bytes);
     let limit = gpu.properties.max_shared_bytes;
@@ -84,7 +86,7 @@ fn shared_bytes(function: &Function, bytes: i128) -> Result<u32> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn block(function: &Function, block: [i128; 3]) -> Result<[u32; 3]> {
     let (gpu, limit) = (function.gpu, function.attributes.max_workgroup_size);
     if block.iter().any(|size| *size < 1) {
@@ -100,14 +102,15 @@ fn block(function: &Function, block: [i128; 3]) -> Result<[u32; 3]> {
             "block {block:?} is not its declared `workgroup_size` of {declared:?}; launch it with that, or with `auto`"
         )));
     }
-    if sizes.into_iter().fold(1, u32::saturating_mul) > limit {
+    if sizes[0].saturating_mul(sizes[1]).saturating_mul(sizes[2]) > limit {
         let items = block.into_iter().fold(1, i128::saturating_mul);
         return Err(function.refuse(format_args!(
             "block of {items} work-items exceeds the {limit} that it allows on {}; use smaller workgroups",
             gpu.properties.arch
         )));
     }
-    for ((size, limit), axis) in sizes.into_iter().zip(gpu.properties.max_block).zip(AXES) {
+    for index in 0..3 {
+        let (size, limit, axis) = (sizes[index], gpu.properties.max_block[index], AXES[index]);
         if size > limit {
             return Err(function.refuse(format_args!(
                 "block of {size} work-items along {axis} exceeds the {limit} that {gpu:?} allows; put the long side along x"
@@ -117,7 +120,7 @@ fn block(function: &Function, block: [i128; 3]) -> Result<[u32; 3]> {
     Ok(sizes)
 }
 
-#[inline]
+#[inline(always)]
 fn grid(function: &Function, grid: [i128; 3], block: [u32; 3]) -> Result<[u32; 3]> {
     let (gpu, sizes) = (
         function.gpu,
@@ -128,7 +131,8 @@ fn grid(function: &Function, grid: [i128; 3], block: [u32; 3]) -> Result<[u32; 3
             "grid {grid:?} is negative; check how it was computed"
         )));
     }
-    for (axis, name) in AXES.into_iter().enumerate() {
+    for axis in 0..3 {
+        let name = AXES[axis];
         let (size, items, limit) = (grid[axis], block[axis], gpu.properties.max_grid[axis]);
         // AMD's limit holds everywhere: kernels may count work-items along an axis in 32 bits.
         if sizes[axis].checked_mul(items).is_none() {

@@ -26,21 +26,25 @@ use crate::{Device, Entry, MemoryKind, Result};
 struct Block([MaybeUninit<u8>; MAX_BLOCK_BYTES]);
 
 /// Calls `work` with the launch's stream, or else `device`'s default one.
-#[inline]
+#[inline(always)]
 fn on_stream<'a>(
     launch: &Launch<'_>,
     device: impl FnOnce() -> Result<&'a Device>,
     work: impl FnOnce(&Arc<Queue>) -> Result<()>,
 ) -> Result<()> {
-    match launch.stream {
-        Some(stream) if launch.cooperative => {
-            // HIP 6 would run it at once. What HIP cannot do, no back end allows.
-            stream.queue().require_live("a cooperative launch")?;
-            work(stream.queue())
+    let default;
+    let queue = match launch.stream {
+        Some(stream) => stream.queue(),
+        None => {
+            default = device()?.default_handle()?;
+            &default.queue
         }
-        Some(stream) => work(stream.queue()),
-        None => work(&device()?.default_handle()?.queue),
+    };
+    if launch.cooperative {
+        // HIP 6 would run it at once. What HIP cannot do, no back end allows.
+        queue.require_live("a cooperative launch")?;
     }
+    work(queue)
 }
 
 /// Launches a Rust kernel.
@@ -139,21 +143,25 @@ fn accesses<'a>(
     operands: &'a [Option<Operand<'a>>],
     barrier: Option<&'a Arc<Resource>>,
 ) -> impl Iterator<Item = Access<'a>> + Clone {
-    let buffers = operands
-        .iter()
-        .filter_map(|operand| operand.as_ref()?.access());
-    let module = function.module.as_ref();
-    let statics = module.filter(|_| function.uses & uses::STATICS != 0);
-    buffers
-        .chain(module.map(Access::launch))
-        .chain(statics.map(Access::baton))
-        .chain(barrier.map(|barrier| Access::whole(barrier, true)))
+    // One loop keeps each access in registers. A chain would copy it through memory, which stalls.
+    (0..operands.len() + 3).filter_map(
+        #[inline(always)]
+        move |index| match index.checked_sub(operands.len()) {
+            None => operands[index].as_ref()?.access(),
+            Some(0) => function.module.as_ref().map(Access::launch),
+            Some(1) if function.uses & uses::STATICS != 0 => {
+                function.module.as_ref().map(Access::baton)
+            }
+            Some(2) => barrier.map(|barrier| Access::whole(barrier, true)),
+            _ => None,
+        },
+    )
 }
 
 /// # Safety
 ///
 /// As for [`Backend::launch`](crate::backend::Backend::launch).
-#[inline]
+#[inline(always)]
 unsafe fn dispatch(
     queue: &Queue,
     function: &Function,

@@ -118,7 +118,7 @@ impl Queue {
     }
 
     /// Starts a command, once the stream follows everything that conflicts with `accesses`.
-    #[inline]
+    #[inline(always)]
     pub fn begin<'a, 'b>(
         self: &'a Arc<Self>,
         accesses: impl Iterator<Item = Access<'b>> + Clone,
@@ -127,7 +127,7 @@ impl Queue {
     }
 
     /// As [`Queue::begin`]. `unborrowed` says that the host may hold references to the memory.
-    #[inline]
+    #[inline(always)]
     pub fn begin_with<'a, 'b>(
         self: &'a Arc<Self>,
         accesses: impl Iterator<Item = Access<'b>> + Clone,
@@ -154,7 +154,6 @@ impl Queue {
             );
             return Ok(turn);
         }
-        let accesses = accesses.filter(|access| self.mode == Mode::Default || !access.is_baton());
         let follows = |queue: &Self, ticket| turn.follows(queue, ticket);
         for need in uses::enter(self, ticket, accesses, unborrowed, follows)? {
             turn.follow(&need)?;
@@ -354,7 +353,7 @@ impl Turn<'_> {
 }
 
 impl Drop for Turn<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.queue.submitted.store(self.ticket, Release);
     }

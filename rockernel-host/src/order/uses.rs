@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::Queue;
+use super::{Mode, Queue};
 use crate::resource::Resource;
 use crate::{Error, Result, lock};
 
@@ -94,7 +94,7 @@ impl<'a> Access<'a> {
     }
 
     #[inline]
-    pub(super) fn is_baton(&self) -> bool {
+    fn is_baton(&self) -> bool {
         self.range == BATON && self.resource.is_module()
     }
 
@@ -220,7 +220,7 @@ impl Slot {
 ///
 /// `follows` tells what the stream follows already. `unborrowed` says that the borrow checker has
 /// not seen these accesses, so that the host may hold references to their memory.
-#[inline]
+#[inline(always)]
 pub(super) fn enter<'a>(
     queue: &Arc<Queue>,
     ticket: u64,
@@ -239,16 +239,16 @@ pub(super) fn enter<'a>(
             return Err(Error::Borrowed);
         }
     }
-    // Unlike `for`, this runs each link of a chain as a loop of its own.
-    accesses.for_each(
-        |access| match &mut table.entries[access.resource.slot.0].uses {
-            _ if access.range.is_empty() => {}
-            uses => match &mut uses[..] {
-                [only] if only.is_repeated(queue, &access) => only.repeat(&access, ticket),
-                _ => found.enter(uses, access, queue, ticket, &follows),
-            },
-        },
-    );
+    for access in accesses {
+        if access.range.is_empty() || (access.is_baton() && queue.mode != Mode::Default) {
+            continue;
+        }
+        let uses = &mut table.entries[access.resource.slot.0].uses;
+        match &mut uses[..] {
+            [only] if only.is_repeated(queue, &access) => only.repeat(&access, ticket),
+            _ => found.enter(uses, access, queue, ticket, &follows),
+        }
+    }
     drop(table);
     Ok(found.needs)
 }
