@@ -40,6 +40,7 @@ pub use stream::{Completion, Event, External, Graph, Stream};
 pub use talk::{CapturedOutput, HostcallHandler, Panic, ReplySlot};
 
 /// Locks a mutex. No state here is left half-changed by a panic, so poison means nothing.
+#[inline(always)]
 fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -142,9 +142,9 @@ fn accesses<'a>(
     function: &'a Function,
     operands: &'a [Option<Operand<'a>>],
     barrier: Option<&'a Arc<Resource>>,
-) -> impl Iterator<Item = Access<'a>> + Clone {
-    // One loop keeps each access in registers. A chain would copy it through memory, which stalls.
-    (0..operands.len() + 3).filter_map(
+) -> impl Iterator<Item = Option<Access<'a>>> + Clone {
+    // One loop keeps each access in registers. `chain` or `flatten` would copy it through memory, which stalls.
+    (0..operands.len() + 3).map(
         #[inline(always)]
         move |index| match index.checked_sub(operands.len()) {
             None => operands[index].as_ref()?.access(),

@@ -46,13 +46,16 @@ impl Function {
     #[inline]
     pub fn entry(&self, arguments: &[u8], block: [u32; 3], cooperative: bool) -> RawFunction {
         // A cooperative grid was checked against the general entry's occupancy.
-        let suits = |fast: &&Fast| {
-            !cooperative
-                && block.iter().product::<u32>() <= fast.max_workgroup_size
-                && fast.suits(arguments)
-        };
-        let fast = self.fast.as_ref().filter(suits);
-        fast.map_or(self.raw, |fast| fast.raw)
+        match &self.fast {
+            Some(fast)
+                if !cooperative
+                    && block.iter().product::<u32>() <= fast.max_workgroup_size
+                    && fast.suits(arguments) =>
+            {
+                fast.raw
+            }
+            _ => self.raw,
+        }
     }
 
     pub(super) fn new(

@@ -121,7 +121,7 @@ impl Queue {
     #[inline(always)]
     pub fn begin<'a, 'b>(
         self: &'a Arc<Self>,
-        accesses: impl Iterator<Item = Access<'b>> + Clone,
+        accesses: impl Iterator<Item: Into<Option<Access<'b>>>> + Clone,
     ) -> Result<Turn<'a>> {
         self.begin_with(accesses, false)
     }
@@ -130,7 +130,7 @@ impl Queue {
     #[inline(always)]
     pub fn begin_with<'a, 'b>(
         self: &'a Arc<Self>,
-        accesses: impl Iterator<Item = Access<'b>> + Clone,
+        accesses: impl Iterator<Item: Into<Option<Access<'b>>>> + Clone,
         unborrowed: bool,
     ) -> Result<Turn<'a>> {
         self.gpu.enter()?;
@@ -150,12 +150,14 @@ impl Queue {
             };
             let recorded = turn.state.recorded.as_mut().ok_or_else(ended)?;
             recorded.extend(
-                accesses.map(|access| (access.resource.clone(), access.range, access.write)),
+                accesses
+                    .filter_map(Into::into)
+                    .map(|access| (access.resource.clone(), access.range, access.write)),
             );
             return Ok(turn);
         }
         let follows = |queue: &Self, ticket| turn.follows(queue, ticket);
-        for need in uses::enter(self, ticket, accesses, unborrowed, follows)? {
+        for need in uses::enter(self, ticket, accesses.map(Into::into), unborrowed, follows)? {
             turn.follow(&need)?;
         }
         Ok(turn)

@@ -224,7 +224,7 @@ impl Slot {
 pub(super) fn enter<'a>(
     queue: &Arc<Queue>,
     ticket: u64,
-    accesses: impl Iterator<Item = Access<'a>> + Clone,
+    accesses: impl Iterator<Item = Option<Access<'a>>> + Clone,
     unborrowed: bool,
     follows: impl Fn(&Queue, u64) -> bool,
 ) -> Result<Vec<Need>> {
@@ -235,11 +235,12 @@ pub(super) fn enter<'a>(
             let mut borrows = table.entries[access.resource.slot.0].borrows.iter();
             borrows.any(|(range, write)| (access.write || *write) && access.overlaps(range))
         };
-        if accesses.clone().any(borrowed) {
+        if accesses.clone().flatten().any(borrowed) {
             return Err(Error::Borrowed);
         }
     }
     for access in accesses {
+        let Some(access) = access else { continue };
         if access.range.is_empty() || (access.is_baton() && queue.mode != Mode::Default) {
             continue;
         }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Stream;
 use crate::Result;
 use crate::backend::RawEvent;
-use crate::order::{Queue, poll_until};
+use crate::order::{Access, Queue, poll_until};
 use crate::resource::Held;
 
 /// A point in a stream, which can be waited for, awaited and timed.
@@ -74,7 +74,7 @@ impl Stream {
             return Err(queue.gpu.mixed_with(point.queue.gpu));
         }
         point.queue.gpu.enter()?;
-        let mut turn = queue.begin(std::iter::empty())?;
+        let mut turn = queue.begin(std::iter::empty::<Access<'_>>())?;
         // SAFETY: both handles are live, and of one driver.
         unsafe { queue.gpu.backend.follow_event(queue.raw, point.raw) }?;
         turn.cover_queue(&point.queue, point.ticket);

@@ -18,7 +18,7 @@ pub use raw::External;
 
 use crate::faults::panic_message;
 use crate::gpu::{Gpu, in_callback};
-use crate::order::{Mode, Queue};
+use crate::order::{Access, Mode, Queue};
 use crate::{Device, Error, Priority, Result};
 
 /// A sequence of work on a device. Work on different streams can overlap.
@@ -180,7 +180,7 @@ impl Stream {
                 faults.push(Error::Callback { message });
             }
         };
-        let _turn = queue.begin(std::iter::empty())?;
+        let _turn = queue.begin(std::iter::empty::<Access<'_>>())?;
         // SAFETY: the stream lives as long as its queue.
         unsafe {
             queue

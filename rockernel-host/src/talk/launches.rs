@@ -1,6 +1,9 @@
 //! Which kernel each tag stands for.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use rockernel_device::talk::wire::TAG_LASTING_HEAP;
 
@@ -30,10 +33,25 @@ struct Run {
 #[derive(Debug, Default)]
 pub(super) struct Launches {
     runs: VecDeque<Run>,
-    latest: u64,
+    latest: Latest,
+}
+
+/// The ticket of the last launch, which can be set without the list.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Latest(Arc<AtomicU64>);
+
+impl Latest {
+    #[inline]
+    pub fn set(&self, ticket: u64) {
+        self.0.store(ticket, Release);
+    }
 }
 
 impl Launches {
+    pub fn latest(&self) -> Latest {
+        self.latest.clone()
+    }
+
     /// Adds a launch. `failed` gives the tag of one that must not be forgotten, or zero.
     #[inline]
     pub fn push(
@@ -43,7 +61,7 @@ impl Launches {
         destination: Option<Destination>,
         failed: impl FnOnce() -> u32,
     ) {
-        self.latest = ticket;
+        self.latest.set(ticket);
         if self
             .runs
             .back()
@@ -82,9 +100,9 @@ impl Launches {
 
     /// The latest ticket that has this tag.
     pub fn ticket(&self, of: u32) -> u64 {
-        let behind =
-            (u64::from(tag(self.latest)) + TAGS - u64::from(of & !TAG_LASTING_HEAP)) % TAGS;
-        self.latest.saturating_sub(behind)
+        let latest = self.latest.0.load(Acquire);
+        let behind = (u64::from(tag(latest)) + TAGS - u64::from(of & !TAG_LASTING_HEAP)) % TAGS;
+        latest.saturating_sub(behind)
     }
 
     fn position(&self, tag: u32) -> Option<usize> {

@@ -17,6 +17,8 @@ mod spool;
 mod text;
 
 use std::mem::offset_of;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
 pub use handler::HostcallHandler;
@@ -28,7 +30,7 @@ use rockernel_device::abi::uses;
 use rockernel_device::talk::wire::{Context, REFUSED, TAG_LASTING_HEAP};
 
 use self::heap::Heap;
-use self::launches::Launches;
+use self::launches::{Latest, Launches};
 use self::mailbox::Mailbox;
 use self::output::Destination;
 use self::replays::Replays;
@@ -51,6 +53,11 @@ pub(crate) struct Channel {
     /// The server locks this to look up a line's launch, and an allocation to look for failures. So it is
     /// unlocked while the server or the driver is used. Turns keep launches from setting up at once.
     state: Arc<Mutex<State>>,
+    /// A failure was reported, and the context is not yet reset.
+    failed: AtomicBool,
+    /// The address of the last launch's function, if that needs no ring or heap. Only turns use it.
+    plain: AtomicUsize,
+    latest: Latest,
 }
 
 #[derive(Debug, Default)]
@@ -63,8 +70,6 @@ struct State {
     heaps: [Option<Heap>; 2],
     /// Heaps that launches up to these tickets may still use.
     replaced: Vec<(u64, Heap)>,
-    /// A failure was reported, and the context is not yet reset.
-    failed: bool,
 }
 
 /// What a launch's header needs. Drop it once the driver has the launch, before the turn ends.
@@ -107,53 +112,74 @@ impl Channel {
         bytes[offset_of!(Context, mailbox)..][..8]
             .copy_from_slice(&mailbox.address().to_le_bytes());
         gpu.write_now(context.block.device, &bytes)?;
+        let state = State::default();
         Ok(Self {
             context,
             mailbox,
-            state: Arc::default(),
+            latest: state.launches.latest(),
+            state: Arc::new(Mutex::new(state)),
+            failed: AtomicBool::new(false),
+            plain: AtomicUsize::new(0),
         })
     }
 
     /// Sets up what a launch needs, which is the `ticket`th command of `queue`.
     ///
     /// Every launch calls this during its turn.
-    #[inline]
+    #[inline(always)]
     pub fn prepare(
         &self,
         function: &'static Function,
         queue: &Arc<Queue>,
         ticket: u64,
     ) -> Result<Prepared> {
-        let mut state = lock(&self.state);
         let mut prepared = Prepared {
             context: self.context.block.device,
             tag: launches::tag(ticket),
             _attendance: None,
         };
+        // Another launch of the same plain kernel only lengthens its run, and that takes no lock.
+        if self.plain.load(Relaxed) == std::ptr::from_ref(function).addr()
+            && !self.failed.load(Relaxed)
+        {
+            self.latest.set(ticket);
+        } else {
+            self.set_up(function, queue, ticket, &mut prepared)?;
+        }
+        Ok(prepared)
+    }
+
+    #[inline(never)]
+    fn set_up(
+        &self,
+        function: &'static Function,
+        queue: &Arc<Queue>,
+        ticket: u64,
+        prepared: &mut Prepared,
+    ) -> Result<()> {
         let (mut destination, mut server) = (None, None);
-        if state.failed || function.uses & (uses::RING | uses::HEAP) != 0 {
-            drop(state);
-            self.recover(queue)?;
-            if function.uses & uses::HEAP != 0 {
-                let lasting = function.uses & uses::LASTING_HEAP != 0;
-                self.provide_heap(queue, ticket, lasting)?;
-                prepared.tag |= if lasting { TAG_LASTING_HEAP } else { 0 };
-            }
-            if function.uses & uses::RING != 0 {
-                destination = Some(Destination::current());
-                server = Some(self.provide_service(queue)?);
-            }
-            state = lock(&self.state);
+        self.recover(queue)?;
+        if function.uses & uses::HEAP != 0 {
+            let lasting = function.uses & uses::LASTING_HEAP != 0;
+            self.provide_heap(queue, ticket, lasting)?;
+            prepared.tag |= if lasting { TAG_LASTING_HEAP } else { 0 };
+        }
+        if function.uses & uses::RING != 0 {
+            destination = Some(Destination::current());
+            server = Some(self.provide_service(queue)?);
         }
         let failed = || self.mailbox.described();
-        state
+        lock(&self.state)
             .launches
             .push(ticket, &function.name, destination, failed);
-        drop(state);
+        let is_plain = function.uses & (uses::RING | uses::HEAP) == 0;
+        let address = std::ptr::from_ref(function).addr();
+        self.plain
+            .store(if is_plain { address } else { 0 }, Relaxed);
         if let Some(server) = server.filter(|_| queue.mode != Mode::Capture) {
             prepared._attendance = Some(server.attend(queue)?);
         }
-        Ok(prepared)
+        Ok(())
     }
 
     /// As [`Channel::prepare`], for a graph that is about to run on `queue`.
@@ -194,21 +220,19 @@ impl Channel {
 
     /// After a failure, lets the next one be described, and takes back what the failed launch leaked.
     fn recover(&self, queue: &Queue) -> Result<()> {
-        let mut state = lock(&self.state);
-        if !std::mem::take(&mut state.failed) {
+        if !self.failed.load(Relaxed) || !self.failed.swap(false, Acquire) {
             return Ok(());
         }
-        let heap = state.heaps[0].clone();
-        drop(state);
+        let heap = lock(&self.state).heaps[0].clone();
         // The two tags come first.
         fill(queue, self.field(0), 0, offset_of!(Context, mailbox))
             .and_then(|()| heap.map_or(Ok(()), |heap| heap.clear(queue)))
-            .inspect_err(|_| lock(&self.state).failed = true)
+            .inspect_err(|_| self.note_fault())
     }
 
     /// Notes that the device cut a launch short, so that what it allocated is still taken.
     pub fn note_fault(&self) {
-        lock(&self.state).failed = true;
+        self.failed.store(true, Release);
     }
 
     /// Writes out what has been printed so far.
@@ -290,7 +314,7 @@ impl Channel {
         let Some(mut panic) = panic else {
             return Ok(());
         };
-        state.failed = true;
+        self.note_fault();
         let refusal = state.service.as_ref().and_then(Service::take_refusal);
         if let Some(reason) = refusal.filter(|_| panic.message == REFUSED) {
             panic.message = format!("{REFUSED}: {reason}");
