@@ -7,8 +7,7 @@ use crate::backend::{RawModule, RawStream};
 use crate::{Error, Result};
 
 const LIBRARY: &str = "AMD's HIP library, libamdhip64";
-const REMEDY: &str =
-    "install ROCm's HIP runtime (version 5, 6 or 7), or set ROCM_PATH to where it is";
+const REMEDY: &str = "install ROCm's HIP runtime (version 6 or 7), or set ROCM_PATH to where it is";
 
 /// What HIP before 6.3 answers when there is no GPU.
 pub(super) const INVALID_DEVICE: Status = 101;
