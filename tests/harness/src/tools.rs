@@ -85,9 +85,12 @@ pub fn output(command: &mut Command) -> Outcome<String> {
 ///
 /// # Errors
 ///
-/// Ends the test as not run if clang or lld is missing, and fails it if the source does not build.
+/// Ends the test as not run if one of LLVM's tools is missing, and fails it if the source does not build.
 pub fn build_hip(source: &str, arch: &str, flags: &[&str]) -> Outcome<Vec<u8>> {
     llvm("ld.lld")?;
+    if flags.contains(&"--gpu-bundle-output") {
+        llvm("clang-offload-bundler")?;
+    }
     let folder = tempfile::tempdir()?;
     let (input, object) = (folder.path().join("in.cu"), folder.path().join("out.hsaco"));
     std::fs::write(&input, source)?;
