@@ -4,9 +4,11 @@
 //! would first divide by the stride, which costs more than a loop of one turn does. So here a copy of such
 //! a loop takes [`TURNS`] at a time, with that many loads in flight, for as long as that many are left.
 
+use std::collections::HashSet;
+
 use inkwell::values::AsValueRef;
 use llvm_sys::LLVMIntPredicate::LLVMIntULT;
-use llvm_sys::LLVMOpcode::{LLVMBr, LLVMLoad, LLVMPHI};
+use llvm_sys::LLVMOpcode::{LLVMBr, LLVMGetElementPtr, LLVMLoad, LLVMPHI, LLVMStore};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
 use rockernel_code_object::Operation;
@@ -64,10 +66,17 @@ pub(super) fn apply<'ctx>(
             found.unroll(unit, kernel, CHECKED_TURNS, buffers);
         }
     }
+    let mut read = HashSet::new();
     for found in loops(unit, kernel)? {
+        let sources = found.sources(unit);
+        // Its loads should hit the cache, so there is little latency to hide. On an H100, a copy that
+        // stores in bursts pushes out of L2 what is still to be read again.
+        let writes_out = found.stores() && sources.is_subset(&read);
+        read.extend(sources);
         match found.turns() {
             _ if found.has_checks() && !with_checks => {}
             Some(turns) if !found.has_checks() => found.ask(unit, turns),
+            _ if writes_out && unit.vendor == Vendor::Nvidia => {}
             _ if found.strides(unit) => found.unroll(unit, kernel, TURNS, buffers),
             _ => {}
         }
@@ -162,6 +171,25 @@ impl<'ctx> Loop<'ctx> {
 
     fn has_checks(&self) -> bool {
         self.body.iter().any(|each| each.opcode() == Some(LLVMBr))
+    }
+
+    fn stores(&self) -> bool {
+        self.body
+            .iter()
+            .any(|each| each.opcode() == Some(LLVMStore))
+    }
+
+    /// The starts of the read-only buffers that it loads from.
+    fn sources(&self, unit: &Unit<'ctx>) -> HashSet<Value<'ctx>> {
+        let start = |load: &Value<'ctx>| {
+            let mut pointer = load.operands()[0];
+            while pointer.opcode() == Some(LLVMGetElementPtr) {
+                pointer = pointer.operands()[0];
+            }
+            pointer
+        };
+        let is_marked = |load: &&Value<'ctx>| read_only::is_marked(unit, **load);
+        self.body.iter().filter(is_marked).map(start).collect()
     }
 
     /// The number of turns, if that is a constant. Only speed depends on it.
