@@ -9,7 +9,9 @@ use crate::error::Result;
 use crate::ir::Unit;
 use crate::library;
 use crate::listing::{self, Listing};
-use crate::passes::{Part, annotate, check, fast, ptx_atomics, ptx_loops, stack, talk};
+use crate::passes::{
+    Part, annotate, carries, check, fast, fences, joins, ptx_atomics, ptx_loops, stack, talk,
+};
 use crate::vendor::Vendor;
 
 /// Hidden arguments that rockernel never reads. LLVM would ask for them wherever it cannot see every callee,
@@ -67,11 +69,13 @@ pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<
         talk::exits::merge(&unit)
     })?;
     if target.amd().is_some() {
-        crate::passes::carries::protect(&unit);
+        carries::protect(&unit);
+        joins::protect(&unit)?;
     }
     talk::size::limit_registers(&unit, target);
     ptx_atomics::repair(&unit)?;
     ptx_loops::keep(&unit)?;
+    fences::protect(&unit);
     check::symbols(&unit, &part.kernels, target)?;
     let listing = listing::of(&unit)?;
     // Only the emulator reads line tables.

@@ -125,7 +125,7 @@ fn sides(ordering: LLVMAtomicOrdering, scope: Extent) -> (Extent, Extent) {
 /// How far an instruction may release and acquire, as a fence or as a call of one.
 fn fence(unit: &Unit<'_>, code: &[Value<'_>], at: usize) -> (Extent, Extent) {
     if let Some(callee) = code[at].callee() {
-        // The only assembly on AMD ends the wave.
+        // Assembly on AMD is empty, or ends the wave.
         let ends = callee.has_attribute("noreturn") || callee.is_inline_assembly();
         let may_fence = !callee.is_intrinsic() && !ends;
         return match may_fence {

@@ -16,6 +16,8 @@ pub fn tests() -> Vec<Test> {
         slices_can_be_compared,
         a_carry_out_of_an_addition_to_a_sum_is_right,
         a_uniform_carry_ignores_the_lanes_that_do_not_run,
+        each_way_into_a_join_brings_its_own_value,
+        a_load_stays_above_a_barrier,
         an_array_on_the_stack_is_each_work_items_own,
         a_table_of_pointers_is_relocated,
         the_wave_size_is_that_of_the_arch,
@@ -147,6 +149,23 @@ fn a_carry_out_of_an_addition_to_a_sum_is_right() -> Outcome {
     let mut out = gpu().zeros(x.len())?;
     launch!(carries<<<1, 64>>>(&gpu().upload(x)?, &mut out))?;
     let expected: Vec<_> = x.iter().copied().map(checked_sums).collect();
+    assert_eq!(out.to_vec()?, expected);
+    Ok(())
+}
+
+fn each_way_into_a_join_brings_its_own_value() -> Outcome {
+    let x = Vec::from_iter(0..1280);
+    let mut out = gpu().zeros(x.len())?;
+    launch!(joins<<<5, 256>>>(&gpu().upload(&x)?, &mut out))?;
+    let expected = Vec::from_iter(x.into_iter().map(widened_unless_a_power));
+    assert_eq!(out.to_vec()?, expected);
+    Ok(())
+}
+
+fn a_load_stays_above_a_barrier() -> Outcome {
+    let mut out = gpu().zeros(128)?;
+    launch!(late_use<<<1, 128>>>(1000, &mut out))?;
+    let expected = Vec::from_iter((0..128).map(|me| [me ^ 64, 1000]));
     assert_eq!(out.to_vec()?, expected);
     Ok(())
 }

@@ -108,6 +108,36 @@ pub fn carries(x: &[[u64; 3]], out: Disjoint<[u64; 3]>) {
     }
 }
 
+/// The cast is all that is in an `else` block with two ways into it: through the loop of `pow`, and around it.
+pub fn widened_unless_a_power(x: u32) -> u64 {
+    match (x as u8).wrapping_pow(x % 5) {
+        81 => 1,
+        _ => x.into(),
+    }
+}
+
+#[kernel]
+pub fn joins(x: &[u32], out: Disjoint<u64>) {
+    for (i, out) in out {
+        *out = widened_unless_a_power(x[i]);
+    }
+}
+
+/// Reads another wave's cell twice, and uses the first value only in a branch.
+#[kernel(workgroup_size = 128)]
+pub fn late_use(value: u32, out: Scatter<[u32; 2]>, #[shared] cells: Shared<u32, 128>) {
+    let me = workitem::local_index();
+    cells.set(me, me as u32);
+    workgroup::barrier();
+    let first = cells.get(me ^ 64);
+    workgroup::barrier();
+    if value != 0 {
+        cells.set(me, value);
+        workgroup::barrier();
+        out.set(me, [first, cells.get(me ^ 64)]);
+    }
+}
+
 #[kernel]
 pub fn uniform_carry(a: u32, b: u32, limit: f32, n: u32, out: Scatter<u32>) {
     out.set(
