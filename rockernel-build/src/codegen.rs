@@ -10,7 +10,8 @@ use crate::ir::Unit;
 use crate::library;
 use crate::listing::{self, Listing};
 use crate::passes::{
-    Part, annotate, carries, check, fast, fences, joins, ptx_atomics, ptx_loops, stack, talk,
+    Part, annotate, carries, check, fast, fences, integers, joins, products, ptx_atomics,
+    ptx_loops, stack, talk,
 };
 use crate::vendor::Vendor;
 
@@ -35,13 +36,8 @@ pub(crate) struct Code {
 pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<Code> {
     check::lds(&part.kernels, target)?;
     let (context, cpu) = (Context::create(), target.llvm_cpu());
-    let unit = Unit::load(
-        &context,
-        &part.bitcode,
-        Vendor::of(target),
-        &cpu,
-        &features(target),
-    )?;
+    let features = features(target);
+    let unit = Unit::load(&context, &part.bitcode, Vendor::of(target), &cpu, &features)?;
     library::link_arch(&unit, target)?;
     if let Some(target) = target.amd() {
         // HIP 6.0 and 6.1 load nothing newer than v5. Only v6 can express a generic target.
@@ -70,7 +66,12 @@ pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<
     })?;
     if target.amd().is_some() {
         carries::protect(&unit);
+        integers::allow_dot_products(&unit, &features);
+        integers::widen_dividends(&unit);
+        products::protect(&unit, target.wave_size());
         joins::protect(&unit)?;
+    } else {
+        integers::unmark_shifts(&unit);
     }
     talk::size::limit_registers(&unit, target);
     ptx_atomics::repair(&unit)?;
@@ -100,8 +101,15 @@ fn features(target: Target) -> String {
     match target {
         // The oldest PTX that can take the address of a kernel's parameter and knows sm_90: CUDA 11.8.
         Target::Nvidia(..=90) => "+ptx78".to_owned(),
-        // When it allocates halves of registers, LLVM 22.1.2 can pack two 16-bit values and lose one.
-        Target::Amd(amd) if amd.arch.generation() >= 11 => target.llvm_features() + ",-real-true16",
-        _ => target.llvm_features(),
+        Target::Nvidia(_) => target.llvm_features(),
+        Target::Amd(amd) => {
+            let wrong = match amd.arch.generation() {
+                // When it allocates halves of registers, LLVM 22.1.2 can pack two 16-bit values and lose one.
+                11.. => ",-real-true16",
+                // It can give gfx950's `v_bitop3` the wrong table, where two operands share a part.
+                _ => ",-bitop3-insts",
+            };
+            target.llvm_features() + wrong + integers::NO_DOT_PRODUCTS
+        }
     }
 }

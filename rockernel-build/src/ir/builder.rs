@@ -140,6 +140,29 @@ impl<'ctx> Builder<'ctx> {
         })
     }
 
+    /// Calls one of LLVM's intrinsics. One whose name takes a type needs `like`, a value of that type.
+    pub(crate) fn intrinsic(
+        &self,
+        unit: &Unit<'ctx>,
+        name: &str,
+        like: Option<Value<'ctx>>,
+        arguments: &[Value<'ctx>],
+    ) -> Value<'ctx> {
+        // SAFETY: the name and the types come with their lengths, and the assertion refuses an unknown name.
+        let function = Self::made(unsafe {
+            let mut types = Vec::from_iter(like.map(|like| LLVMTypeOf(like.raw())));
+            let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
+            assert!(id != 0, "LLVM has no `{name}`");
+            LLVMGetIntrinsicDeclaration(
+                unit.module.as_mut_ptr(),
+                id,
+                types.as_mut_ptr(),
+                types.len(),
+            )
+        });
+        self.call(function, arguments)
+    }
+
     pub(crate) fn call(&self, function: Value<'ctx>, arguments: &[Value<'ctx>]) -> Value<'ctx> {
         assert!(function.is_function());
         let mut arguments: Vec<_> = arguments.iter().map(|argument| argument.raw()).collect();
@@ -174,19 +197,17 @@ impl<'ctx> Builder<'ctx> {
         const NAME: &str = "llvm.amdgcn.softwqm";
         let bits = value.integer_bits().expect("an integer");
         let (words, name) = (bits.div_ceil(32).next_power_of_two(), c"".as_ptr());
-        // SAFETY: a positioned builder, an intrinsic with one overloaded type, and casts that fit.
+        // SAFETY: a positioned builder, and casts that fit.
         Self::made(unsafe {
             let whole = self.integer_type(4 * words);
-            let mut legal = if words > 2 {
+            let legal = if words > 2 {
                 LLVMVectorType(self.integer_type(4), words)
             } else {
                 whole
             };
-            let id = LLVMLookupIntrinsicID(NAME.as_ptr().cast(), NAME.len());
-            let copy = LLVMGetIntrinsicDeclaration(unit.module.as_mut_ptr(), id, &raw mut legal, 1);
             let wide = LLVMBuildZExtOrBitCast(self.raw, value.raw(), whole, name);
             let argument = Self::made(LLVMBuildBitCast(self.raw, wide, legal, name));
-            let result = self.call(Self::made(copy), &[argument]);
+            let result = self.intrinsic(unit, NAME, Some(argument), &[argument]);
             let wide = LLVMBuildBitCast(self.raw, result.raw(), whole, name);
             LLVMBuildTruncOrBitCast(self.raw, wide, LLVMTypeOf(value.raw()), name)
         })

@@ -11,6 +11,7 @@ mod lazy;
 mod setup;
 mod shape;
 mod slots;
+mod split;
 mod unit;
 mod value;
 

@@ -19,8 +19,8 @@ const FILLING: &str = "llvm.sideeffect";
 const ADDRESS: &str = "rockernel.join";
 
 pub(crate) fn protect(unit: &Unit<'_>) -> Result<()> {
-    // Else the back end would add the blocks around loops, after this.
-    unit.run("function(loop-simplify)")?;
+    // Else the back end would add the blocks around loops after this, when it moves code out of them.
+    unit.run("function(loop-mssa(licm))")?;
     let instructions = unit.functions().into_iter().flat_map(Value::instructions);
     let ends: Vec<_> = instructions.filter(|each| may_feed_a_phi(*each)).collect();
     ends.into_iter().for_each(|end| separate(unit, end));
@@ -33,55 +33,28 @@ fn may_feed_a_phi(instruction: Value<'_>) -> bool {
         Some(LLVMRet) => !instruction.operands().is_empty(),
         // SAFETY: a branch, whose successor has at least a terminator.
         Some(LLVMBr) => unsafe {
-            let (branch, next) = (instruction.raw(), LLVMGetSuccessor(instruction.raw(), 0));
-            // A block that loops to itself has a preheader, so it is no `else` block.
-            LLVMIsConditional(branch) == 0
-                && next != LLVMGetInstructionParent(branch)
-                && LLVMGetInstructionOpcode(LLVMGetFirstInstruction(next)) == LLVMPHI
+            let first = LLVMGetFirstInstruction(LLVMGetSuccessor(instruction.raw(), 0));
+            LLVMIsConditional(instruction.raw()) == 0 && LLVMGetInstructionOpcode(first) == LLVMPHI
         },
         _ => false,
     }
 }
 
-/// Moves a terminator, which must not lead to its own block, to a new one.
+/// Gives a terminator a block of its own.
 fn separate<'ctx>(unit: &Unit<'ctx>, end: Value<'ctx>) {
-    let (builder, context) = (Builder::before(unit, end), unit.context.raw());
-    let raw = builder.raw();
-    // SAFETY: `end` ends a block, which only terminators use. Each block has one again at the end.
+    let (branch, context) = (end.split_block(unit), unit.context.raw());
+    Builder::before(unit, end).intrinsic(unit, FILLING, None, &[]);
+    // SAFETY: an instruction, its block and its function, and the name comes with its length.
     unsafe {
-        let old = LLVMGetInstructionParent(end.raw());
-        let function = LLVMGetBasicBlockParent(old);
+        let block = LLVMGetInstructionParent(end.raw());
         // A listing is read back as text, where metadata can hold the address only of a block with a name.
         LLVMContextSetDiscardValueNames(context, 0);
-        let new = LLVMAppendBasicBlockInContext(context, function, c"way".as_ptr());
+        LLVMSetValueName2(LLVMBasicBlockAsValue(block), c"way".as_ptr(), 3);
         LLVMContextSetDiscardValueNames(context, 1);
-        LLVMMoveBasicBlockAfter(new, old);
 
-        // Only replacing a block renames it in its successors' phis. The ways into it are then put back.
-        let (old_value, new_value) = (LLVMBasicBlockAsValue(old), LLVMBasicBlockAsValue(new));
-        let ways_in = Value::from_raw(old_value).map_or(Vec::new(), Value::users);
-        LLVMReplaceAllUsesWith(old_value, new_value);
-        for way in ways_in {
-            for index in 0..LLVMGetNumSuccessors(way.raw()) {
-                if LLVMGetSuccessor(way.raw(), index) == new {
-                    LLVMSetSuccessor(way.raw(), index, old);
-                }
-            }
-        }
-
-        LLVMInstructionRemoveFromParent(end.raw());
-        LLVMPositionBuilderAtEnd(raw, old);
-        let branch = LLVMBuildBr(raw, new);
-        let mut address = LLVMValueAsMetadata(LLVMBlockAddress(function, new));
-        let node = LLVMMDNodeInContext2(context, &raw mut address, 1);
-        let kind = unit.context.get_kind_id(ADDRESS);
-        LLVMSetMetadata(branch, kind, LLVMMetadataAsValue(context, node));
-
-        LLVMPositionBuilderAtEnd(raw, new);
-        let id = LLVMLookupIntrinsicID(FILLING.as_ptr().cast(), FILLING.len());
-        let filling =
-            LLVMGetIntrinsicDeclaration(unit.module.as_mut_ptr(), id, std::ptr::null_mut(), 0);
-        builder.call(Value::from_raw(filling).expect("LLVM has it"), &[]);
-        LLVMInsertIntoBuilder(raw, end.raw());
+        let mut address =
+            LLVMValueAsMetadata(LLVMBlockAddress(LLVMGetBasicBlockParent(block), block));
+        let node = LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &raw mut address, 1));
+        LLVMSetMetadata(branch.raw(), unit.context.get_kind_id(ADDRESS), node);
     }
 }

@@ -71,7 +71,7 @@ pub(super) fn apply<'ctx>(
         let sources = found.sources(unit);
         // Its loads should hit the cache, so there is little latency to hide. On an H100, a copy that
         // stores in bursts pushes out of L2 what is still to be read again.
-        let writes_out = found.stores() && sources.is_subset(&read);
+        let writes_out = found.stores() && !sources.is_empty() && sources.is_subset(&read);
         read.extend(sources);
         match found.turns() {
             _ if found.has_checks() && !with_checks => {}

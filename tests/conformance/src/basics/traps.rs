@@ -18,6 +18,8 @@ pub fn tests() -> Vec<Test> {
         a_uniform_carry_ignores_the_lanes_that_do_not_run,
         each_way_into_a_join_brings_its_own_value,
         a_load_stays_above_a_barrier,
+        a_select_and_a_branch_can_share_a_comparison,
+        narrow_operands_give_the_hosts_results,
         an_array_on_the_stack_is_each_work_items_own,
         a_table_of_pointers_is_relocated,
         the_wave_size_is_that_of_the_arch,
@@ -167,6 +169,36 @@ fn a_load_stays_above_a_barrier() -> Outcome {
     launch!(late_use<<<1, 128>>>(1000, &mut out))?;
     let expected = Vec::from_iter((0..128).map(|me| [me ^ 64, 1000]));
     assert_eq!(out.to_vec()?, expected);
+    Ok(())
+}
+
+fn a_select_and_a_branch_can_share_a_comparison() -> Outcome {
+    for (x, expected) in [(1.0, [10, 0]), (3.0, [20, 1])] {
+        let mut out = gpu().zeros(2)?;
+        launch!(select_and_branch<<<1, 1>>>(x, 4.0, 10, 20, &mut out))?;
+        assert_eq!(out.to_vec()?, expected);
+    }
+    Ok(())
+}
+
+fn narrow_operands_give_the_hosts_results() -> Outcome {
+    let words = Vec::from_iter(random(6).take(3 * 4096).map(|bits| bits as u32));
+    let mut x = words.as_chunks::<3>().0.to_vec();
+    // Division through `f32` goes wrong for the greatest dividends and small divisors.
+    x.extend((0..4096).map(|i: u32| [!((i % 16) << 8), i / 16, (i / 16) << 20]));
+    let (input, mut out, mut with_dot) = (
+        gpu().upload(&x)?,
+        gpu().zeros(x.len())?,
+        gpu().zeros(x.len())?,
+    );
+    launch!(narrow<<<32, 256>>>(&input, &mut out))?;
+    launch!(narrow_with_dot<<<32, 256>>>(&input, &mut with_dot))?;
+    for ((x, out), with_dot) in x.into_iter().zip(out.to_vec()?).zip(with_dot.to_vec()?) {
+        let [a, b, _] = x.map(|word| word.to_le_bytes().map(|byte| i64::from(byte as i8)));
+        let dot: i64 = a.iter().zip(b).map(|(a, b)| a * b).sum();
+        assert_eq!(out, narrow_arithmetic(x), "for {x:x?}");
+        assert_eq!(with_dot, [out[4], dot as u64], "for {x:x?}");
+    }
     Ok(())
 }
 

@@ -162,7 +162,13 @@ fn a_panic_before_a_product_is_reported_and_leaves_the_device_usable() -> Outcom
     // Only some lanes of a wave read past the end.
     let (short, mut c) = (gpu().zeros::<f16>(8 * 100)?, gpu().zeros::<f32>(2048)?);
     launch!(pipelined::<f16><<<1, 64>>>(2, &short, &short, &mut c))?;
-    assert_fails(c.to_vec(), &["index out of bounds"]);
+    assert_fails(c.to_vec(), &["index out of bounds", "the len is 100 "]);
+
+    let (ones, mut out) = (gpu().upload(&[1.0; 64])?, gpu().zeros::<f32>(256)?);
+    launch!(product_in_a_function<<<1, 64>>>(&gpu().upload(&[1.0; 31])?, &mut out))?;
+    assert_fails(out.to_vec(), &["index out of bounds", "the len is 31 "]);
+    launch!(product_in_a_function<<<1, 64>>>(&ones, &mut out))?;
+    assert_eq!(out.to_vec()?, [32.0; 256]);
     each_element_of_a_tile_is_in_one_lane()
 }
 

@@ -138,6 +138,48 @@ pub fn late_use(value: u32, out: Scatter<[u32; 2]>, #[shared] cells: Shared<u32,
     }
 }
 
+/// One comparison, the same for all lanes, makes both a select and a branch.
+#[kernel]
+pub fn select_and_branch(x: f64, limit: f64, a: u32, b: u32, out: Scatter<u32>) {
+    let is_below = x * x < limit;
+    out.set(0, if is_below { a } else { b });
+    if !is_below {
+        out.set(1, 1);
+    }
+}
+
+/// Each has operands that are known to be narrow, for which the back end has a shortcut.
+pub fn narrow_arithmetic([a, b, c]: [u32; 3]) -> [u64; 6] {
+    let (dividend, divisor) = (a >> 8, (b & 0xffff) | 1);
+    [
+        (dividend % divisor).into(),
+        ((a as i32 >> 8) / divisor as i32) as u64,
+        (u64::from(a >> 9) * 2 + 1) / (u64::from(c >> 20) + 1),
+        u64::from(c & 0xff_ffff) * 1_000_003 + u64::from(b),
+        ((((a & 255) * (b & 255)) >> 8) + (a >> 24) * (b >> 24)).into(),
+        i64::from((c as i32 >> 31) << 31) as u64,
+    ]
+}
+
+#[kernel]
+pub fn narrow(x: &[[u32; 3]], out: Disjoint<[u64; 6]>) {
+    for (i, out) in out {
+        *out = narrow_arithmetic(x[i]);
+    }
+}
+
+/// The same, in a kernel that asks for a dot product.
+#[kernel]
+pub fn narrow_with_dot(x: &[[u32; 3]], out: Disjoint<[u64; 2]>) {
+    for (i, out) in out {
+        let [a, b, _] = x[i].map(|word| word.to_le_bytes().map(u8::cast_signed));
+        *out = [
+            narrow_arithmetic(x[i])[4],
+            rockernel::integer::dot_i8x4(a, b, 0) as u64,
+        ];
+    }
+}
+
 #[kernel]
 pub fn uniform_carry(a: u32, b: u32, limit: f32, n: u32, out: Scatter<u32>) {
     out.set(

@@ -72,6 +72,23 @@ pub fn product_of_formulas(lanes: usize, cells: &[Atomic<f32>]) {
     }
 }
 
+#[inline(never)]
+fn add_ones(x: &[f32], sum: &mut Accumulator) {
+    let one = f16::from_f32(x[wave::lane()]);
+    sum.add_product(Left::from_fn(|_, _| one), Right::from_fn(|_, _| one));
+}
+
+/// Makes its products in a function, which has a check of its own.
+#[kernel(workgroup_size = 64)]
+pub fn product_in_a_function(x: &[f32], out: Scatter<f32>) {
+    let mut sum = Accumulator::zero();
+    add_ones(x, &mut sum);
+    add_ones(x, &mut sum);
+    if wave::index() == 0 {
+        sum.store(out, 0, RowMajor(16));
+    }
+}
+
 /// Each wave computes 32×32 of `a × bᵀ`, for 32 rows of `a` and of `b`, while the next step's part arrives.
 #[kernel(workgroup_size = 64, instances(f16, bf16))]
 pub fn pipelined<T: Element>(
