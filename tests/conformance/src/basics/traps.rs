@@ -173,7 +173,7 @@ fn a_load_stays_above_a_barrier() -> Outcome {
 }
 
 fn a_select_and_a_branch_can_share_a_comparison() -> Outcome {
-    for (x, expected) in [(1.0, [10, 0]), (3.0, [20, 1])] {
+    for (x, expected) in [(1.0, [200, 0]), (3.0, [30, 1])] {
         let mut out = gpu().zeros(2)?;
         launch!(select_and_branch<<<1, 1>>>(x, 4.0, 10, 20, &mut out))?;
         assert_eq!(out.to_vec()?, expected);

@@ -142,7 +142,7 @@ pub fn late_use(value: u32, out: Scatter<[u32; 2]>, #[shared] cells: Shared<u32,
 #[kernel]
 pub fn select_and_branch(x: f64, limit: f64, a: u32, b: u32, out: Scatter<u32>) {
     let is_below = x * x < limit;
-    out.set(0, if is_below { a } else { b });
+    out.set(0, core::hint::select_unpredictable(is_below, a * b, a + b));
     if !is_below {
         out.set(1, 1);
     }
