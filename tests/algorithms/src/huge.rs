@@ -61,12 +61,16 @@ fn products_and_fills_reach_the_far_end() -> Outcome {
 }
 
 fn on_a_large_square(check: fn(&Device, usize) -> Outcome) -> Outcome {
-    on_each_device(|gpu, _| match is_real(gpu) {
-        false => check(gpu, 67),
-        true if gpu.memory_usage()?.free < 48_000_000_000 => {
-            not_run("it needs a GPU with 48 GB of memory")
+    on_each_device(|gpu, _| {
+        // The pool still holds the last test's buffers.
+        gpu.trim()?;
+        match is_real(gpu) {
+            false => check(gpu, 67),
+            true if gpu.memory_usage()?.free < 48_000_000_000 => {
+                not_run("it needs a GPU with 48 GB of memory")
+            }
+            true => check(gpu, 65_539),
         }
-        true => check(gpu, 65_539),
     })
 }
 

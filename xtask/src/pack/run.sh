@@ -4,13 +4,15 @@
 here=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d) || exit
 log=$scratch/conformance.log
+export ROCKERNEL_NOT_RUN_LOG=$scratch/not-run
 status=0
 
 "$here/conformance" --color never >"$log" 2>&1 || status=1
 # One test takes most of the GPU's memory, so the two suites do not run at once.
 "$here/algorithm-tests" --color never >>"$log" 2>&1 || status=1
 uname -srm
-grep -aE '^rockernel|^error|\.\.\. (FAILED|ignored)|^test result' "$log"
+grep -aE '^rockernel|^error|^---- |^test result' "$log"
+[ ! -s "$ROCKERNEL_NOT_RUN_LOG" ] || sed 's/^/not run: /' "$ROCKERNEL_NOT_RUN_LOG"
 [ "$(grep -ac '^test result' "$log")" -ge 2 ] || { echo "A suite stopped early, at:"; tail -n 5 "$log"; }
 
 for example in "$here"/examples/*; do
