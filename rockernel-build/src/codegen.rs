@@ -11,7 +11,7 @@ use crate::library;
 use crate::listing::{self, Listing};
 use crate::passes::{
     Part, annotate, carries, check, fast, fences, integers, joins, products, ptx_atomics,
-    ptx_loops, stack, talk,
+    ptx_loops, selects, stack, talk,
 };
 use crate::vendor::Vendor;
 
@@ -70,6 +70,7 @@ pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<
         integers::widen_dividends(&unit);
         products::protect(&unit, target.wave_size());
         joins::protect(&unit)?;
+        selects::protect(&unit);
     } else {
         integers::unmark_shifts(&unit);
     }

@@ -32,8 +32,6 @@ fn initialise() {
     let stay_cold = c"-disable-hoisting-to-hotter-blocks=all";
     // Packing floats in pairs must see through the cast and the `freeze` of each racy load.
     let look_ahead = c"-slp-max-look-ahead-depth=3";
-    // Otherwise a select and a branch on AMD can share the instruction that sets SCC, which is then deleted.
-    let keep_scc = c"-disable-machine-cse";
     // Otherwise a 64-bit multiply-add on AMD can lose the mask of a 24-bit factor.
     let keep_masks = c"-amdgpu-codegenprepare-mul24=0";
     let options = [
@@ -43,7 +41,6 @@ fn initialise() {
         no_check,
         stay_cold,
         look_ahead,
-        keep_scc,
         keep_masks,
     ]
     .map(CStr::as_ptr);

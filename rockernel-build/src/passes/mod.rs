@@ -25,6 +25,7 @@ pub(crate) mod ptx_atomics;
 pub(crate) mod ptx_loops;
 mod read_only;
 mod records;
+pub(crate) mod selects;
 mod shared;
 mod split;
 pub(crate) mod stack;

@@ -6,9 +6,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use inkwell::types::IntType;
 use inkwell::values::AsValueRef;
-use llvm_sys::LLVMOpcode::{LLVMICmp, LLVMPHI, LLVMUnreachable};
+use llvm_sys::LLVMOpcode::{LLVMPHI, LLVMUnreachable};
 use llvm_sys::core::*;
 use llvm_sys::{LLVMInlineAsmDialect, LLVMIntPredicate};
 
@@ -88,15 +87,11 @@ impl<'ctx> Check<'ctx> {
         } else {
             context.i64_type()
         };
-        let declare = |what: &str, result: IntType<'ctx>, argument: IntType<'ctx>| {
-            let name = format!("llvm.amdgcn.{what}.i{wave_size}");
-            unit.function(&name).unwrap_or_else(|| {
-                let ty = result.fn_type(&[argument.into()], false);
-                Value::of(unit.module.add_function(&name, ty, None))
-            })
-        };
-        let ballot = declare("ballot", lanes, context.bool_type());
-        let own_vote = declare("inverse.ballot", context.bool_type(), lanes);
+        let ballot = format!("llvm.amdgcn.ballot.i{wave_size}");
+        let ballot = unit.function(&ballot).unwrap_or_else(|| {
+            let ty = lanes.fn_type(&[context.bool_type().into()], false);
+            Value::of(unit.module.add_function(&ballot, ty, None))
+        });
         let builder = Builder::before(unit, self.branch);
         // SAFETY: a conditional branch, whose failing successor has no other predecessor and so no phis.
         // Its other successor gets one more predecessor, which its block dominates, with the same values.
@@ -112,9 +107,11 @@ impl<'ctx> Check<'ctx> {
                 0 => self.condition.raw(),
                 _ => LLVMBuildNot(raw, self.condition.raw(), name),
             };
-            let votes = builder.call(ballot, &Vec::from_iter(Value::from_raw(fails)));
+            let votes = builder
+                .call(ballot, &Vec::from_iter(Value::from_raw(fails)))
+                .raw();
             let none = lanes.const_zero().as_value_ref();
-            let any = LLVMBuildICmp(raw, LLVMIntPredicate::LLVMIntNE, votes.raw(), none, name);
+            let any = LLVMBuildICmp(raw, LLVMIntPredicate::LLVMIntNE, votes, none, name);
             let vote = LLVMBuildCondBr(raw, any, split, next);
             let rarely = [
                 context.metadata_string("branch_weights").into(),
@@ -126,11 +123,6 @@ impl<'ctx> Check<'ctx> {
             self.branch.erase();
 
             LLVMPositionBuilderAtEnd(raw, split);
-            // A vote on a comparison is an instruction of its own, so the usual path would compare twice.
-            let fails = match self.condition.opcode() {
-                Some(LLVMICmp) => builder.call(own_vote, &[votes]).raw(),
-                _ => fails,
-            };
             LLVMBuildCondBr(raw, fails, report, end);
             for [call, unreachable] in self.ends {
                 LLVMPositionBuilderBefore(raw, call.raw());
