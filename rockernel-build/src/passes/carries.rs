@@ -5,7 +5,7 @@
 //! - It takes a uniform carry in from a lane mask without looking at EXEC. After an exclusive or,
 //!   the lanes that do not run can have their bits set.
 //!
-//! This runs last, and puts an operand behind a copy that the back end does not see through.
+//! This runs after optimisation, and puts an operand behind a copy that the back end does not see through.
 
 use llvm_sys::LLVMOpcode::{self, *};
 

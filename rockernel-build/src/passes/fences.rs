@@ -4,7 +4,7 @@
 //! A fence or a barrier does not count as one. So a work-item could read LDS after the barrier that lets the
 //! others overwrite it.
 //!
-//! This runs last, and puts before each such fence assembly that is empty, but counts as a store.
+//! This runs after optimisation, and puts before each such fence assembly that is empty, but counts as a store.
 
 use llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingAcquire;
 use llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;

@@ -3,7 +3,7 @@
 //! When it structures control flow, it moves a free instruction, such as a cast, out of an `else` block whose
 //! successor has a phi for it. That is right only for a plain `if` and `else`, and LLVM 22.1 does it for any shape.
 //!
-//! This runs last, and puts a block without phis on each way into a block that has them. The back end
+//! This runs after optimisation, and puts a block without phis on each way into a block that has them. The back end
 //! itself makes and moves free instructions, so no way is left out for having none. The new blocks hold no code.
 
 use llvm_sys::LLVMOpcode::{LLVMBr, LLVMPHI, LLVMRet};
