@@ -69,7 +69,10 @@ fn check(input: &DeriveInput) -> syn::Result<&Fields> {
         );
     }
     // Padding can be measured only where the layout is known, so generics must rule it out by shape.
-    let mut elements = data.fields.iter().map(|field| element(&field.ty));
+    let mut elements = data
+        .fields
+        .iter()
+        .map(|field| element(&field.ty).to_token_stream().to_string());
     let first = elements.next();
     let uniform = !repr.aligned && elements.all(|element| Some(element) == first);
     if input.generics.lifetimes().count() < input.generics.params.len() && !repr.dense && !uniform {
@@ -84,12 +87,12 @@ fn check(input: &DeriveInput) -> syn::Result<&Fields> {
     errors.finish().map(|()| &data.fields)
 }
 
-/// The type, or for an array its innermost element type, as text.
-fn element(ty: &Type) -> String {
+/// The type, or for an array its innermost element type.
+fn element(ty: &Type) -> &Type {
     match ty {
         Type::Array(array) => element(&array.elem),
         Type::Group(group) => element(&group.elem),
-        _ => ty.to_token_stream().to_string(),
+        _ => ty,
     }
 }
 
@@ -105,7 +108,8 @@ fn field_trait(owner: &syn::Ident, index: usize, member: &Member) -> (syn::Ident
             message = #message,
             label = "not `Bits`",
             note = "a field can be an integer of up to 64 bits, a float, an array or another `Bits` struct",
-            note = "store a `bool`, `char` or enum as an integer, and put what a `Vec` or a reference points at in a `Buffer` of its own"
+            note = "store a `bool`, `char` or enum as an integer, and put what a `Vec` or a \
+                reference points at in a `Buffer` of its own"
         )]
         trait #name {
             const LAYOUT: ::rockernel::__private::abi::Fingerprint;
@@ -141,6 +145,40 @@ fn padding_checks(name: &syn::Ident, fields: &Fields) -> TokenStream {
     checks.collect()
 }
 
+/// Asserts that the fields fill the struct, in any order. A later attribute can change the `repr`.
+fn size_check(name: &syn::Ident, fields: &Fields) -> TokenStream {
+    let types = fields.iter().map(|field| &field.ty);
+    let message = format!(
+        "`{name}` has padding: put `derive(Bits)` below the attribute that changes its `repr`"
+    );
+    quote! {
+        const _: () = ::core::assert!(
+            ::core::mem::size_of::<#name>() == 0 #(+ ::core::mem::size_of::<#types>())*,
+            #message
+        );
+    }
+}
+
+/// Has the compiler confirm what the tokens only suggest. A later attribute can add or change fields, and
+/// equal tokens can name different types, as with `line!()`.
+fn shape_check(fields: &Fields, must_be_uniform: bool) -> TokenStream {
+    let members = fields.members();
+    let names = Vec::from_iter((0..fields.len()).map(|i| format_ident!("__rockernel_field{i}")));
+    let types = fields.iter().map(|field| &field.ty);
+    let elements = Vec::from_iter(types.clone().filter(|_| must_be_uniform).map(element));
+    let equalities = elements.array_windows().map(|[before, ty]| {
+        quote_spanned! {ty.span()=>
+            let _: ::core::marker::PhantomData<#before> = ::core::marker::PhantomData::<#ty>;
+        }
+    });
+    quote! {
+        let _: fn(Self) = |Self { #(#members: #names),* }| {
+            #(let _: #types = #names;)*
+            #(#equalities)*
+        };
+    }
+}
+
 pub(crate) fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let input: DeriveInput = syn::parse2(input)?;
     let (name, fields) = (&input.ident, check(&input)?);
@@ -150,9 +188,11 @@ pub(crate) fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         .map(|(i, member)| field_trait(name, i, &member))
         .unzip();
     let types = fields.iter().map(|field| &field.ty);
-    // The fields of a `repr(transparent)` struct may be in any order, and it never has padding.
-    let measured = input.generics.params.is_empty() && !repr(&input)?.dense;
-    let padding = measured.then(|| padding_checks(name, fields));
+    let (may_pad, is_generic) = (!repr(&input)?.dense, !input.generics.params.is_empty());
+    // The fields of a `repr(transparent)` struct may be in any order.
+    let measure = if may_pad { padding_checks } else { size_check };
+    let padding = (!is_generic).then(|| measure(name, fields));
+    let shape = shape_check(fields, may_pad && is_generic);
 
     let mut generics = input.generics.clone();
     for parameter in generics.type_params_mut() {
@@ -168,9 +208,11 @@ pub(crate) fn expand(input: TokenStream) -> syn::Result<TokenStream> {
             #[automatically_derived]
             #[diagnostic::do_not_recommend]
             unsafe impl #impl_generics ::rockernel::Bits for #name #type_generics #where_clause {
-                const LAYOUT: ::rockernel::__private::abi::Fingerprint =
+                const LAYOUT: ::rockernel::__private::abi::Fingerprint = {
+                    #shape
                     ::rockernel::__private::abi::Fingerprint::of::<Self>("struct")
-                        #(.and(<#types as #traits>::LAYOUT))*;
+                        #(.and(<#types as #traits>::LAYOUT))*
+                };
             }
         };
     })

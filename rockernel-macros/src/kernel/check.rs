@@ -51,10 +51,12 @@ fn common_mistake(kernel: &Kernel, parameter: &Parameter) -> Option<&'static str
     match &parameter.ty {
         _ if parameter.shared => None,
         Type::Ptr(_) if !kernel.is_unsafe() => Some(
-            "only an `unsafe fn` kernel can take a raw pointer: take `&[T]`, `Disjoint<T>` or `Scatter<T>`, or add `unsafe`",
+            "only an `unsafe fn` kernel can take a raw pointer: take `&[T]`, `Disjoint<T>` or \
+             `Scatter<T>`, or add `unsafe`",
         ),
         Type::Reference(reference) if reference.mutability.is_some() => Some(
-            "every work-item would get this same `&mut`: take `Disjoint<T>` to give each its own elements, `Scatter<T>` to write at any index, or `&[Atomic<T>]`",
+            "every work-item would get this same `&mut`: take `Disjoint<T>` to give each its own \
+             elements, `Scatter<T>` to write at any index, or `&[Atomic<T>]`",
         ),
         Type::Path(ty) if ty.path.segments.last().is_some_and(is_lds) => {
             Some("the host passes nothing for shared memory: put `#[shared]` before this parameter")
@@ -94,7 +96,12 @@ fn instances(kernel: &Kernel, errors: &mut Errors) {
     let (generics, instances) = (&kernel.function.sig.generics, &kernel.options.instances);
     let wanted = generics.params.len() - generics.lifetimes().count();
     if wanted > 0 && instances.is_empty() {
-        errors.add(generics, "a generic kernel lists the instances to build: `#[kernel(instances(f32, f64))]`, or `instances(<f32, 4>, <f64, 2>)` for several parameters");
+        errors.add(
+            generics,
+            "a generic kernel lists the instances to build: \
+            `#[kernel(instances(f32, f64))]`, or `instances(<f32, 4>, <f64, 2>)` for several \
+            parameters",
+        );
     }
     for instance in instances
         .iter()
