@@ -47,7 +47,11 @@ impl Package {
         };
         let library = manifest.get("lib");
         if library.is_none() && !dir.join("src/lib.rs").exists() {
-            return Err(invalid("kernels live in a `#![no_std]` library, and this package has none: move them to a crate with a src/lib.rs".to_owned()));
+            return Err(invalid(
+                "kernels live in a `#![no_std]` library, and this package has none: move them \
+                 to a crate with a src/lib.rs"
+                    .to_owned(),
+            ));
         }
         let crate_name = library
             .and_then(|library| library.get("name")?.as_str())

@@ -56,7 +56,12 @@ pub(crate) fn find(package: &Package, needed: &[Target], inputs: &mut Inputs) ->
     inputs.files.insert(folder);
     let name = &package.name;
     found
-        .inspect_err(|reason| println!("cargo::warning=the prebuilt kernels of `{name}` {reason}, so they are built from source"))
+        .inspect_err(|reason| {
+            println!(
+                "cargo::warning=the prebuilt kernels of `{name}` {reason}, so they are built \
+                 from source"
+            )
+        })
         .ok()
 }
 

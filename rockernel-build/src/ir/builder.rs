@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
@@ -29,7 +30,7 @@ impl<'ctx> Builder<'ctx> {
     pub(crate) fn before(unit: &Unit<'ctx>, instruction: Value<'ctx>) -> Self {
         assert!(instruction.is_instruction());
         let builder = Self::new(unit);
-        // SAFETY: an instruction.
+        // SAFETY: asserted above to be an instruction.
         unsafe { LLVMPositionBuilderBefore(builder.raw, instruction.raw()) };
         builder
     }
@@ -44,7 +45,7 @@ impl<'ctx> Builder<'ctx> {
     /// Goes on in a new block at the end of a function, with the same place in the source.
     pub(crate) fn move_to_new_block(&self, function: Value<'ctx>) {
         assert!(function.is_function());
-        // SAFETY: a function.
+        // SAFETY: asserted above to be a function.
         unsafe {
             LLVMPositionBuilderAtEnd(
                 self.raw,
@@ -189,6 +190,35 @@ impl<'ctx> Builder<'ctx> {
             }
         }
         call
+    }
+
+    /// Assembly without operands, which is never removed and counts as a store to any memory.
+    pub(crate) fn assembly(&self, text: &str) -> Value<'ctx> {
+        const CLOBBERS: &str = "~{memory}";
+        // SAFETY: a positioned builder, and the strings come with their lengths.
+        Self::made(unsafe {
+            let void = LLVMVoidTypeInContext(self.context);
+            let ty = LLVMFunctionType(void, std::ptr::null_mut(), 0, 0);
+            let assembly = LLVMGetInlineAsm(
+                ty,
+                text.as_ptr().cast(),
+                text.len(),
+                CLOBBERS.as_ptr().cast(),
+                CLOBBERS.len(),
+                1,
+                0,
+                LLVMInlineAsmDialectATT,
+                0,
+            );
+            LLVMBuildCall2(
+                self.raw,
+                ty,
+                assembly,
+                std::ptr::null_mut(),
+                0,
+                c"".as_ptr(),
+            )
+        })
     }
 
     /// The same integer, of which AMD's instruction selection knows nothing. It stays uniform if it is.

@@ -104,7 +104,7 @@ impl<'ctx> Flow<'ctx> {
 
     /// The block of an instruction that can be reached.
     pub(crate) fn block_of(&self, value: Value<'ctx>) -> Option<usize> {
-        // SAFETY: an instruction.
+        // SAFETY: only called once `is_instruction` holds.
         let parent = || unsafe { LLVMGetInstructionParent(value.raw()) };
         let block = value.is_instruction().then(parent)?;
         self.numbers.get(&block).copied()

@@ -23,7 +23,7 @@ impl<'ctx> CallGraph<'ctx> {
         functions.retain(|function| !function.is_declaration());
         let mut targets: HashMap<LLVMTypeRef, Vec<Value<'ctx>>> = HashMap::new();
         for &function in functions.iter().filter(|f| is_address_taken(**f)) {
-            // SAFETY: a function.
+            // SAFETY: `functions` holds only functions.
             let ty = unsafe { LLVMGlobalGetValueType(function.raw()) };
             targets.entry(ty).or_default().push(function);
         }
@@ -36,7 +36,7 @@ impl<'ctx> CallGraph<'ctx> {
                     Some(callee) if callee.is_declaration() || callee.is_inline_assembly() => {}
                     Some(callee) if callee.is_function() => called.extend([callee]),
                     Some(_) => {
-                        // SAFETY: a call.
+                        // SAFETY: only a call has a callee.
                         let ty = unsafe { LLVMGetCalledFunctionType(call.raw()) };
                         called.extend(targets.get(&ty).into_iter().flatten());
                         indirect.insert(function);

@@ -60,7 +60,7 @@ impl<'a, 'ctx> LazyModule<'a, 'ctx> {
     /// A name that it and the unit both define, neither of them weakly.
     pub(crate) fn clash(&self) -> Option<String> {
         let is_strong = |global: Value<'_>| {
-            // SAFETY: a global.
+            // SAFETY: only a global is exported.
             global.is_exported() && unsafe { LLVMGetLinkage(global.raw()) } == LLVMExternalLinkage
         };
         let theirs = self
@@ -80,7 +80,7 @@ impl<'a, 'ctx> LazyModule<'a, 'ctx> {
     pub(crate) fn link_what_is_used(self) -> Result<()> {
         let functions = self.module.get_functions().map(Value::of);
         for global in functions.chain(self.module.get_globals().map(Value::of)) {
-            // SAFETY: a global.
+            // SAFETY: a function or a variable of this module.
             unsafe {
                 if global.is_exported() && LLVMGetLinkage(global.raw()) != LLVMAppendingLinkage {
                     LLVMSetLinkage(global.raw(), LLVMLinkOnceODRLinkage);

@@ -26,4 +26,4 @@ pub(crate) use lazy::LazyModule;
 pub(crate) use shape::{Relation, Shape};
 pub(crate) use slots::LDS;
 pub(crate) use unit::Unit;
-pub(crate) use value::{Value, attribute_kind};
+pub(crate) use value::{NO_MEMORY, ONLY_HIDDEN_MEMORY, Value, attribute_kind};

@@ -100,7 +100,7 @@ impl<'ctx> Value<'ctx> {
 
     /// Whether it is a subtraction that gives poison rather than wrap.
     pub(crate) fn is_difference(self) -> bool {
-        // SAFETY: a subtraction.
+        // SAFETY: just checked to be a subtraction, which has that flag.
         self.opcode() == Some(LLVMSub) && unsafe { LLVMGetNUW(self.raw()) } != 0
     }
 
@@ -123,9 +123,17 @@ impl<'ctx> Value<'ctx> {
         }
     }
 
+    /// The pointer from which a chain of `getelementptr`s starts.
+    pub(crate) fn before_offsets(self) -> Self {
+        match self.opcode() {
+            Some(LLVMGetElementPtr) => self.operands()[0].before_offsets(),
+            _ => self,
+        }
+    }
+
     /// A function's first parameter.
     pub(crate) fn first_parameter(self) -> Option<Self> {
-        // SAFETY: a function.
+        // SAFETY: only called once `is_function` holds.
         let first = || unsafe { Self::from_raw(LLVMGetFirstParam(self.raw())) };
         self.is_function().then(first)?
     }

@@ -78,18 +78,18 @@ impl<'ctx> Value<'ctx> {
 
     /// Whether it is a function or variable that the module does not define.
     pub(crate) fn is_declaration(self) -> bool {
-        // SAFETY: a global.
+        // SAFETY: just checked to be a global.
         self.is_global() && unsafe { LLVMIsDeclaration(self.0) } != 0
     }
 
     pub(crate) fn is_amd_kernel(self) -> bool {
-        // SAFETY: a function.
+        // SAFETY: just checked to be a function.
         self.is_function()
             && unsafe { LLVMGetFunctionCallConv(self.0) } == LLVMAMDGPUKERNELCallConv as u32
     }
 
     pub(crate) fn is_intrinsic(self) -> bool {
-        // SAFETY: a function.
+        // SAFETY: just checked to be a function.
         self.is_function() && unsafe { LLVMGetIntrinsicID(self.0) } != 0
     }
 
@@ -129,7 +129,7 @@ impl<'ctx> Value<'ctx> {
     }
 
     pub(crate) fn opcode(self) -> Option<llvm_sys::LLVMOpcode> {
-        // SAFETY: an instruction.
+        // SAFETY: just checked to be an instruction.
         self.is_instruction()
             .then(|| unsafe { LLVMGetInstructionOpcode(self.0) })
     }
@@ -178,7 +178,7 @@ impl<'ctx> Value<'ctx> {
     /// What a call calls: a function, a pointer or inline assembly.
     pub(crate) fn callee(self) -> Option<Self> {
         let call = self.is_call().then_some(self.0)?;
-        // SAFETY: a call.
+        // SAFETY: just checked to be a call.
         unsafe { Self::from_raw(LLVMGetCalledValue(call)) }
     }
 
@@ -251,7 +251,7 @@ impl<'ctx> Value<'ctx> {
     /// Whether it is a definition that other modules can use.
     pub(crate) fn is_exported(self) -> bool {
         use LLVMLinkage::*;
-        // SAFETY: a global.
+        // SAFETY: only called once `is_global` holds.
         let linkage = || unsafe { LLVMGetLinkage(self.0) };
         self.is_global()
             && !self.is_declaration()
@@ -269,7 +269,7 @@ impl<'ctx> Value<'ctx> {
         } else {
             LLVMLinkage::LLVMInternalLinkage
         };
-        // SAFETY: a global.
+        // SAFETY: asserted above to be a global.
         unsafe {
             LLVMSetLinkage(self.0, linkage);
             LLVMSetVisibility(self.0, llvm_sys::LLVMVisibility::LLVMDefaultVisibility);
@@ -369,6 +369,12 @@ impl<'ctx> Value<'ctx> {
         self.add_attribute("alwaysinline");
     }
 }
+
+/// The attribute `memory(none)`.
+pub(crate) const NO_MEMORY: &str = "memory=0";
+
+/// The attribute `memory(inaccessiblemem: readwrite)`.
+pub(crate) const ONLY_HIDDEN_MEMORY: &str = "memory=12";
 
 pub(crate) fn attribute_kind(name: &str) -> Option<u32> {
     // SAFETY: the string comes with its length.

@@ -81,7 +81,8 @@ fn body(target: Target, is_brain: bool) -> String {
             false => "",
         };
         format!(
-            "{}{}%{to} = call <{sums} x float> @llvm.amdgcn.{intrinsic}({ty} %{to}.left, {ty} %{to}.right, <{sums} x float> %{from}{modifiers})\n",
+            "{}{}%{to} = call <{sums} x float> @llvm.amdgcn.{intrinsic}({ty} %{to}.left, {ty} \
+             %{to}.right, <{sums} x float> %{from}{modifiers})\n",
             operand("left"),
             operand("right")
         )

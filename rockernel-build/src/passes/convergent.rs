@@ -3,7 +3,7 @@
 //! rustc does not, so LLVM would copy such a call into both arms of a divergent branch, and the work-items
 //! would meet at different barriers. LLVM takes the attribute off again wherever it proves it needless.
 
-use crate::ir::Unit;
+use crate::ir::{NO_MEMORY, Unit};
 use crate::library;
 
 pub(super) fn mark(unit: &Unit<'_>) {
@@ -11,7 +11,7 @@ pub(super) fn mark(unit: &Unit<'_>) {
         if library::is_constant_marker(&function.name()) {
             function.remove_attribute("convergent");
             for attribute in [
-                "memory=0",
+                NO_MEMORY,
                 "nounwind",
                 "willreturn",
                 "nosync",

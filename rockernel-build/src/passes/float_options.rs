@@ -66,8 +66,7 @@ fn relax<'ctx>(unit: &Unit<'ctx>, instruction: Value<'ctx>, freedom: Freedom) {
         | LLVMFastMathAllowReciprocal
         | LLVMFastMathNoSignedZeros;
     let callee = instruction.callee().map(Value::name).unwrap_or_default();
-    // SAFETY: an instruction.
-    let opcode = unsafe { LLVMGetInstructionOpcode(instruction.raw()) };
+    let opcode = instruction.opcode().expect("an instruction");
     let fusable = matches!(
         opcode,
         LLVMOpcode::LLVMFAdd | LLVMOpcode::LLVMFSub | LLVMOpcode::LLVMFMul | LLVMOpcode::LLVMFNeg

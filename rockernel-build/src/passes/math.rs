@@ -90,8 +90,7 @@ fn replace_all(unit: &Unit<'_>) -> bool {
 
 /// The routine that may stand for an instruction, and the value whose float type picks its variant.
 fn routine_for(instruction: Value<'_>) -> Option<(&'static str, Value<'_>)> {
-    // SAFETY: an instruction.
-    match unsafe { LLVMGetInstructionOpcode(instruction.raw()) } {
+    match instruction.opcode()? {
         LLVMOpcode::LLVMFRem => Some(("rem", instruction)),
         LLVMOpcode::LLVMUIToFP => Some(("from_u128", instruction)),
         LLVMOpcode::LLVMSIToFP => Some(("from_i128", instruction)),

@@ -43,7 +43,7 @@ fn is_product(call: Value<'_>) -> bool {
 
 fn block(instruction: Value<'_>) -> LLVMBasicBlockRef {
     assert!(instruction.is_instruction());
-    // SAFETY: an instruction.
+    // SAFETY: asserted above to be an instruction.
     unsafe { LLVMGetInstructionParent(instruction.raw()) }
 }
 

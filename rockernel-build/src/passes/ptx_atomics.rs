@@ -35,7 +35,7 @@ pub(crate) fn repair(unit: &Unit<'_>) -> Result<()> {
                 continue;
             };
             fence(unit, atomic);
-            // SAFETY: a pointer.
+            // SAFETY: that operand is the atomic's address, so its type is a pointer.
             let space =
                 unsafe { LLVMGetPointerAddressSpace(LLVMTypeOf(atomic.operands()[pointer].raw())) };
             if space == 0 && sees_a_stack.contains(&function) {

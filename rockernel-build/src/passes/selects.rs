@@ -3,8 +3,8 @@
 //! Floats and 64-bit integers are compared by the vector unit, even where all lanes agree. A select and a branch
 //! on one such comparison then share an `s_and`, which is later deleted because the branch does not need it.
 //!
-//! This runs after optimisation, and gives the branch a condition of its own. Turning off machine CSE would also do, but then
-//! LLVM 22.1 writes `s_mov_b64` with constants that it cannot encode.
+//! This runs after optimisation, and gives the branch a condition of its own. Turning off machine CSE would
+//! also do, but then LLVM 22.1 writes `s_mov_b64` with constants that it cannot encode.
 
 use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntNE};
 use llvm_sys::LLVMOpcode::*;

@@ -163,7 +163,7 @@ fn stands_alone<'ctx>(unit: &Unit<'ctx>, kernel: Value<'ctx>) -> bool {
 
 /// Whether it is a constant whose address means nothing.
 fn is_anonymous(global: Value<'_>) -> bool {
-    // SAFETY: a variable.
+    // SAFETY: first checked to be a variable.
     global.is_variable()
         && !global.is_exported()
         && !global.is_declaration()

@@ -69,14 +69,6 @@ impl Target {
         self.amd().map_or(32, AmdTarget::wave_size)
     }
 
-    /// LLVM's target triple.
-    pub fn llvm_triple(self) -> &'static str {
-        match self {
-            Self::Amd(_) => "amdgcn-amd-amdhsa",
-            Self::Nvidia(_) => "nvptx64-nvidia-cuda",
-        }
-    }
-
     /// LLVM's `target-cpu`: the name without features.
     pub fn llvm_cpu(self) -> String {
         match self {

@@ -7,9 +7,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use inkwell::values::AsValueRef;
+use llvm_sys::LLVMIntPredicate::LLVMIntNE;
 use llvm_sys::LLVMOpcode::{LLVMPHI, LLVMUnreachable};
 use llvm_sys::core::*;
-use llvm_sys::{LLVMInlineAsmDialect, LLVMIntPredicate};
 
 use crate::ir::{Builder, Flow, Unit, Value};
 use crate::passes::talk::exits;
@@ -82,16 +82,6 @@ impl<'ctx> Check<'ctx> {
 
     fn divert(self, unit: &Unit<'ctx>, kernel: Value<'ctx>, wave_size: u32) {
         let (context, name) = (unit.context, c"".as_ptr());
-        let lanes = if wave_size == 32 {
-            context.i32_type()
-        } else {
-            context.i64_type()
-        };
-        let ballot = format!("llvm.amdgcn.ballot.i{wave_size}");
-        let ballot = unit.function(&ballot).unwrap_or_else(|| {
-            let ty = lanes.fn_type(&[context.bool_type().into()], false);
-            Value::of(unit.module.add_function(&ballot, ty, None))
-        });
         let builder = Builder::before(unit, self.branch);
         // SAFETY: a conditional branch, whose failing successor has no other predecessor and so no phis.
         // Its other successor gets one more predecessor, which its block dominates, with the same values.
@@ -107,11 +97,10 @@ impl<'ctx> Check<'ctx> {
                 0 => self.condition.raw(),
                 _ => LLVMBuildNot(raw, self.condition.raw(), name),
             };
-            let votes = builder
-                .call(ballot, &Vec::from_iter(Value::from_raw(fails)))
-                .raw();
-            let none = lanes.const_zero().as_value_ref();
-            let any = LLVMBuildICmp(raw, LLVMIntPredicate::LLVMIntNE, votes, none, name);
+            let none = builder.constant(wave_size / 8, 0);
+            let voted = Vec::from_iter(Value::from_raw(fails));
+            let votes = builder.intrinsic(unit, "llvm.amdgcn.ballot", Some(none), &voted);
+            let any = LLVMBuildICmp(raw, LLVMIntNE, votes.raw(), none.raw(), name);
             let vote = LLVMBuildCondBr(raw, any, split, next);
             let rarely = [
                 context.metadata_string("branch_weights").into(),
@@ -132,26 +121,7 @@ impl<'ctx> Check<'ctx> {
             }
             // The intrinsic is known not to return.
             LLVMPositionBuilderAtEnd(raw, end);
-            let ty = LLVMFunctionType(
-                LLVMVoidTypeInContext(context.raw()),
-                std::ptr::null_mut(),
-                0,
-                0,
-            );
-            let (text, clobbers) = ("s_endpgm", "~{memory}");
-            let dialect = LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
-            let stop = LLVMGetInlineAsm(
-                ty,
-                text.as_ptr().cast(),
-                text.len(),
-                clobbers.as_ptr().cast(),
-                clobbers.len(),
-                1,
-                0,
-                dialect,
-                0,
-            );
-            LLVMBuildCall2(raw, ty, stop, std::ptr::null_mut(), 0, name);
+            builder.assembly("s_endpgm");
             LLVMBuildBr(raw, next);
             super::copies::add_way(next, [from, end], &HashMap::new());
         }
@@ -179,7 +149,7 @@ fn ends<'ctx>(flow: &Flow<'ctx>, first: usize) -> Option<Vec<[Value<'ctx>; 2]>> 
             return None;
         } else if block.successors.is_empty() {
             let last = block.terminator;
-            // SAFETY: an instruction.
+            // SAFETY: a block's terminator is an instruction.
             let call = unsafe { Value::from_raw(LLVMGetPreviousInstruction(last.raw())) }?;
             let is_end = call.callee()?.name() == "llvm.amdgcn.endpgm";
             ends.push((is_end && last.opcode() == Some(LLVMUnreachable)).then_some([call, last])?);

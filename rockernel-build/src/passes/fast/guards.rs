@@ -75,7 +75,8 @@ pub(super) fn merge<'ctx>(unit: &Unit<'ctx>, kernel: Value<'ctx>) -> bool {
 
 /// The other instructions of a terminator's block, in order.
 fn before(terminator: Value<'_>) -> Vec<Value<'_>> {
-    // SAFETY: an instruction.
+    assert!(terminator.is_instruction());
+    // SAFETY: given that instruction, and then those before it.
     let previous =
         |later: &Value<'_>| unsafe { Value::from_raw(LLVMGetPreviousInstruction(later.raw())) };
     let mut all = Vec::from_iter(std::iter::successors(previous(&terminator), previous));

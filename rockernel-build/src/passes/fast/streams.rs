@@ -46,10 +46,7 @@ impl<'ctx> Stream<'ctx> {
         let &[base, index] = &pointer.operands()[..] else {
             return None;
         };
-        let mut start = base;
-        while is_step(&start) {
-            start = start.operands()[0];
-        }
+        let start = base.before_offsets();
         let is_argument = start.opcode() == Some(LLVMLoad) && Leaf::is_argument(start);
         let offset = is_argument.then(|| start.operands()[0].split_offset().1)?;
         let (len_at, size) = buffers

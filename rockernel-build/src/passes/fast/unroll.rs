@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use inkwell::values::AsValueRef;
 use llvm_sys::LLVMIntPredicate::LLVMIntULT;
-use llvm_sys::LLVMOpcode::{LLVMBr, LLVMGetElementPtr, LLVMLoad, LLVMPHI, LLVMStore};
+use llvm_sys::LLVMOpcode::{LLVMBr, LLVMLoad, LLVMPHI, LLVMStore};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
 use rockernel_code_object::Operation;
@@ -181,13 +181,7 @@ impl<'ctx> Loop<'ctx> {
 
     /// The starts of the read-only buffers that it loads from.
     fn sources(&self, unit: &Unit<'ctx>) -> HashSet<Value<'ctx>> {
-        let start = |load: &Value<'ctx>| {
-            let mut pointer = load.operands()[0];
-            while pointer.opcode() == Some(LLVMGetElementPtr) {
-                pointer = pointer.operands()[0];
-            }
-            pointer
-        };
+        let start = |load: &Value<'ctx>| load.operands()[0].before_offsets();
         let is_marked = |load: &&Value<'ctx>| read_only::is_marked(unit, **load);
         self.body.iter().filter(is_marked).map(start).collect()
     }

@@ -70,7 +70,7 @@ pub(super) fn opcode(value: Value<'_>) -> Option<LLVMOpcode> {
 
 /// Whether it is a variable that nothing can write.
 pub(super) fn is_read_only(global: Value<'_>) -> bool {
-    // SAFETY: a variable.
+    // SAFETY: just checked to be a variable.
     global.is_variable() && unsafe { LLVMIsGlobalConstant(global.raw()) } != 0
 }
 

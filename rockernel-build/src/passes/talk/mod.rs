@@ -8,7 +8,8 @@
 //! 3. [`exits`] gives the panics of a function one exit between them, once each arch is optimised.
 //!    Before that, [`alarms`] sees to it that a lane which waits does not keep another from that exit.
 //!
-//! [`size`] keeps the formatting code that remains small, and [`services`] records what each kernel still needs from the host.
+//! [`size`] keeps the formatting code that remains small, and [`services`] records what each kernel still needs
+//! from the host.
 
 mod alarms;
 pub(crate) mod exits;

@@ -23,7 +23,7 @@ use uniform::Uniformity;
 
 use super::Kernel;
 use crate::error::{Error, Result};
-use crate::ir::{Builder, Flow, Unit, Value};
+use crate::ir::{Builder, Flow, NO_MEMORY, ONLY_HIDDEN_MEMORY, Unit, Value};
 use crate::library;
 use crate::vendor::Vendor;
 
@@ -33,9 +33,9 @@ const MARKER: &str = "__rockernel_wave_active";
 pub(super) fn before_simplifying(unit: &Unit<'_>) {
     // The first may access memory that the program cannot, which keeps calls in place and in order.
     for (marker, memory) in [
-        (MARKER, "memory=12"),
-        ("__rockernel_matrix_f16", "memory=0"),
-        ("__rockernel_matrix_bf16", "memory=0"),
+        (MARKER, ONLY_HIDDEN_MEMORY),
+        ("__rockernel_matrix_f16", NO_MEMORY),
+        ("__rockernel_matrix_bf16", NO_MEMORY),
     ] {
         if let Some(marker) = unit.function(marker) {
             for attribute in [memory, "nounwind", "willreturn", "nofree", "nocallback"] {
