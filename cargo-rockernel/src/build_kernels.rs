@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cargo_metadata::Package;
-use rockernel_code_object::Bundle;
+use rockernel_code_object::{Bundle, Image};
 use rockernel_toolchain::{BUNDLE_FILE, ORIGIN_FILE, PREBUILT_FOLDER, archs};
 
 use crate::kernel_crate::{self, Selection};
@@ -66,6 +66,7 @@ impl BuildKernels {
             eprintln!("{:>12} {files} to {}", "Wrote", folder.display());
             if self.ship {
                 ship(package, &built)?;
+                warn_if_narrow(package, &bundle);
             }
             all_rows.extend(rows);
         }
@@ -88,6 +89,18 @@ fn ship(package: &Package, built: &Path) -> Result<()> {
         .with_context(|| format!("cannot write to {}", folder.display()))?;
     eprintln!("{:>12} the bundle to {}", "Wrote", folder.display());
     Ok(())
+}
+
+/// Where a crate names no archs, its users' builds want the emulator's, whatever GPU they have.
+fn warn_if_narrow(package: &Package, bundle: &Bundle<'_>) {
+    let wanted = archs::EMULATED[0];
+    let has = |image: &Image<'_>| image.target.to_string() == wanted;
+    if package.metadata["rockernel"]["archs"].is_null() && !bundle.images.iter().any(has) {
+        eprintln!(
+            "warning: the bundle lacks {wanted}, so it serves only users who set ROCKERNEL_ARCHS; \
+             add that arch, or name the crate's `archs` in its manifest"
+        );
+    }
 }
 
 /// Writes each image to a file, and removes those of earlier builds, which would be stale.

@@ -5,9 +5,9 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use rockernel_host::Device;
-use rockernel_settings as settings;
+use rockernel_settings::{self as settings, forms};
 use rockernel_toolchain::{Compiler, RustSrc, archs};
 use serde::Serialize;
 
@@ -62,8 +62,8 @@ impl Doctor {
         let kfd = kfd(Path::new("/dev/kfd"));
         let has_amd = kfd.status != Status::Absent || !archs::installed_amd().is_empty();
         findings.push(kfd);
-        findings.extend(gpus("HIP", "hip", has_amd));
-        findings.extend(gpus("CUDA", "cuda", Path::new("/dev/nvidiactl").exists()));
+        findings.extend(gpus("hip", has_amd));
+        findings.extend(gpus("cuda", Path::new("/dev/nvidiactl").exists()));
         findings.extend(check_settings());
 
         if self.json {
@@ -76,7 +76,7 @@ impl Doctor {
             } in &findings
             {
                 let status = format!("{status:?}").to_lowercase();
-                crate::print(format_args!("{status:<8} {check:<11} {detail}\n"))?;
+                crate::print(format_args!("{status:<8} {check:<9} {detail}\n"))?;
             }
         }
         let problems = findings
@@ -135,7 +135,7 @@ fn system_llvm() -> Option<Finding> {
     let lacks = !Path::new(&headers).join("llvm-c/Target.h").exists();
     let remedy = "llvm-config-22 is on the PATH without its headers, which stops the crate llvm-sys from \
                   building; install them (Debian's llvm-22-dev), or set LLVM_SYS_221_PREFIX=/usr/include to hide it";
-    lacks.then(|| Finding::new("LLVM", Status::Problem, remedy))
+    lacks.then(|| Finding::new("llvm", Status::Problem, remedy))
 }
 
 /// Whether this user may talk to AMD's kernel driver.
@@ -146,27 +146,28 @@ fn kfd(path: &Path) -> Finding {
 
 fn kfd_finding(opened: std::io::Result<()>) -> Finding {
     let (status, detail) = match opened {
-        Ok(()) => (Status::Ok, "readable and writable".to_owned()),
+        Ok(()) => (Status::Ok, "/dev/kfd is readable and writable".to_owned()),
         Err(error) if error.kind() == ErrorKind::NotFound => (
             Status::Absent,
-            "not there; for an AMD GPU load the amdgpu driver, and give a container `--device /dev/kfd --device /dev/dri`".to_owned(),
+            "there is no /dev/kfd; for an AMD GPU load the amdgpu driver, and give a container \
+             `--device /dev/kfd --device /dev/dri`".to_owned(),
         ),
         Err(error) if error.kind() == ErrorKind::PermissionDenied => (
             Status::Problem,
-            "this user may not open it; run `sudo usermod -aG render,video $USER`, and log in again".to_owned(),
+            "this user may not open /dev/kfd; run `sudo usermod -aG render,video $USER`, and log in again".to_owned(),
         ),
-        Err(error) => (Status::Problem, format!("{error}; see what `dmesg | grep -i amdgpu` says")),
+        Err(error) => (Status::Problem, format!("/dev/kfd: {error}; see what `dmesg | grep -i amdgpu` says")),
     };
-    Finding::new("/dev/kfd", status, detail)
+    Finding::new("kfd", status, detail)
 }
 
 /// A finding for each of a vendor's GPUs, or for why there is none. That is a problem if one is `expected`.
-fn gpus(check: &'static str, prefix: &str, expected: bool) -> Vec<Finding> {
+fn gpus(check: &'static str, expected: bool) -> Vec<Finding> {
     let describe = |device: Device| {
         let gibibytes = device.properties().memory_bytes as f64 / f64::from(1 << 30);
         format!("{device}, {gibibytes:.0} GiB")
     };
-    if let Err(reason) = Device::open(&format!("{prefix}:0")) {
+    if let Err(reason) = Device::open(&format!("{check}:0")) {
         return vec![Finding::new(
             check,
             if expected {
@@ -179,7 +180,7 @@ fn gpus(check: &'static str, prefix: &str, expected: bool) -> Vec<Finding> {
     }
     match Device::list() {
         Ok(names) => {
-            let own = names.iter().filter(|name| name.starts_with(prefix));
+            let own = names.iter().filter(|name| name.starts_with(check));
             own.map(|name| Finding::of(check, Device::open(name).map(describe)))
                 .collect()
         }
@@ -202,46 +203,48 @@ fn check_settings() -> Vec<Finding> {
             outcome.map_err(|error| format!("{error:#}")),
         ))
     });
+    let strangers = settings::strangers().into_iter().map(|name| {
+        let all = settings::ALL.join(", ");
+        format!("{name} is not a setting; unset it, or choose from {all}")
+    });
+    let warnings = mistyped.iter().cloned().chain(strangers);
     let problem = |warning| Finding::new("setting", Status::Problem, warning);
-    set.chain(mistyped.iter().map(problem)).collect()
+    set.chain(warnings.map(problem)).collect()
 }
 
-/// The emulator is not part of this program, so its settings are judged by their documented forms.
 fn check_setting(name: &str, value: &str) -> Result<()> {
-    let check = || match name {
-        settings::DEVICE => match archs::emulated(value) {
-            Some(arch) => crate::check_emulated(arch),
-            None => Ok(Device::open(value).map(drop)?),
-        },
-        settings::CHECK => value.split(',').try_for_each(check_word),
-        settings::SEED => value
-            .parse::<u64>()
-            .map(drop)
-            .ok()
-            .context("give a whole number below 2^64"),
-        settings::TIME_LIMIT => {
-            let is_valid = value
-                .parse()
-                .is_ok_and(|seconds: f64| seconds > 0.0 && seconds.is_finite());
-            is_valid
-                .then_some(())
-                .context("give a number of seconds above zero")
-        }
+    let outcome = match name {
+        settings::ARCHS => return Ok(archs::parse([value], name).map(drop)?),
+        settings::DEVICE => check_device(value),
+        settings::CHECK => value.split(',').try_for_each(|word| {
+            let unknown = || crate::unknown(word.trim(), "a check", &forms::CHECKS);
+            forms::check(word).map(drop).ok_or_else(unknown)
+        }),
+        settings::SEED => forms::seed(value).map(drop).map_err(Error::msg),
+        settings::TIME_LIMIT => forms::time_limit(value).map(drop).map_err(Error::msg),
+        settings::PROFILE => check_profile(Path::new(value)),
         _ => Ok(()),
     };
-    match name {
-        settings::ARCHS => Ok(archs::parse([value], name).map(drop)?),
-        _ => check().with_context(|| name.to_owned()),
+    outcome.with_context(|| name.to_owned())
+}
+
+/// The emulator is not part of this program, so its devices are judged by their names.
+fn check_device(name: &str) -> Result<()> {
+    match name.strip_prefix("emu:") {
+        Some(rest) => crate::check_emulated(forms::emulated(rest).map_err(Error::msg)?.arch),
+        None if name == "emu" => Ok(()),
+        None => Ok(Device::open(name).map(drop)?),
     }
 }
 
-fn check_word(word: &str) -> Result<()> {
-    const CHECKS: [&str; 5] = ["all", "none", "race", "uninitialised", "barrier"];
-    const ALIASES: [&str; 6] = ["", "0", "1", "races", "uninitialized", "barriers"];
-    let word = word.trim().to_ascii_lowercase();
+fn check_profile(path: &Path) -> Result<()> {
+    forms::profile_is_json(path).map_err(Error::msg)?;
+    let has_folder = std::path::absolute(path)?
+        .parent()
+        .is_some_and(Path::is_dir);
     ensure!(
-        CHECKS.iter().chain(&ALIASES).any(|known| *known == word),
-        crate::unknown(&word, "a check", &CHECKS)
+        has_folder && !path.is_dir(),
+        "name a file in a folder that exists"
     );
     Ok(())
 }

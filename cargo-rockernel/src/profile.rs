@@ -28,7 +28,7 @@ pub struct Profile {
 impl Profile {
     pub(crate) fn run(self) -> Result<()> {
         let device = self.device()?;
-        let suffix = if self.json { ".json" } else { ".txt" };
+        let suffix = if self.json { ".jsonl" } else { ".txt" };
         let mut log = tempfile::NamedTempFile::with_suffix(suffix)
             .context("cannot make a temporary file: check TMPDIR")?;
         let mut command = self.program()?;

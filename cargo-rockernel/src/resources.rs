@@ -27,7 +27,8 @@ struct Resources {
     lds_bytes: u32,
     scratch_bytes: u32,
     dynamic_stack: bool,
-    workgroup_size: u32,
+    /// The size of the workgroup that the occupancy is for.
+    occupancy_work_items: u32,
     /// Waves on a SIMD.
     occupancy: u32,
     max_occupancy: u32,
@@ -46,7 +47,7 @@ impl Resources {
             lds_bytes: metadata.lds_bytes,
             scratch_bytes: metadata.scratch_bytes,
             dynamic_stack: metadata.uses_dynamic_stack,
-            workgroup_size,
+            occupancy_work_items: workgroup_size,
             occupancy: arch
                 .occupancy(metadata.resources(workgroup_size, 0))
                 .waves_per_simd,
@@ -61,7 +62,7 @@ impl Resources {
             self.sgprs.to_string(),
             self.lds_bytes.to_string(),
             format!("{}{stack}", self.scratch_bytes),
-            self.workgroup_size.to_string(),
+            self.occupancy_work_items.to_string(),
             format!("{} of {}", self.occupancy, self.max_occupancy),
         ]
     }

@@ -23,7 +23,7 @@ pub enum Error {
     Shape {
         left: Vec<usize>,
         right: Vec<usize>,
-        rule: &'static str,
+        rule: String,
     },
 
     /// An array has no such axis.
@@ -43,7 +43,7 @@ pub enum Error {
     /// An argument has a value that the algorithm cannot work with.
     #[error("{what}; {remedy}")]
     #[non_exhaustive]
-    Argument { what: String, remedy: &'static str },
+    InvalidValue { what: String, remedy: String },
 }
 
 impl Error {
@@ -51,14 +51,14 @@ impl Error {
         Self::Shape {
             left: left.to_vec(),
             right: right.to_vec(),
-            rule,
+            rule: rule.into(),
         }
     }
 
-    pub(crate) fn argument(what: impl fmt::Display, remedy: &'static str) -> Self {
-        Self::Argument {
+    pub(crate) fn invalid_value(what: impl fmt::Display, remedy: &'static str) -> Self {
+        Self::InvalidValue {
             what: what.to_string(),
-            remedy,
+            remedy: remedy.into(),
         }
     }
 }

@@ -164,7 +164,7 @@ impl<'a, T: Bits> Expression<'a, T> {
         let mut shape = Vec::new();
         for layout in &self.layouts {
             let layout = layout.0.ok_or_else(|| {
-                Error::argument("a new array has no `Current` elements", "call `store`")
+                Error::invalid_value("a new array has no `Current` elements", "call `store`")
             })?;
             // Pair by pair, so that an error shows shapes that the caller knows.
             for earlier in &layouts {

@@ -10,12 +10,13 @@ use crate::stream::counting;
 use crate::{AsStream, Error, Result};
 
 /// What a [`histogram`] counts: an integer of at most 64 bits, `f32` or `f64`.
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
 pub trait Sample: Bits + std::fmt::Debug + sealed::Sample {}
 
 mod sealed {
     use super::{Bins, Launch, Result, View, ViewMut};
 
-    pub trait Sample: Sized {
+    pub(crate) trait Sample: Sized {
         /// How `low..=high` is cut in `count` bins, if it can be.
         fn bins(low: Self, high: Self, count: usize) -> Option<Bins>;
         fn count(
@@ -99,7 +100,7 @@ pub fn histogram<T: Sample>(
     let count = counts.len();
     let bins = T::bins(*range.start(), *range.end(), count);
     let Some(bins) = bins.filter(|_| (1..1 << 32).contains(&count)) else {
-        return Err(Error::argument(
+        return Err(Error::invalid_value(
             format_args!("the range {range:?} cannot be cut into {count} bins"),
             "give a finite range from low to high, and at least 1 bin but fewer than 2^32",
         ));

@@ -13,6 +13,7 @@ use crate::kernels::scan::scan;
     message = "`{Self}` is not an integer or a float of 32 or 64 bits",
     note = "to reduce or scan another type, see `instantiate!`; to sort it, `sort_by_key`"
 )]
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
 pub trait Number: Bits + sealed::Number {}
 
 pub(crate) mod sealed {
@@ -24,19 +25,19 @@ pub(crate) mod sealed {
     use crate::scan::Scanner;
 
     /// Types of one size share kernels: to compare, all of them; to add, the integers.
-    pub trait Number {
+    pub(crate) trait Number {
         type Addend: Addend;
         type Word: Word;
         const ORDER: Order;
     }
 
-    pub trait Addend: Bits {
+    pub(crate) trait Addend: Bits {
         fn sum() -> Reducer<Self, Self>;
         fn dot() -> Reducer<Self, Self>;
         fn running_sum() -> Scanner<Self>;
     }
 
-    pub trait Word: order::Word + crate::sort::Key {
+    pub(crate) trait Word: order::Word + crate::sort::Key {
         fn extreme() -> Reducer<Self, Self>;
         fn locate() -> Reducer<Self, Found>;
         fn running_extreme() -> Scanner<Self>;

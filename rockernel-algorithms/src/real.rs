@@ -1,10 +1,13 @@
 //! The types that have kernels for products with a vector.
 
+use rockernel::math::Float;
+
 use crate::Number;
 
 /// `f32` or `f64`: the elements of [`gemv`](crate::gemv()) and [`spmv`](crate::spmv).
 #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32` or `f64`")]
-pub trait Real: Number + sealed::Real {}
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
+pub trait Real: Number + Float + sealed::Real {}
 
 mod sealed {
     use rockernel::{Launch, Result, View, ViewMut};
@@ -13,7 +16,7 @@ mod sealed {
     use crate::kernels::scalar::Scalar;
 
     /// Launches the instances of the kernels.
-    pub trait Real: Scalar {
+    pub(crate) trait Real: Scalar {
         fn dense(
             launch: Launch<'_>,
             plan: Plan,

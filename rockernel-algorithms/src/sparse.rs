@@ -55,7 +55,7 @@ impl<T: Bits> Csr<T> {
         }
         let (first, last) = (element(&offsets, 0)?, element(&offsets, rows)?);
         if (first, last) != (0, len) {
-            return Err(Error::argument(
+            return Err(Error::invalid_value(
                 format_args!("the offsets run from {first} to {last}, and there are {len} values"),
                 "start them at 0, and end them with the number of values",
             ));
@@ -68,14 +68,14 @@ impl<T: Bits> Csr<T> {
         let (row, entry) = (faults[0] as usize, faults[1] as usize);
         if row <= rows {
             let (before, offset) = (element(&offsets, row - 1)?, element(&offsets, row)?);
-            return Err(Error::argument(
+            return Err(Error::invalid_value(
                 format_args!("offset {row} is {offset}, below the {before} before it"),
                 "give each row the number of entries in all earlier rows",
             ));
         }
         if entry < len {
             let column = element(&columns, entry)?;
-            return Err(Error::argument(
+            return Err(Error::invalid_value(
                 format_args!("entry {entry} is in column {column}, outside the shape {shape:?}"),
                 FROM_ZERO,
             ));
@@ -107,12 +107,12 @@ impl<T: Bits> Csr<T> {
             .map_err(|_| {
                 let what =
                     format_args!("the host has no memory for the offsets of the shape {shape:?}");
-                Error::argument(what, "check how it was computed")
+                Error::invalid_value(what, "check how it was computed")
             })?;
         offsets.resize(rows + 1, 0);
         for (index, &(row, column, _)) in entries.iter().enumerate() {
             if row >= rows || column >= width {
-                return Err(Error::argument(
+                return Err(Error::invalid_value(
                     format_args!(
                         "entry {index} is at ({row}, {column}), outside the shape {shape:?}"
                     ),
@@ -180,7 +180,7 @@ const FROM_ZERO: &str = "count rows and columns from 0, or enlarge the shape";
 
 fn check_width(shape: [usize; 2]) -> Result<[usize; 2]> {
     if shape[1] > 1 << 32 {
-        return Err(Error::argument(
+        return Err(Error::invalid_value(
             format_args!("the sparse shape {shape:?} has more than 2^32 columns"),
             "split the matrix by columns",
         ));

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::kernels::GROUP;
 
 pub(crate) mod sealed {
-    pub trait Sealed {
+    pub(crate) trait Sealed {
         fn to_stream(&self) -> crate::Result<rockernel::Stream>;
     }
 }
@@ -18,6 +18,7 @@ pub(crate) mod sealed {
     message = "an algorithm cannot run on `{Self}`",
     label = "expected `&gpu` or `&stream`"
 )]
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
 pub trait AsStream: sealed::Sealed {}
 
 impl AsStream for Device {}

@@ -27,8 +27,10 @@ use crate::abi::Fingerprint;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not plain bits, so it cannot be copied to or from a GPU",
     label = "not `Bits`",
-    note = "integers up to 64 bits, floats and arrays of them are `Bits`; a struct of those needs `#[derive(Bits, Clone, Copy)]` and `#[repr(C)]`",
-    note = "store a `bool`, `char` or enum as an integer, and put what a `Vec` or a reference points at in a `Buffer` of its own"
+    note = "integers up to 64 bits, floats and arrays of them are `Bits`; a struct of those \
+        needs `#[derive(Bits, Clone, Copy)]` and `#[repr(C)]`",
+    note = "store a `bool`, `char` or enum as an integer, and put what a `Vec` or a reference \
+        points at in a `Buffer` of its own"
 )]
 pub unsafe trait Bits: Copy + Send + Sync + 'static {
     /// A digest of the layout, which host and GPU compute apart and compare when a kernel loads.

@@ -81,7 +81,8 @@ impl<P: Address> GlobalPointer<P> {
 /// An eight-byte address that may be shared between work-items.
 #[diagnostic::on_unimplemented(
     message = "a `GlobalPointer` cannot hold a `{Self}`",
-    note = "it holds a raw pointer, a `&'static T`, a function pointer of up to six arguments without lifetimes, or an `Option` of those two"
+    note = "it holds a raw pointer, a `&'static T`, a function pointer of up to six arguments \
+        without lifetimes, or an `Option` of those two"
 )]
 pub trait Address: Copy + 'static {}
 

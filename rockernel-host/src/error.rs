@@ -46,7 +46,7 @@ pub enum Error {
     Library {
         library: &'static str,
         reason: String,
-        remedy: &'static str,
+        remedy: String,
     },
 
     /// There is no such GPU.
@@ -67,13 +67,13 @@ pub enum Error {
     /// The device, its driver or the situation does not allow this.
     #[error("{what}; {remedy}")]
     #[non_exhaustive]
-    Unsupported { what: String, remedy: &'static str },
+    Unsupported { what: String, remedy: String },
 
     /// An argument is wrong on any device, in a way that no other variant names.
     #[error("{what}; {remedy}")]
     #[non_exhaustive]
     #[doc(alias = "hipErrorInvalidValue")]
-    InvalidValue { what: String, remedy: &'static str },
+    InvalidValue { what: String, remedy: String },
 
     /// An allocation failed, even after the pool was emptied.
     #[error(
@@ -147,7 +147,7 @@ pub enum Error {
     WrongMemory {
         what: String,
         kind: MemoryKind,
-        remedy: &'static str,
+        remedy: String,
     },
 
     /// One operation names two devices.
@@ -232,12 +232,12 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn unsupported(what: impl fmt::Display, remedy: &'static str) -> Self {
-        let what = what.to_string();
+        let (what, remedy) = (what.to_string(), remedy.into());
         Self::Unsupported { what, remedy }
     }
 
     pub(crate) fn invalid_value(what: impl fmt::Display, remedy: &'static str) -> Self {
-        let what = what.to_string();
+        let (what, remedy) = (what.to_string(), remedy.into());
         Self::InvalidValue { what, remedy }
     }
 

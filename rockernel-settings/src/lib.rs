@@ -1,8 +1,13 @@
-//! The names of rockernel's environment variables, and a check for mistyped ones.
+//! The names and forms of rockernel's environment variables, and a check for mistyped ones.
 //!
 //! This crate is internal to rockernel and has no stable API. The variables in [`ALL`] are stable.
 
 #![forbid(unsafe_code)]
+
+pub mod forms;
+
+use std::env::VarError;
+use std::path::PathBuf;
 
 /// The archs to build.
 pub const ARCHS: &str = "ROCKERNEL_ARCHS";
@@ -57,6 +62,9 @@ pub mod internal {
 
     /// Makes build scripts leave each target's assembly and LLVM IR beside the bundle.
     pub const LISTINGS: &str = "ROCKERNEL_KEEP_LISTINGS";
+
+    /// A file that gets a line for each of rockernel's own tests that did not run.
+    pub const NOT_RUN_LOG: &str = "ROCKERNEL_NOT_RUN_LOG";
 }
 
 /// A setting without the spaces around it. An empty one counts as unset.
@@ -65,12 +73,28 @@ pub fn value(name: &str) -> Option<String> {
     (!value.is_empty()).then_some(value)
 }
 
+/// The same for a setting that names a file, and so need not be UTF-8.
+pub fn path(name: &str) -> Option<PathBuf> {
+    match std::env::var(name) {
+        Err(VarError::NotUnicode(path)) => Some(path.into()),
+        _ => value(name).map(PathBuf::from),
+    }
+}
+
 /// A warning for each variable of this process whose name is almost that of a setting, and for each
 /// switch that is neither `0` nor `1`. It starts with the variable's name.
 pub fn mistyped() -> Vec<String> {
     std::env::vars_os()
         .filter_map(|(name, value)| warning(name.to_str()?, &value.to_string_lossy()))
         .collect()
+}
+
+/// The variables of this process that start like a setting, but are not even near one.
+pub fn strangers() -> Vec<String> {
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let is_known = |name: &str| ALL.contains(&name) || meant(name).is_some();
+    let ours = names.filter(|name| name.starts_with("ROCKERNEL_") && value(name).is_some());
+    Vec::from_iter(ours.filter(|name| !is_known(name)))
 }
 
 fn warning(name: &str, value: &str) -> Option<String> {

@@ -70,7 +70,8 @@ impl Api {
         }
         ensure!(
             changes.is_empty(),
-            "the public API has changed. What was released must stay; to accept the change, run `cargo xtask api --bless`{changes}"
+            "the public API has changed. What was released must stay; to accept the change, run \
+             `cargo xtask api --bless`{changes}"
         );
         Ok(())
     }
@@ -81,13 +82,19 @@ struct Reader {
     declaration: Regex,
     /// Tags, and the buttons among them.
     markup: Regex,
+    /// The methods that `Deref` brings, which change with the toolchain.
+    borrowed: Regex,
 }
 
 impl Reader {
     fn new() -> Result<Self> {
         Ok(Self {
-            declaration: Regex::new(
-                r#"(?s)<pre class="rust item-decl">(.*?)</pre>|<h3 class="code-header">(.*?)</h3>|<h4 class="code-header">(.*?)</h4>|<code>(pub use .*?)</code>"#,
+            declaration: Regex::new(concat!(
+                r#"(?s)<pre class="rust item-decl">(.*?)</pre>|<h3 class="code-header">(.*?)</h3>"#,
+                r#"|<h4 class="code-header">(.*?)</h4>|<code>(pub use .*?)</code>"#,
+            ))?,
+            borrowed: Regex::new(
+                r#"(?s)<h2 id="deref-methods.*?(<h2 id="trait-implementations")"#,
             )?,
             markup: Regex::new(
                 r#"(?s)<summary.*?</summary>|<a href="." class="tooltip".*?</a>|<[^>]*>"#,
@@ -124,8 +131,9 @@ impl Reader {
             .split(r#"<h2 id="blanket-implementations""#)
             .next()
             .unwrap_or(html);
+        let own = self.borrowed.replace_all(own, "$1");
         let mut implementation = String::new();
-        for found in self.declaration.captures_iter(own) {
+        for found in self.declaration.captures_iter(&own) {
             let text = |group| found.get(group).map(|html| self.text(html.as_str()));
             if let Some(line) = text(2) {
                 implementation = line;

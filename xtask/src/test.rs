@@ -4,13 +4,10 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use cargo_rockernel::run;
-use rockernel_settings as settings;
+use rockernel_settings::{self as settings, internal::NOT_RUN_LOG};
 use rockernel_toolchain::archs::{self, EMULATED};
 
 use crate::workspace;
-
-/// As `test_harness::NOT_RUN_LOG`.
-pub const NOT_RUN_LOG: &str = "ROCKERNEL_NOT_RUN_LOG";
 
 #[derive(clap::Args)]
 pub struct Test {
@@ -73,6 +70,7 @@ impl Test {
             "with --strict, every test must run"
         );
         println!("\nAll tests that ran passed.");
+        println!("`cargo xtask test-hip` and `cargo xtask test-install` run the rest.");
         Ok(())
     }
 }

@@ -88,7 +88,12 @@ impl New {
         setup
             .env_remove("RUSTUP_TOOLCHAIN")
             .env_remove("RUSTUP_TOOLCHAIN_SOURCE");
-        crate::run(&mut setup).with_context(|| format!("`{shown}` is there, but cannot build yet: mend the above, and run `cargo rockernel setup` in it"))?;
+        crate::run(&mut setup).with_context(|| {
+            format!(
+                "`{shown}` is there, but cannot build yet: mend the above, and run \
+                 `cargo rockernel setup` in it"
+            )
+        })?;
         eprintln!("Next: cd {shown} && cargo run && cargo test");
         Ok(())
     }

@@ -69,7 +69,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     unsafe {
         running_sum.launch(
             Launch::new(1, COUNT),
-            &[Arg::write(&mut values), Arg::value(COUNT)],
+            &[Arg::writes(&mut values), Arg::value(COUNT)],
         )
     }?;
     let sums = values.view(..8)?.to_vec()?;

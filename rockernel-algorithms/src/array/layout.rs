@@ -35,7 +35,7 @@ impl Layout {
 
     pub fn row_major(shape: &[usize]) -> Result<Self> {
         if shape.len() > MAX_RANK {
-            return Err(Error::argument(
+            return Err(Error::invalid_value(
                 format_args!("the shape {shape:?} has more than {MAX_RANK} axes"),
                 "merge neighbouring ones",
             ));
@@ -49,7 +49,7 @@ impl Layout {
             stride = size
                 .and_then(|size| size.checked_mul(stride))
                 .ok_or_else(|| {
-                    Error::argument(
+                    Error::invalid_value(
                         format_args!("the shape {shape:?} has more than `isize::MAX` elements"),
                         "check how it was computed",
                     )
@@ -137,7 +137,7 @@ impl Layout {
     pub fn step_axis(mut self, axis: usize, step: isize) -> Result<Self> {
         let size = self.size(axis)?;
         if step == 0 {
-            return Err(Error::argument(
+            return Err(Error::invalid_value(
                 "a step cannot be zero",
                 "repeat elements with `broadcast`",
             ));
@@ -178,7 +178,7 @@ impl Layout {
 
     pub fn permuted_axes(self, axes: &[usize]) -> Result<Self> {
         if axes.len() != self.rank || !(0..self.rank).all(|axis| axes.contains(&axis)) {
-            return Err(Error::argument(
+            return Err(Error::invalid_value(
                 format_args!(
                     "{axes:?} is no order of the axes of the shape {:?}",
                     self.shape()
@@ -206,7 +206,7 @@ impl Layout {
             return Err(Error::shape(self.shape(), shape, rule));
         }
         if !self.is_contiguous() {
-            return Err(Error::argument(
+            return Err(Error::invalid_value(
                 "a view whose elements are not in row-major order cannot be reshaped",
                 "copy it first, with `to_array`",
             ));

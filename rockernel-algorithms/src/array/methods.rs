@@ -73,7 +73,7 @@ fn download<T: Bits>(array: ArrayView<'_, T>) -> Result<Vec<T>> {
         return Ok(elements.to_vec()?);
     }
     let device = array.memory.device().ok_or_else(|| {
-        Error::argument(
+        Error::invalid_value(
             "the array is over a host slice",
             "upload it to a buffer first",
         )

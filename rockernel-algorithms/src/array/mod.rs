@@ -154,6 +154,7 @@ impl<'a, T: Bits> ArrayViewMut<'a, T> {
 
 mod sealed {
     pub trait Sealed<T> {}
+    pub trait Mutable<T> {}
 }
 
 /// An array or a view of one. A plain [`Buffer`], [`View`] or [`ViewMut`] counts as having one axis.
@@ -171,7 +172,7 @@ pub trait AsArray<T>: sealed::Sealed<T> {
     message = "`{Self}` is not an array, a buffer or a mutable view of `{T}`",
     label = "expected `&mut array`, `&mut buffer` or `&mut view`, with elements of type `{T}`"
 )]
-pub trait AsArrayMut<T>: AsArray<T> {
+pub trait AsArrayMut<T>: AsArray<T> + sealed::Mutable<T> {
     /// A mutable view of all of it.
     fn as_array_mut(&mut self) -> ArrayViewMut<'_, T>;
 }
@@ -187,12 +188,16 @@ macro_rules! arrays {
             }
         }
 
-        $(impl<T: Bits> AsArrayMut<T> for $type {
-            fn as_array_mut(&mut self) -> ArrayViewMut<'_, T> {
-                let $this = self;
-                ArrayViewMut { layout: $layout, memory: $memory.$mutable() }
+        $(
+            impl<T: Bits> sealed::Mutable<T> for $type {}
+
+            impl<T: Bits> AsArrayMut<T> for $type {
+                fn as_array_mut(&mut self) -> ArrayViewMut<'_, T> {
+                    let $this = self;
+                    ArrayViewMut { layout: $layout, memory: $memory.$mutable() }
+                }
             }
-        })?
+        )?
     )*};
 }
 

@@ -21,13 +21,14 @@ use crate::{Array, AsArray, AsArrayMut, AsStream, Error, Real, Result};
     message = "a product of matrices of `{Self}` cannot be stored as `{C}`",
     note = "all three must be `f32`, `f64`, `f16` or `bf16`, or else the last two may give `f32`"
 )]
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
 pub trait Factor<C = Self>: Bits + sealed::Multiply<C, <Self as Factor<C>>::Scalar> {
     /// The type of `alpha` and `beta`, and of the sums.
     type Scalar: Real;
 }
 
 mod sealed {
-    pub trait Multiply<C, S>: Sized {
+    pub(crate) trait Multiply<C, S>: Sized {
         fn multiply(product: super::Product<'_, Self, C, S>) -> crate::Result<()>;
     }
 }

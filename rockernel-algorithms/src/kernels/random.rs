@@ -8,6 +8,7 @@ use super::unroll::unroll;
 use crate::Philox;
 
 /// What the words of a buffer are to hold.
+#[cfg(host)]
 pub(crate) const BITS: u32 = 0;
 pub(crate) const UNIFORM_F32: u32 = 1;
 pub(crate) const UNIFORM_F64: u32 = 2;

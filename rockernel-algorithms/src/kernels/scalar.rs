@@ -3,7 +3,7 @@
 use rockernel::prelude::*;
 
 /// A type in which sums are kept.
-pub trait Scalar: Float {
+pub(crate) trait Scalar: Float {
     const ZERO: Self;
     const ONE: Self;
 }

@@ -7,6 +7,7 @@ mod normal;
 use rockernel::Bits;
 
 use self::sealed::{FromBlock, FromBlockNormal};
+#[cfg(host)]
 use crate::kernels::random as kinds;
 use crate::kernels::unroll::each;
 
@@ -102,21 +103,25 @@ impl Philox {
 }
 
 /// What [`Philox`] draws uniformly: `u32`, `u64`, `f32` or `f64`.
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
 pub trait Uniform: Bits + FromBlock<<Self as Uniform>::Block> {
     /// The array of them that 128 bits hold.
     type Block: Bits + AsRef<[Self]> + IntoIterator<Item = Self>;
 }
 
 /// What [`Philox`] draws from the normal distribution: `f32` or `f64`.
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
 pub trait Normal: Uniform + FromBlockNormal<<Self as Uniform>::Block> {}
 
 mod sealed {
-    pub trait FromBlock<B> {
+    pub(crate) trait FromBlock<B> {
+        #[cfg(host)]
         const UNIFORM: u32;
         fn uniform(block: [u32; 4]) -> B;
     }
 
-    pub trait FromBlockNormal<B> {
+    pub(crate) trait FromBlockNormal<B> {
+        #[cfg(host)]
         const NORMAL: u32;
         fn normal(block: [u32; 4]) -> B;
     }
@@ -133,6 +138,7 @@ macro_rules! draws {
         $([$type:ty; $len:literal], $kind:ident, |$block:pat_param| $body:expr;)*
     })*) => {$($(
         impl $sealed<[$type; $len]> for $type {
+            #[cfg(host)]
             const $constant: u32 = kinds::$kind;
 
             #[inline(always)]

@@ -250,7 +250,7 @@ fn positions<T: Number>(
     order: Order,
 ) -> Result<Array<usize>> {
     if input.layout.size(axis)? == 0 {
-        return Err(Error::argument(
+        return Err(Error::invalid_value(
             format_args!(
                 "axis {axis} of the shape {:?} has no element to point at",
                 input.shape()

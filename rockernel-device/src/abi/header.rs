@@ -29,6 +29,7 @@ pub struct Header {
 }
 
 // SAFETY: integers only, and the assertion below shows that there is no padding.
+#[doc(hidden)]
 #[diagnostic::do_not_recommend]
 unsafe impl Bits for Header {}
 

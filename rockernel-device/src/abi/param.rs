@@ -16,7 +16,8 @@ use crate::atomic::{Atomic, AtomicValue};
     label = "the host has no way to pass this",
     note = "to read a buffer take `&[T]`; to write one take `Disjoint<T>`, `Scatter<T>` or `&[Atomic<T>]`",
     note = "for rows take `Slice2D<T>`, `Disjoint2D<T>` or `Scatter2D<T>`",
-    note = "take anything else by value: a number, a `bool`, an array, or a `#[repr(C)]` struct with `#[derive(Bits, Clone, Copy)]`",
+    note = "take anything else by value: a number, a `bool`, an array, or a `#[repr(C)]` struct \
+        with `#[derive(Bits, Clone, Copy)]`",
     note = "the `T` of a buffer must be `Bits`, and that of an `Atomic` an `i32`, `u32`, `i64`, `u64`, `f32` or `f64`"
 )]
 pub unsafe trait Param {

@@ -17,7 +17,8 @@ pub const STATIC_SECTION: &str = ".rockernel.statics";
 /// The type must be interior-mutable throughout, and have the size of [`Value`](Self::Value).
 #[diagnostic::on_unimplemented(
     message = "a `#[global]` static cannot be a `{Self}`",
-    note = "use `Global<T>`, `Atomic<T>`, `GlobalPointer<P>` or an array of them; a table that nobody writes is a plain `static`"
+    note = "use `Global<T>`, `Atomic<T>`, `GlobalPointer<P>` or an array of them; a table that \
+        nobody writes is a plain `static`"
 )]
 pub unsafe trait StaticCell: Sync + 'static {
     /// What the host reads and writes.

@@ -51,12 +51,12 @@ impl FromStr for Checks {
 
     fn from_str(list: &str) -> Result<Self, UnknownCheck> {
         list.split(',').try_fold(Self::NONE, |checks, word| {
-            let named = match word.trim().to_ascii_lowercase().as_str() {
-                "" | "none" | "0" => Self::NONE,
-                "all" | "1" => Self::ALL,
-                "race" | "races" => Self::RACE,
-                "uninitialised" | "uninitialized" => Self::UNINITIALISED,
-                "barrier" | "barriers" => Self::BARRIER,
+            let named = match rockernel_settings::forms::check(word) {
+                Some("none") => Self::NONE,
+                Some("all") => Self::ALL,
+                Some("race") => Self::RACE,
+                Some("uninitialised") => Self::UNINITIALISED,
+                Some("barrier") => Self::BARRIER,
                 _ => return Err(UnknownCheck(word.trim().into())),
             };
             Ok(checks | named)

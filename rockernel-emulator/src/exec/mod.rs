@@ -240,7 +240,8 @@ impl Machine<'_, '_> {
         for instruction in instructions {
             if observer.instruction(&wave.step(instruction)).is_err() {
                 // The finding takes this text's place, unless a panic has erased it.
-                let text = "a check stopped the launch while a work-item panicked: run it without checks to see the panic";
+                let text = "a check stopped the launch while a work-item panicked: run it \
+                    without checks to see the panic";
                 return Err(Trap::new(FaultKind::Check(text.into()), None));
             }
         }

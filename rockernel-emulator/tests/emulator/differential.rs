@@ -303,7 +303,10 @@ fn check(seed: u64) -> Outcome<Vec<String>> {
             if let Some((item, (actual, expected))) =
                 items.find(|(_, (actual, expected))| actual != expected)
             {
-                differences.push(format!("seed {seed}, {arch} {flags:?}: {text}: item {item} is {actual:02x?}, not {expected:02x?}"));
+                differences.push(format!(
+                    "seed {seed}, {arch} {flags:?}: {text}: item {item} is \
+                    {actual:02x?}, not {expected:02x?}"
+                ));
             }
         }
     }

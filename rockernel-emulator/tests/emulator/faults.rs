@@ -66,7 +66,8 @@ fn accesses_beyond_an_allocation_are_errors() -> Outcome {
 #[rustfmt::skip]
 fn accesses_beyond_lds_and_the_stack_are_errors() -> Outcome {
     let (lds, stack) = (format!("of a {LOCAL_BYTES}-byte LDS"), format!("of a {LOCAL_BYTES}-byte stack"));
-    let flat = |aperture| format!("s_mov_b64 s[8:9], {aperture}; v_mov_b32 v2, 2048; v_mov_b32 v3, s9; flat_load_dword v4, v[2:3]");
+    let flat = |aperture| format!("s_mov_b64 s[8:9], {aperture}; v_mov_b32 v2, 2048; v_mov_b32 \
+        v3, s9; flat_load_dword v4, v[2:3]");
     all_fail(&[
         ("ds_read_b32 v2, v1 offset:1796", &["out-of-bounds", "read at LDS offset 0x800", &lds, "work-item [63, 0, 0]"]),
         ("ds_write_b64 v1, v[2:3] offset:2044", &["8-byte write", &lds, "work-item [0, 0, 0]"]),

@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, OnceLock};
 
+use rockernel_settings::forms;
+
 use super::Gpu;
 #[cfg(feature = "emulator")]
 use crate::backend::emulator;
@@ -77,11 +79,6 @@ fn once(name: String, open: impl FnOnce() -> Result<Box<dyn Backend>>) -> Result
     Ok(gpu)
 }
 
-fn ordinal(text: &str) -> Result<u32, String> {
-    text.parse()
-        .map_err(|_| format!("`{text}` is not a device's number"))
-}
-
 /// Writes a line to stderr. That being closed is no reason to fail.
 fn say(line: &str) {
     _ = std::io::Write::write_all(
@@ -100,36 +97,21 @@ pub(crate) fn open(name: &str) -> Result<&'static Gpu> {
         None => (name, None),
     };
     match VENDORS.iter().find(|vendor| vendor.prefix == prefix) {
-        Some(vendor) => vendor.open(rest.map_or(Ok(0), ordinal).map_err(refuse)?),
+        Some(vendor) => vendor.open(rest.map_or(Ok(0), forms::ordinal).map_err(refuse)?),
         None if prefix == "emu" => emulate(rest.unwrap_or("gfx1100"), refuse),
         None => Err(refuse(format!("there is no back end `{prefix}`"))),
     }
 }
 
-/// Opens `ARCH`, `ARCH:N`, `ARCH:SIZE` or `ARCH:N:SIZE`, where a size is like `64MiB`.
 #[cfg(feature = "emulator")]
 fn emulate(description: &str, refuse: impl Fn(String) -> Error) -> Result<&'static Gpu> {
-    let mut parts: Vec<_> = description.split(':').collect();
-    let arch = emulator::arch(parts.remove(0)).map_err(&refuse)?;
-    let size = parts.pop_if(|part| part.ends_with('B'));
-    let bytes = size.map(|size| {
-        let scaled = |(unit, shift): (&str, u32)| {
-            size.strip_suffix(unit)?
-                .parse::<u64>()
-                .ok()?
-                .checked_mul(1 << shift)
-        };
-        let bytes = [("KiB", 10), ("MiB", 20), ("GiB", 30)]
-            .into_iter()
-            .find_map(scaled);
-        bytes.ok_or_else(|| refuse(format!("`{size}` is not a size like 64MiB or 2GiB")))
-    });
-    let (bytes, mut name) = (bytes.transpose()?, format!("emu:{arch}"));
-    let number = if parts.is_empty() {
-        0
-    } else {
-        ordinal(&parts.join(":")).map_err(&refuse)?
-    };
+    let forms::Emulated {
+        arch,
+        number,
+        memory,
+    } = forms::emulated(description).map_err(&refuse)?;
+    let (arch, (size, bytes)) = (emulator::arch(arch).map_err(&refuse)?, memory.unzip());
+    let mut name = format!("emu:{arch}");
     name.extend((number != 0).then(|| format!(":{number}")));
     name.extend(size.map(|size| format!(":{size}")));
     once(name, || emulator::open(arch, number, bytes))
@@ -146,8 +128,8 @@ fn emulate(_: &str, _: impl Fn(String) -> Error) -> Result<&'static Gpu> {
 /// The device that the setting names, or else the best one.
 pub(crate) fn auto() -> Result<&'static Gpu> {
     static BEST: OnceLock<Result<&'static Gpu>> = OnceLock::new();
-    match std::env::var_os(SETTING).filter(|name| !name.is_empty()) {
-        Some(name) => open(name.to_string_lossy().trim()),
+    match rockernel_settings::value(SETTING) {
+        Some(name) => open(&name),
         None => BEST.get_or_init(best).clone(),
     }
 }

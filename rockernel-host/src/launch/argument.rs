@@ -102,7 +102,7 @@ impl<'a> Operand<'a> {
             return Err(Error::WrongMemory {
                 what: what(),
                 kind,
-                remedy: "upload it to a buffer first",
+                remedy: "upload it to a buffer first".into(),
             });
         };
         function.gpu.require_same(owner.resource.gpu)?;
@@ -112,7 +112,7 @@ impl<'a> Operand<'a> {
             return Err(Error::WrongMemory {
                 what: what(),
                 kind,
-                remedy,
+                remedy: remedy.into(),
             });
         }
         if shape.address & (self.alignment as u64 - 1) != 0 && !shape.range().is_empty() {
@@ -131,7 +131,8 @@ impl<'a> Operand<'a> {
                     unit
                 };
                 return Err(function.refuse(format_args!(
-                    "argument {} has {size} {unit}, which is not a multiple of its chunks of {multiple}; pad the buffer, or pass a view",
+                    "argument {} has {size} {unit}, which is not a multiple of its chunks of \
+                     {multiple}; pad the buffer, or pass a view",
                     index + 1
                 )));
             }

@@ -44,17 +44,18 @@ pub struct Launch<'a> {
 pub struct Auto;
 
 mod sealed {
-    pub trait Count: Copy {
+    pub(crate) trait Count: Copy {
         fn widen(self) -> i128;
     }
 
-    pub trait Dimensions {
+    pub(crate) trait Dimensions {
         fn sizes(self) -> Option<[i128; 3]>;
     }
 }
 
 /// Any integer type. A value that is negative or too large makes the launch fail.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
 pub trait Count: sealed::Count {}
 
 /// The size of a grid or a workgroup: an integer, `[x, y]`, `[x, y, z]` or [`Auto`].
@@ -63,6 +64,7 @@ pub trait Count: sealed::Count {}
     note = "give an integer, `[x, y]`, `[x, y, z]` or `auto`"
 )]
 #[doc(alias = "dim3")]
+#[allow(private_bounds, reason = "sealed, with its items out of reach")]
 pub trait Dimensions: sealed::Dimensions {}
 
 macro_rules! counts {

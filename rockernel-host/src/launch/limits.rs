@@ -54,7 +54,8 @@ pub(super) fn check(
         // Copies, so that the usual path need not keep the sizes in memory.
         let [grid, block] = [grid, block].map(Vec::from);
         return Err(function.refuse(format_args!(
-            "grid {grid:?} of block {block:?} has more than 2^63 - 1 work-items in all; launch fewer, and loop in the kernel"
+            "grid {grid:?} of block {block:?} has more than 2^63 - 1 work-items in all; launch \
+             fewer, and loop in the kernel"
         )));
     };
     if launch.cooperative {
@@ -79,9 +80,12 @@ fn shared_bytes(function: &Function, bytes: i128) -> Result<u32> {
     let limit = gpu.properties.max_shared_bytes;
     match u32::try_from(bytes) {
         Ok(bytes) if fixed.saturating_add(bytes) <= limit => Ok(bytes),
-        _ if bytes < 0 => Err(function.refuse(format_args!("`shared = {bytes}` is negative; give a size in bytes"))),
+        _ if bytes < 0 => Err(function.refuse(format_args!(
+            "`shared = {bytes}` is negative; give a size in bytes"
+        ))),
         _ => Err(function.refuse(format_args!(
-            "{bytes} bytes of shared memory (LDS), on top of its own {fixed}, exceed the {limit} that {gpu:?} has for a workgroup; use less"
+            "{bytes} bytes of shared memory (LDS), on top of its own {fixed}, exceed the {limit} \
+             that {gpu:?} has for a workgroup; use less"
         ))),
     }
 }
@@ -113,7 +117,8 @@ fn block(function: &Function, block: [i128; 3]) -> Result<[u32; 3]> {
         let (size, limit, axis) = (sizes[index], gpu.properties.max_block[index], AXES[index]);
         if size > limit {
             return Err(function.refuse(format_args!(
-                "block of {size} work-items along {axis} exceeds the {limit} that {gpu:?} allows; put the long side along x"
+                "block of {size} work-items along {axis} exceeds the {limit} that {gpu:?} \
+                 allows; put the long side along x"
             )));
         }
     }
@@ -137,12 +142,14 @@ fn grid(function: &Function, grid: [i128; 3], block: [u32; 3]) -> Result<[u32; 3
         // AMD's limit holds everywhere: kernels may count work-items along an axis in 32 bits.
         if sizes[axis].checked_mul(items).is_none() {
             return Err(function.refuse(format_args!(
-                "grid of {size} workgroups of {items} along {name} reaches the limit of 2^32 (4294967296) work-items on an axis; launch fewer, and loop in the kernel"
+                "grid of {size} workgroups of {items} along {name} reaches the limit of 2^32 \
+                 (4294967296) work-items on an axis; launch fewer, and loop in the kernel"
             )));
         }
         if sizes[axis] > limit {
             return Err(function.refuse(format_args!(
-                "grid of {size} workgroups along {name} exceeds the {limit} that {gpu:?} allows; launch fewer, and loop in the kernel"
+                "grid of {size} workgroups along {name} exceeds the {limit} that {gpu:?} allows; \
+                 launch fewer, and loop in the kernel"
             )));
         }
     }
@@ -158,7 +165,8 @@ fn cooperative(function: &Function, workgroups: u128, resident: u32) -> Result<(
     }
     if workgroups > resident.into() {
         return Err(function.refuse(format_args!(
-            "a cooperative grid of {workgroups} workgroups exceeds the {resident} that {gpu:?} holds at once; use `auto` as the grid, and loop in the kernel"
+            "a cooperative grid of {workgroups} workgroups exceeds the {resident} that {gpu:?} \
+             holds at once; use `auto` as the grid, and loop in the kernel"
         )));
     }
     Ok(())

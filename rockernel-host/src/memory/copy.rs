@@ -176,7 +176,8 @@ pub(super) fn on_default_stream(
     let no_device = || Error::WrongMemory {
         what: "all that a fill or a copy uses".into(),
         kind: MemoryKind::Pageable,
-        remedy: "a view of a host slice belongs to no device, so use the slice's own methods",
+        remedy: "a view of a host slice belongs to no device, so use the slice's own methods"
+            .into(),
     };
     work(&span.owner.ok_or_else(no_device)?.device.default_stream()?)
 }

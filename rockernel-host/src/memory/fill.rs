@@ -60,7 +60,7 @@ pub(super) fn fill(stream: &Stream, mut span: Span<'_>, element: &[u8]) -> Resul
     let access = span.access(true).ok_or_else(|| Error::WrongMemory {
         what: "what a stream fills".into(),
         kind: MemoryKind::Pageable,
-        remedy: "use the slice's own `fill`",
+        remedy: "use the slice's own `fill`".into(),
     })?;
     queue.gpu.require_same(access.resource.gpu)?;
     if access.range.is_empty() {

@@ -37,7 +37,7 @@ impl<'a> Loan<'a> {
             return Err(Error::WrongMemory {
                 what: "elements that the host borrows".into(),
                 kind: span.kind(),
-                remedy,
+                remedy: remedy.into(),
             });
         }
         let access = span.access(write).filter(|access| !access.range.is_empty());

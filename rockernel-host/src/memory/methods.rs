@@ -79,7 +79,7 @@ macro_rules! shared {
                 Ok(self.span().split(0, at)?.map(View::new).into())
             }
 
-            /// Views of `size` elements each. The last may be shorter.
+            /// A [`View`] of each `size` elements. The last may be shorter.
             ///
             /// # Errors
             ///
@@ -272,7 +272,7 @@ macro_rules! exclusive {
                 Ok(self.span().split(0, at)?.map(ViewMut::new).into())
             }
 
-            /// As [`chunks`](Self::chunks), for writing.
+            /// As [`chunks`](Self::chunks), with a [`ViewMut`] of each.
             pub fn chunks_mut(&mut self, size: usize) -> Result<impl ExactSizeIterator<Item = ViewMut<'_, T>>> {
                 Ok(self.span().chunks(size)?.map(ViewMut::new))
             }

@@ -120,6 +120,7 @@ impl<'a, T: Bits> ViewMut<'a, T> {
 
 mod sealed {
     pub trait Sealed<T, const D: usize> {}
+    pub trait Mutable<T, const D: usize> {}
 }
 
 /// A [`Buffer`], [`View`] or [`ViewMut`]: what a kernel or a copy can read.
@@ -139,7 +140,7 @@ pub trait AsView<T, const D: usize = 1>: sealed::Sealed<T, D> {
     label = "expected `&mut buffer` or `&mut view`, with elements of type `{T}`",
     note = "make a buffer with `gpu.zeros(len)?`, and a mutable view with `view_mut` or `view_2d_mut`"
 )]
-pub trait AsViewMut<T, const D: usize = 1>: AsView<T, D> {
+pub trait AsViewMut<T, const D: usize = 1>: AsView<T, D> + sealed::Mutable<T, D> {
     /// A mutable view of all of it.
     fn as_view_mut(&mut self) -> ViewMut<'_, T, D>;
 }
@@ -158,6 +159,8 @@ macro_rules! viewable {
             }
         )*
         $(
+            impl<T: Bits, const D: usize> sealed::Mutable<T, D> for $mutable {}
+
             #[diagnostic::do_not_recommend]
             impl<T: Bits, const D: usize> AsViewMut<T, D> for $mutable {
                 #[inline]

@@ -26,7 +26,7 @@ use crate::{AsView, AsViewMut, Attributes, Bits, Device, Error, Launch, Result};
 ///     // SAFETY: the source has no initialisers, and its kernel stays below `count`.
 ///     unsafe {
 ///         let scale = values.device().load_module(image)?.kernel("scale")?;
-///         scale.launch(shape, &[Arg::write(values), Arg::value(2.0f32), Arg::value(count)])
+///         scale.launch(shape, &[Arg::writes(values), Arg::value(2.0f32), Arg::value(count)])
 ///     }
 /// }
 /// let mut values = rockernel::Device::auto()?.zeros(4)?;
@@ -67,12 +67,12 @@ impl<'a> Arg<'a> {
     }
 
     /// A pointer to elements that the kernel only reads.
-    pub fn read<T: Bits, const D: usize>(buffer: &'a impl AsView<T, D>) -> Self {
+    pub fn reads<T: Bits, const D: usize>(buffer: &'a impl AsView<T, D>) -> Self {
         Self::of(Operand::new(buffer.as_view().span, false))
     }
 
     /// A pointer to elements that the kernel may write.
-    pub fn write<T: Bits, const D: usize>(buffer: &'a mut impl AsViewMut<T, D>) -> Self {
+    pub fn writes<T: Bits, const D: usize>(buffer: &'a mut impl AsViewMut<T, D>) -> Self {
         Self::of(Operand::new(buffer.as_view_mut().span, true))
     }
 
@@ -208,7 +208,7 @@ impl ForeignKernel {
     /// # Safety
     ///
     /// With these arguments and sizes, the kernel must stay within its buffers, write none that is
-    /// passed with [`Arg::read`], and be sound in whatever else it does.
+    /// passed with [`Arg::reads`], and be sound in whatever else it does.
     #[doc(alias = "hipModuleLaunchKernel")]
     pub unsafe fn launch(&self, launch: Launch<'_>, arguments: &[Arg<'_>]) -> Result<()> {
         let block = self.pack(arguments)?;

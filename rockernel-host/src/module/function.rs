@@ -123,7 +123,8 @@ impl Function {
         let (gpu, limit) = (self.gpu, self.gpu.properties.max_stack_bytes);
         if bytes > limit {
             return Err(self.refuse(format_args!(
-                "it needs a stack of {bytes} bytes, with its largest calls, and {gpu:?} allows {limit}; lower `stack_size`, or keep large arrays in a buffer"
+                "it needs a stack of {bytes} bytes, with its largest calls, and {gpu:?} allows \
+                 {limit}; lower `stack_size`, or keep large arrays in a buffer"
             )));
         }
         gpu.backend.reserve_stack(bytes)

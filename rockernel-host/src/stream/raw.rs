@@ -104,7 +104,7 @@ impl<'a> External<'a> {
             let owner = span.owner.ok_or_else(|| Error::WrongMemory {
                 what: "what another library's work uses".into(),
                 kind: span.kind(),
-                remedy: "nothing would keep a host slice alive for it, so use `upload`, `pinned` or `register`",
+                remedy: "nothing would keep a host slice alive for it, so use `upload`, `pinned` or `register`".into(),
             })?;
             queue.gpu.require_same(owner.resource.gpu)?;
         }

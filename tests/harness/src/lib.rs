@@ -25,9 +25,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Completion, Trial};
-
-/// Names a file that gets a line for each test that did not run. `cargo xtask test` sets it.
-pub const NOT_RUN_LOG: &str = "ROCKERNEL_NOT_RUN_LOG";
+use rockernel_settings::internal::NOT_RUN_LOG;
 
 /// What a test returns. Any error fails the test, except the one from [`not_run`].
 pub type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;

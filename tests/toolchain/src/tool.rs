@@ -33,6 +33,10 @@ pub fn tool(folder: &Path) -> Outcome<Command> {
     BUILT.get_or_init(build).clone()?;
     let mut tool = images::isolated(images::target_dir().join("debug/cargo-rockernel"));
     tool.arg("rockernel").current_dir(folder).env("PWD", folder);
+    // The tests' own variables are no settings.
+    for name in rockernel_settings::strangers() {
+        tool.env_remove(name);
+    }
     Ok(tool)
 }
 
@@ -82,7 +86,7 @@ fn problems(doctor: &mut Command) -> Outcome<(bool, String)> {
 fn doctor_passes_here_and_names_each_wrong_setting() -> Outcome {
     assert_mentions(
         tools::output(tool(tools::repository())?.arg("doctor"))?,
-        &["rustc", "rust-src", "lld", "/dev/kfd", "HIP", "CUDA"],
+        &["rustc", "rust-src", "lld", "/dev/kfd", "hip", "cuda"],
     );
     let (passed, found) = problems(tool(tools::repository())?.envs([
         ("ROCKERNEL_ARCHS", "gfx1100,gfx94"),
@@ -106,6 +110,16 @@ fn doctor_passes_here_and_names_each_wrong_setting() -> Outcome {
             "write 0 or 1",
         ],
     );
+    for (name, value, remedy) in [
+        ("ROCKERNEL_DEVICE", "emu:gfx1100:wave64", "`wave64`"),
+        ("ROCKERNEL_TIME_LIMIT", "1e30", "seconds above zero"),
+        ("ROCKERNEL_PROFILE", "1", "no switch"),
+        ("ROCKERNEL_PROFILE", "missing/log", "a folder that exists"),
+        ("ROCKERNEL_TIMEOUT", "5", "ROCKERNEL_TIME_LIMIT"),
+    ] {
+        let (_, found) = problems(tool(tools::repository())?.env(name, value))?;
+        assert_mentions(found, &[name, remedy]);
+    }
     Ok(())
 }
 
@@ -133,7 +147,7 @@ fn resources_come_as_json_and_steps_as_progress() -> Outcome {
     );
     let rows: Vec<Value> = serde_json::from_slice(&output.stdout)?;
     let mirror = rows.iter().filter(|row| row["kernel"] == "kernels::mirror");
-    let keys = ["arch", "entry", "lds_bytes", "workgroup_size"];
+    let keys = ["arch", "entry", "lds_bytes", "occupancy_work_items"];
     assert_eq!(
         Value::from_iter(mirror.map(|row| keys.map(|key| row[key].clone()))),
         json!([

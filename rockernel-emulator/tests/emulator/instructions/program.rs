@@ -104,7 +104,12 @@ impl<'a> Example<'a> {
                         .filter(|&word| word != actual)
                     {
                         let name = operand.name(false);
-                        problem.get_or_insert_with(|| format!("word {index} of {name} in lane {lane} is {actual:#x}, not {expected:#x}"));
+                        problem.get_or_insert_with(|| {
+                            format!(
+                                "word {index} of {name} in lane {lane} is {actual:#x}, not \
+                                 {expected:#x}"
+                            )
+                        });
                     }
                 }
             }

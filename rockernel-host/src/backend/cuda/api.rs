@@ -86,7 +86,7 @@ pub(super) fn open() -> Result<Symbols> {
     } else {
         "libcuda.so.1"
     };
-    let remedy = "install NVIDIA's driver (release 450 or later)";
+    let remedy = "install NVIDIA's driver (release 520 or later)";
     Symbols::open("NVIDIA's driver library, libcuda", &[file.into()], remedy)
 }
 

@@ -74,7 +74,7 @@ impl Symbols {
         Err(Error::Library {
             library: name,
             reason,
-            remedy,
+            remedy: remedy.into(),
         })
     }
 
@@ -91,7 +91,7 @@ impl Symbols {
             Err(_) => Err(Error::Library {
                 library: self.name,
                 reason: format!("it is too old to have {name}"),
-                remedy: self.remedy,
+                remedy: self.remedy.into(),
             }),
         }
     }

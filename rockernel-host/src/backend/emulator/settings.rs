@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use rockernel_emulator::{Checks, Profile};
-use rockernel_settings::{CHECK, PROFILE, SEED, TIME_LIMIT};
+use rockernel_settings::{CHECK, PROFILE, SEED, TIME_LIMIT, forms};
 
 use crate::{Error, Result, lock};
 
@@ -21,6 +21,7 @@ pub(super) struct Settings {
 /// A file to which each launch's profile is added.
 pub(super) struct Log {
     path: PathBuf,
+    is_json: bool,
     file: Mutex<File>,
 }
 
@@ -37,12 +38,8 @@ fn parse<T, E: ToString>(
     name: &'static str,
     parse: impl FnOnce(&str) -> Result<T, E>,
 ) -> Result<Option<T>> {
-    let value = std::env::var_os(name).unwrap_or_default();
-    let value = value.to_string_lossy();
-    match value.trim() {
-        "" => Ok(None),
-        text => parse(text).map(Some).map_err(|why| refuse(name, text, why)),
-    }
+    let parse = |text: String| parse(&text).map_err(|why| refuse(name, &text, why));
+    rockernel_settings::value(name).map(parse).transpose()
 }
 
 impl Settings {
@@ -52,35 +49,35 @@ impl Settings {
     }
 
     fn read() -> Result<Self> {
-        let seed = |text: &str| text.parse().or(Err("give a whole number below 2^64"));
-        let seconds = |text: &str| {
-            let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0);
-            let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-            limit.ok_or("give a number of seconds above zero, such as 10 or 0.5")
-        };
-        let path = std::env::var_os(PROFILE).filter(|path| !path.is_empty());
         Ok(Self {
             checks: parse(CHECK, str::parse::<Checks>)?.unwrap_or_default(),
-            seed: parse(SEED, seed)?,
-            time_limit: parse(TIME_LIMIT, seconds)?,
-            log: path.map(|path| Log::open(path.into())).transpose()?,
+            seed: parse(SEED, forms::seed)?,
+            time_limit: parse(TIME_LIMIT, forms::time_limit)?,
+            log: rockernel_settings::path(PROFILE)
+                .map(Log::open)
+                .transpose()?,
         })
     }
 }
 
 impl Log {
     fn open(path: PathBuf) -> Result<Self> {
+        let is_json = forms::profile_is_json(&path);
+        let is_json = is_json.map_err(|why| refuse(PROFILE, &path.to_string_lossy(), why))?;
         let file = OpenOptions::new().create(true).append(true).open(&path);
         let file = file.map_err(|error| unwritable(&path, error))?.into();
-        Ok(Self { path, file })
+        Ok(Self {
+            path,
+            is_json,
+            file,
+        })
     }
 
     /// Writes a profile in one piece, since other processes may share the file.
     pub fn add(&self, profile: &Profile) -> Result<()> {
-        let extension = self.path.extension().and_then(|text| text.to_str());
-        let text = match extension {
-            Some("json" | "jsonl") => profile.to_json() + "\n",
-            _ => format!("{profile}\n"),
+        let text = match self.is_json {
+            true => profile.to_json() + "\n",
+            false => format!("{profile}\n"),
         };
         let written = lock(&self.file).write_all(text.as_bytes());
         written.map_err(|error| unwritable(&self.path, error))

@@ -35,7 +35,7 @@ fn run(gpu: &Device, image: &[u8], name: &str, groups: u32) -> rockernel::Result
     // SAFETY: the source has no initialisers, and its kernels stay within these buffers.
     checking(Checks::ALL, || unsafe {
         let kernel = gpu.load_module(image)?.kernel(name)?;
-        let arguments = [Arg::write(&mut data), Arg::write(&mut done)];
+        let arguments = [Arg::writes(&mut data), Arg::writes(&mut done)];
         kernel.launch(Launch::new(groups, 256), &arguments)
     })?;
     Ok(data.to_vec()?[0])

@@ -73,6 +73,8 @@ fn a_bad_value_is_an_error_that_names_its_setting() -> Outcome {
         ("ROCKERNEL_TIME_LIMIT", "0", "seconds"),
         ("ROCKERNEL_TIME_LIMIT", "NaN", "seconds"),
         ("ROCKERNEL_TIME_LIMIT", "1e99", "seconds"),
+        ("ROCKERNEL_PROFILE", "0", "no switch"),
+        ("ROCKERNEL_PROFILE", "log.json", "ends in .jsonl"),
         (
             "ROCKERNEL_PROFILE",
             env!("CARGO_TARGET_TMPDIR"),
@@ -108,7 +110,8 @@ fn the_profile_setting_logs_each_launch() -> Outcome {
             child(
                 "arrivals",
                 groups,
-                &[("ROCKERNEL_PROFILE", &path.to_string_lossy())],
+                // As a file of settings with CRLF would leave it.
+                &[("ROCKERNEL_PROFILE", &format!("{}\r", path.display()))],
             )?;
         }
         Ok(std::fs::read_to_string(path)?)
@@ -122,7 +125,7 @@ fn the_profile_setting_logs_each_launch() -> Outcome {
         profile["total"]["stores"]["bytes"].as_u64()
     };
     assert!(
-        log("log.json")?
+        log("log.jsonl")?
             .lines()
             .map(stored)
             .eq([Some(1024), Some(2048)])

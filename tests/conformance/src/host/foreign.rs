@@ -109,7 +109,7 @@ fn foreign_step(
     let arguments = [
         Arg::value(1u8),
         Arg::value([20u32 << 16, 300]),
-        Arg::write(values),
+        Arg::writes(values),
         Arg::value(4000.5f64),
     ];
     // SAFETY: there is an element for each work-item.
@@ -144,7 +144,7 @@ fn a_foreign_kernel_has_attributes_and_launch_sized_lds() -> Outcome {
     );
     assert_eq!(kernel.attributes().max_workgroup_size, 64);
     assert!(kernel.attributes().registers > 0 && kernel.occupancy(64, 256)? > 0);
-    let arguments = [Arg::read(&from), Arg::write(&mut to)];
+    let arguments = [Arg::reads(&from), Arg::writes(&mut to)];
     // SAFETY: the first launch is refused, and in the second each array has 64 elements.
     unsafe {
         assert_error!(
@@ -203,7 +203,7 @@ fn arguments_are_checked_against_the_metadata() -> Outcome {
         let mut arguments = vec![
             Arg::value(0u8),
             Arg::value([0u32; 2]),
-            Arg::read(&values),
+            Arg::reads(&values),
             Arg::value(0f64),
         ];
         drop(arguments.splice(index..arguments.len().min(index + 1), wrong));
@@ -227,12 +227,12 @@ fn arguments_are_checked_against_the_metadata() -> Outcome {
     );
     assert_error!(with(2, Some(Arg::value(0u32))), Arguments, "argument 3");
     assert_error!(
-        with(3, Some(Arg::read(&values))),
+        with(3, Some(Arg::reads(&values))),
         Arguments,
         "argument 4",
         "pointer"
     );
-    assert_error!(with(2, Some(Arg::read(&elsewhere))), MixedDevices);
+    assert_error!(with(2, Some(Arg::reads(&elsewhere))), MixedDevices);
     Ok(with(2, Some(Arg::pointer(values.as_ptr())))?)
 }
 

@@ -49,7 +49,9 @@ fn every_input_of_the_gpu_build_is_tracked() -> Outcome {
              out.set(1, cfg!(feature = \"extra\").into());
          }}"
     );
-    let more = "[features]\nextra = []\n[target.'cfg(target_arch = \"amdgpu\")'.dependencies]\ngpu-only = { path = '../gpu-only' }";
+    let more = "[features]\nextra = []\n\
+                [target.'cfg(target_arch = \"amdgpu\")'.dependencies]\n\
+                gpu-only = { path = '../gpu-only' }";
     let project = Project::new(&kernels, more)?;
     project.write(
         "gpu-only/Cargo.toml",
