@@ -29,10 +29,16 @@ impl AddressSpace {
         }
     }
 
+    /// Without `has_atomics`, a read-modify-write in the range is a fault.
+    ///
     /// # Safety
     ///
     /// The range must be valid for reads and writes for as long as the GPU is told to use it.
-    pub unsafe fn map(&'static self, range: Range<u64>) -> Mapping {
+    pub unsafe fn map(&'static self, range: Range<u64>, has_atomics: bool) -> Mapping {
+        let map = match has_atomics {
+            true => Gpu::map_host,
+            false => Gpu::map_host_without_atomics,
+        };
         let (mut all, mut pieces, mut start) = (lock(&self.pieces), Vec::new(), range.start);
         while start < range.end {
             let below = all
@@ -47,7 +53,7 @@ impl AddressSpace {
                         .next()
                         .map_or(range.end, |(&next, _)| next);
                     // SAFETY: the piece lies in the range, for which the caller answers.
-                    unsafe { self.gpu.map_host(start as *mut u8, (end - start) as usize) }
+                    unsafe { map(&self.gpu, start as *mut u8, (end - start) as usize) }
                         .unwrap_or_else(|error| fatal(error));
                     Arc::clone(all.entry(start).or_insert(Arc::new(start..end)))
                 });

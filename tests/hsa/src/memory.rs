@@ -66,8 +66,9 @@ impl Allocation {
     fn allow(&mut self, agents: &[Agent]) -> Result {
         for &agent in agents.iter().chain([&self.owner]) {
             if let Some(device) = agent.device()? {
+                let has_atomics = agent == self.owner || MACHINE.pcie_atomics;
                 // SAFETY: the mapping is dropped before the pages are.
-                let map = || unsafe { device.space.map(self.pages.0.clone()) };
+                let map = || unsafe { device.space.map(self.pages.0.clone(), has_atomics) };
                 self.mappings.entry(agent).or_insert_with(map);
             }
         }
@@ -182,7 +183,7 @@ extern "C" fn hsa_amd_memory_lock_to_pool(
         .filter(|gpu| count == 0 || agents.contains(&gpu.agent));
     // SAFETY: the caller keeps pinned memory alive while GPUs use it.
     let _mappings = chosen
-        .map(|device| unsafe { device.space.map(pages.clone()) })
+        .map(|device| unsafe { device.space.map(pages.clone(), MACHINE.pcie_atomics) })
         .collect();
     device_address.put(address)?;
     lock(&PINS).push(Pin {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rockernel_emulator::{Arch, Control};
 
 use crate::abi::{Out, Result, Status, fatal, lock, require, spawn};
-use crate::machine::{Agent, Device};
+use crate::machine::{Agent, Device, MACHINE};
 use crate::packet::{INVALID, Packet};
 use crate::signal::{Handle, Signal, hsa_signal_destroy};
 
@@ -57,9 +57,10 @@ impl Queue {
         let start = (&raw const self.descriptor) as u64;
         // SAFETY: this thread keeps the queue alive, and kernels only read its descriptor.
         let _mapping = unsafe {
-            self.device
-                .space
-                .map(start..start + size_of::<Descriptor>() as u64)
+            self.device.space.map(
+                start..start + size_of::<Descriptor>() as u64,
+                MACHINE.pcie_atomics,
+            )
         };
         let mut control = Control::default();
         control.cooperative = self.descriptor.kind == COOPERATIVE;

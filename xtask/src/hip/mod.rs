@@ -10,15 +10,22 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use rockernel_settings as settings;
+use rockernel_settings::{self as settings, internal::NOT_RUN_LOG};
 
 use self::install::Hip;
 use self::programs::Programs;
-use crate::test::NOT_RUN_LOG;
 use crate::workspace;
 
 /// A fault in a back end is often a wait that never ends.
 const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
+
+/// The tests that cannot run under HIP. `docs/verification.md` says why.
+const EXCUSED: [&str; 4] = [
+    "a_wait_after_a_fault_is_an_error",
+    "a_launch_queued_behind_a_fault_does_not_hang",
+    "making_streams_events_and_graphs_keeps_memory_flat",
+    "a_fill_reaches_past_four_gibi_elements",
+];
 
 /// A HIP release on a machine with two GPUs.
 #[derive(Clone, Copy)]
@@ -65,6 +72,9 @@ pub struct TestHip {
     /// Run each release on each GPU, not only once
     #[arg(long)]
     all: bool,
+    /// Fail if a test could not run, unless it never can under HIP
+    #[arg(long)]
+    strict: bool,
     /// Run only the conformance tests whose names contain this
     filter: Option<String>,
 }
@@ -95,6 +105,7 @@ impl TestHip {
                 report += &format!("  {name} ... {verdict} ({:.1?})\n", start.elapsed());
             }
             for line in fs::read_to_string(rig.not_run_log())?.lines() {
+                failed |= self.strict && !EXCUSED.iter().any(|test| line.contains(test));
                 report += &format!("  not run: {line}\n");
             }
         }

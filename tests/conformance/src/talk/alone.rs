@@ -14,7 +14,10 @@ const ALONE: &str = "CONFORMANCE_ALONE";
 pub fn run(test: &str, part: impl FnOnce() -> Outcome) -> Outcome<Output> {
     if std::env::var_os(ALONE).is_none() {
         let mut again = Command::new(std::env::current_exe()?);
-        return Ok(again.arg(test).env(ALONE, "1").output()?);
+        let output = again.arg(test).env(ALONE, "1").output()?;
+        let ran = String::from_utf8_lossy(&output.stdout).contains("running 1 test\n");
+        assert!(ran, "`{test}` does not name one test");
+        return Ok(output);
     }
     std::thread::spawn(|| {
         std::thread::sleep(2 * PATIENCE);

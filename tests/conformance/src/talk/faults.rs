@@ -26,6 +26,13 @@ const SIGABRT: i32 = 6;
 fn faulting(test: &str, part: impl FnOnce() -> Outcome) -> Outcome<String> {
     let output = alone::run(test, part)?;
     if gpu().properties().kind == DeviceKind::Hip && output.status.signal() == Some(SIGABRT) {
+        // Any other abort is a failure. The second is how ROCm words a fault that a queue reports.
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let faults = ["Memory access fault", "HSA_STATUS_ERROR_MEMORY"];
+        assert!(
+            faults.iter().any(|words| stderr.contains(words)),
+            "{stderr}"
+        );
         return not_run("this ROCm ends the process on a fault");
     }
     let [stdout, _] = alone::passed(&output);

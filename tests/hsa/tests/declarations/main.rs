@@ -106,17 +106,24 @@ fn ours() -> Outcome<Source> {
 
 fn releases() -> Outcome<&'static [Release]> {
     static RELEASES: LazyLock<Outcome<Vec<Release>>> = LazyLock::new(read_releases);
-    RELEASES
-        .as_deref()
-        .or_else(|error| not_run(format!("no bindings to compare with: {error}")))
+    if let Err(error) = &*METADATA {
+        return not_run(format!("no bindings to compare with: {error}"));
+    }
+    Ok(RELEASES.as_deref().map_err(ToString::to_string)?)
 }
 
-fn read_releases() -> Outcome<Vec<Release>> {
+/// Getting it downloads the bindings.
+static METADATA: LazyLock<Outcome<String>> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
     cargo
         .args(["metadata", "--format-version=1"])
         .current_dir(tools::repository());
-    let metadata: serde_json::Value = serde_json::from_str(&tools::output(&mut cargo)?)?;
+    tools::output(&mut cargo)
+});
+
+fn read_releases() -> Outcome<Vec<Release>> {
+    let metadata = METADATA.as_deref().map_err(ToString::to_string)?;
+    let metadata: serde_json::Value = serde_json::from_str(metadata)?;
     let packages = metadata["packages"].as_array().ok_or("no packages")?;
     let release = |(package, file): (&str, &str)| {
         let package = packages

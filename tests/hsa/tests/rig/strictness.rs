@@ -8,6 +8,9 @@ use crate::raw::{self, DEFAULT, TO_HOST, address, check, download, get, upload};
 use crate::{on_machine, rerun};
 
 const STORE: &str = r#"extern "C" __global__ void store(int *out) { *out = 1; }"#;
+const ADD: &str =
+    r#"extern "C" __global__ void store(int *out) { __atomic_fetch_add(out, 1, 0); }"#;
+const NO_ATOMICS: &[(&str, &str)] = &[("ROCKERNEL_HSA_PCIE_ATOMICS", "0")];
 const ILLEGAL_STATE: i32 = 401;
 
 pub fn tests() -> Vec<Test> {
@@ -19,6 +22,7 @@ pub fn tests() -> Vec<Test> {
         a_kernel_that_reaches_unpinned_host_memory_ends_the_process,
         a_kernel_that_reaches_a_peer_without_access_ends_the_process,
         hips_hostcall_buffer_is_refused_without_pcie_atomics,
+        an_atomic_in_host_memory_ends_the_process_without_pcie_atomics,
     ]
 }
 
@@ -86,11 +90,11 @@ fn code_for_another_gpu_is_refused() -> Outcome {
     Ok(())
 }
 
-fn faults(test: &str, target: fn() -> usize) -> Outcome {
-    let Some(output) = rerun(test, &[])? else {
+fn faults(test: &str, source: &str, machine: &[(&str, &str)], target: fn() -> usize) -> Outcome {
+    let Some(output) = rerun(test, machine)? else {
         let target = target();
         raw::launch(
-            raw::kernel(raw::build(STORE, &[])?, c"store").expect("store"),
+            raw::kernel(raw::build(source, &[])?, c"store").expect("store"),
             1,
             &[target],
         );
@@ -103,13 +107,13 @@ fn faults(test: &str, target: fn() -> usize) -> Outcome {
 }
 
 fn a_kernel_that_reaches_unpinned_host_memory_ends_the_process() -> Outcome {
-    faults("reaches_unpinned_host_memory", || {
+    faults("reaches_unpinned_host_memory", STORE, &[], || {
         address(Box::leak(Box::new(0_i32)))
     })
 }
 
 fn a_kernel_that_reaches_a_peer_without_access_ends_the_process() -> Outcome {
-    faults("reaches_a_peer_without_access", || {
+    faults("reaches_a_peer_without_access", STORE, &[], || {
         check("hipSetDevice", &[1]);
         let buffer = upload(&[0_i32]);
         check("hipSetDevice", &[0]);
@@ -118,15 +122,17 @@ fn a_kernel_that_reaches_a_peer_without_access_ends_the_process() -> Outcome {
 }
 
 fn hips_hostcall_buffer_is_refused_without_pcie_atomics() -> Outcome {
-    on_machine(
-        "hostcall_buffer_is_refused",
-        &[("ROCKERNEL_HSA_PCIE_ATOMICS", "0")],
-        || {
-            // LLVM asks for the buffer in any kernel that makes an indirect call.
-            let source = r#"extern "C" __global__ void call(void (*f)()) { if (f) f(); }"#;
-            let kernel = raw::kernel(raw::build(source, &[])?, c"call").expect("call");
-            assert_eq!(raw::launch(kernel, 1, &[0]), ILLEGAL_STATE);
-            Ok(())
-        },
-    )
+    on_machine("hostcall_buffer_is_refused", NO_ATOMICS, || {
+        // LLVM asks for the buffer in any kernel that makes an indirect call.
+        let source = r#"extern "C" __global__ void call(void (*f)()) { if (f) f(); }"#;
+        let kernel = raw::kernel(raw::build(source, &[])?, c"call").expect("call");
+        assert_eq!(raw::launch(kernel, 1, &[0]), ILLEGAL_STATE);
+        Ok(())
+    })
+}
+
+fn an_atomic_in_host_memory_ends_the_process_without_pcie_atomics() -> Outcome {
+    faults("an_atomic_in_host_memory", ADD, NO_ATOMICS, || {
+        get("hipHostMalloc", &[4096, 0]).expect("hipHostMalloc")
+    })
 }
