@@ -49,6 +49,8 @@ pub fn run(compiler: &Compiler) -> Result<()> {
 
     for (target, processor) in GPUS {
         let mut clippy = clippy();
+        // Some build scripts rerun when `RUSTC_BOOTSTRAP` changes, which would spoil the host's builds.
+        clippy.env("CARGO_TARGET_DIR", workspace::target_dir()?.join("lint"));
         RustSrc::find(compiler)?.enable_build_std(compiler, &mut clippy);
         clippy.env(
             "CARGO_ENCODED_RUSTFLAGS",

@@ -20,7 +20,7 @@ use clap::Parser;
 enum Task {
     /// Runs an example, optimised
     Run(example::Run),
-    /// Runs every test, and lists those that could not run
+    /// Runs the tests, and lists those that could not run
     Test(test::Test),
     /// Measures rockernel beside its peers
     Bench(bench::Bench),
@@ -36,6 +36,9 @@ enum Task {
     Api(api::Api),
     #[command(flatten)]
     Tool(cargo_rockernel::Command),
+    /// `new` starts this program again as cargo starts the tool
+    #[command(subcommand, hide = true)]
+    Rockernel(cargo_rockernel::Command),
 }
 
 fn run(task: Task) -> Result<()> {
@@ -49,6 +52,7 @@ fn run(task: Task) -> Result<()> {
         Task::Api(api) => api.run(),
         Task::Pack(pack) => setup().and_then(|_| pack.run()),
         Task::Lint => lint::run(&setup()?),
+        Task::Rockernel(command) => command.run(),
         Task::Tool(mut command) => {
             if let cargo_rockernel::Command::Profile(profile) = &mut command {
                 example::expand(&mut profile.command)?;
