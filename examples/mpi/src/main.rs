@@ -3,7 +3,7 @@
 //!
 //! ```sh
 //! cargo build --release --package heat --features mpi
-//! mpirun -n 4 target/release/heat plate.png
+//! mpirun --oversubscribe -n 4 target/release/heat plate.png
 //! ```
 
 use std::ops::Range;
