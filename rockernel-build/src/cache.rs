@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::{Error, Result};
 use crate::package::Package;
+use crate::workarounds;
 
 /// A file that holds a result, after the key of what it was made from.
 pub(crate) struct Slot {
@@ -16,7 +17,7 @@ pub(crate) struct Slot {
 pub(crate) fn key(input: impl Hash) -> u64 {
     let passes = std::env::current_exe().and_then(|script| script.metadata()?.modified());
     let mut hasher = DefaultHasher::new();
-    (input, passes.ok()).hash(&mut hasher);
+    (input, passes.ok(), workarounds::skipped()).hash(&mut hasher);
     hasher.finish()
 }
 

@@ -9,11 +9,9 @@ use crate::error::Result;
 use crate::ir::Unit;
 use crate::library;
 use crate::listing::{self, Listing};
-use crate::passes::{
-    Part, annotate, carries, check, fast, fences, integers, joins, products, ptx_atomics,
-    ptx_loops, selects, stack, talk,
-};
+use crate::passes::{Part, annotate, check, fast, ptx_atomics, ptx_loops, stack, talk};
 use crate::vendor::Vendor;
+use crate::workarounds;
 
 /// Hidden arguments that rockernel never reads. LLVM would ask for them wherever it cannot see every callee,
 /// and HIP refuses a kernel that asks for the first on a machine without PCIe atomics.
@@ -36,7 +34,7 @@ pub(crate) struct Code {
 pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<Code> {
     check::lds(&part.kernels, target)?;
     let (context, cpu) = (Context::create(), target.llvm_cpu());
-    let features = features(target);
+    let features = workarounds::features(target);
     let unit = Unit::load(&context, &part.bitcode, Vendor::of(target), &cpu, &features)?;
     library::link_arch(&unit, target)?;
     if let Some(target) = target.amd() {
@@ -60,26 +58,17 @@ pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<
             function.add_attribute("uniform-work-group-size=true");
         }
     }
-    unit.run("always-inline,default<O3>")?;
+    workarounds::around_optimisation(&unit, || unit.run("always-inline,default<O3>"))?;
     fast::finish(&unit, &part.fast_entries, target, || {
         talk::exits::merge(&unit)
     })?;
-    if target.amd().is_some() {
-        carries::protect(&unit);
-        integers::allow_dot_products(&unit, &features);
-        integers::widen_dividends(&unit);
-        products::protect(&unit, target.wave_size());
-        joins::protect(&unit)?;
-        selects::protect(&unit);
-    } else {
-        integers::unmark_shifts(&unit);
-    }
     talk::size::limit_registers(&unit, target);
     ptx_atomics::repair(&unit)?;
     ptx_loops::keep(&unit)?;
-    fences::protect(&unit);
+    workarounds::apply(&unit, target)?;
     check::symbols(&unit, &part.kernels, target)?;
-    let listing = listing::of(&unit)?;
+    unit.verify()?;
+    let listing = listing::of(&unit, target)?;
     // Only the emulator reads line tables.
     if line_tables && EMULATED.contains(&cpu.as_str()) {
         annotate::accesses(&unit);
@@ -87,7 +76,7 @@ pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<
         unit.module.strip_debug_info();
     }
     stack::size::ask_for_frames(&unit);
-    let bytes = unit.emit()?;
+    let bytes = workarounds::emit(&unit, target)?;
     let listings = part.kernels.iter().map(|kernel| kernel.listing.clone());
     let mut kernels: Vec<_> = listings.collect();
     stack::size::record(&unit, &mut kernels)?;
@@ -96,21 +85,4 @@ pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<
         kernels,
         listing,
     })
-}
-
-fn features(target: Target) -> String {
-    match target {
-        // The oldest PTX that can take the address of a kernel's parameter and knows sm_90: CUDA 11.8.
-        Target::Nvidia(..=90) => "+ptx78".to_owned(),
-        Target::Nvidia(_) => target.llvm_features(),
-        Target::Amd(amd) => {
-            let wrong = match amd.arch.generation() {
-                // When it allocates halves of registers, LLVM 22.1.2 can pack two 16-bit values and lose one.
-                11.. => ",-real-true16",
-                // It can give gfx950's `v_bitop3` the wrong table, where two operands share a part.
-                _ => ",-bitop3-insts",
-            };
-            target.llvm_features() + wrong + integers::NO_DOT_PRODUCTS
-        }
-    }
 }

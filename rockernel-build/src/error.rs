@@ -15,6 +15,13 @@ pub(crate) enum Error {
     #[error("{0}")]
     NoLlvm(&'static str),
 
+    #[error("{variable} names `{name}`, which is no workaround. Unset it, or choose from: {known}")]
+    UnknownWorkaround {
+        variable: &'static str,
+        name: String,
+        known: String,
+    },
+
     #[error(transparent)]
     Format(#[from] rockernel_code_object::Error),
 

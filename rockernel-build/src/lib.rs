@@ -40,6 +40,8 @@ mod script;
 mod threads;
 #[cfg(not(rockernel_gpu_build))]
 mod vendor;
+#[cfg(not(rockernel_gpu_build))]
+mod workarounds;
 
 /// Compiles this crate's `#[kernel]` functions for the GPU, for `rockernel::module!()` to embed.
 ///

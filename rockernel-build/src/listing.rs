@@ -7,6 +7,7 @@ use rockernel_settings::internal::LISTINGS;
 
 use crate::error::{Error, Result};
 use crate::ir::Unit;
+use crate::workarounds;
 
 /// Where the listings go, if they are wanted.
 pub(crate) fn folder() -> Option<PathBuf> {
@@ -21,14 +22,16 @@ pub(crate) struct Listing {
 }
 
 /// `None` if no listings are wanted. `unit` is optimised, and still has its line tables.
-pub(crate) fn of(unit: &Unit<'_>) -> Result<Option<Listing>> {
+pub(crate) fn of(unit: &Unit<'_>, target: Target) -> Result<Option<Listing>> {
     if folder().is_none() {
         return Ok(None);
     }
     let ir = unit.module.print_to_string();
     let ir: String = ir.to_string_lossy().lines().map(with_whole_path).collect();
+    let assembly = unit.assembly(&ir)?;
+    let assembly = workarounds::mend_assembly(&String::from_utf8_lossy(&assembly), target)?;
     Ok(Some(Listing {
-        assembly: unit.assembly(&ir)?,
+        assembly: assembly.into_bytes(),
         ir: ir.into_bytes(),
     }))
 }

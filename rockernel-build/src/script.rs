@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::package::Package;
 use crate::prebuilt;
 use crate::rustc::Inputs;
+use crate::workarounds;
 
 /// Why this crate is not linked to LLVM, or nothing if it is.
 const LLVM_PROBLEM: &str = env!("ROCKERNEL_LLVM_PROBLEM");
@@ -51,6 +52,9 @@ fn bundle(package: &Package, inputs: &mut Inputs) -> Result<Vec<u8>> {
         }
     }
 
+    if let Some(names) = inputs.setting(internal::SKIP_WORKAROUNDS) {
+        workarounds::skip(&names)?;
+    }
     let targets = match chosen {
         Some(targets) => targets,
         None if package.is_release => archs::release(),

@@ -63,6 +63,9 @@ pub mod internal {
     /// Makes build scripts leave each target's assembly and LLVM IR beside the bundle.
     pub const LISTINGS: &str = "ROCKERNEL_KEEP_LISTINGS";
 
+    /// The workarounds for LLVM's faults that a build leaves out, to show that a test finds each fault.
+    pub const SKIP_WORKAROUNDS: &str = "ROCKERNEL_SKIP_WORKAROUNDS";
+
     /// A file that gets a line for each of rockernel's own tests that did not run.
     pub const NOT_RUN_LOG: &str = "ROCKERNEL_NOT_RUN_LOG";
 }

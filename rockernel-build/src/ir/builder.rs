@@ -35,6 +35,19 @@ impl<'ctx> Builder<'ctx> {
         builder
     }
 
+    /// Writes straight after an instruction that is neither a phi nor a terminator, with its place in the source.
+    pub(crate) fn after(unit: &Unit<'ctx>, instruction: Value<'ctx>) -> Self {
+        assert!(instruction.is_instruction());
+        // SAFETY: asserted above to be an instruction.
+        let next = unsafe { Value::from_raw(LLVMGetNextInstruction(instruction.raw())) };
+        let builder = Self::before(unit, next.expect("a block ends with a terminator"));
+        // SAFETY: a live builder and an instruction, whose place may be null.
+        unsafe {
+            LLVMSetCurrentDebugLocation2(builder.raw, LLVMInstructionGetDebugLoc(instruction.raw()))
+        };
+        builder
+    }
+
     /// Writes in a new block at the end of a function.
     pub(crate) fn in_new_block(unit: &Unit<'ctx>, function: Value<'ctx>) -> Self {
         let builder = Self::new(unit);
@@ -59,12 +72,12 @@ impl<'ctx> Builder<'ctx> {
         self.raw
     }
 
-    fn made(raw: LLVMValueRef) -> Value<'ctx> {
+    pub(super) fn made(raw: LLVMValueRef) -> Value<'ctx> {
         // SAFETY: only given what LLVM has just made in this context.
         unsafe { Value::from_raw(raw) }.expect("LLVM makes a value")
     }
 
-    fn integer_type(&self, bytes: u32) -> LLVMTypeRef {
+    pub(super) fn integer_type(&self, bytes: u32) -> LLVMTypeRef {
         // SAFETY: a live context.
         unsafe { LLVMIntTypeInContext(self.context, 8 * bytes) }
     }
@@ -218,28 +231,6 @@ impl<'ctx> Builder<'ctx> {
                 0,
                 c"".as_ptr(),
             )
-        })
-    }
-
-    /// The same integer, of which AMD's instruction selection knows nothing. It stays uniform if it is.
-    pub(crate) fn opaque_copy(&self, unit: &Unit<'ctx>, value: Value<'ctx>) -> Value<'ctx> {
-        // Outside a pixel shader this is a plain copy.
-        const NAME: &str = "llvm.amdgcn.softwqm";
-        let bits = value.integer_bits().expect("an integer");
-        let (words, name) = (bits.div_ceil(32).next_power_of_two(), c"".as_ptr());
-        // SAFETY: a positioned builder, and casts that fit.
-        Self::made(unsafe {
-            let whole = self.integer_type(4 * words);
-            let legal = if words > 2 {
-                LLVMVectorType(self.integer_type(4), words)
-            } else {
-                whole
-            };
-            let wide = LLVMBuildZExtOrBitCast(self.raw, value.raw(), whole, name);
-            let argument = Self::made(LLVMBuildBitCast(self.raw, wide, legal, name));
-            let result = self.intrinsic(unit, NAME, Some(argument), &[argument]);
-            let wide = LLVMBuildBitCast(self.raw, result.raw(), whole, name);
-            LLVMBuildTruncOrBitCast(self.raw, wide, LLVMTypeOf(value.raw()), name)
         })
     }
 

@@ -6,6 +6,7 @@ use std::sync::Once;
 use inkwell::targets::{InitializationConfig, Target};
 
 use super::diagnostics;
+use crate::workarounds;
 
 pub(super) fn once() {
     static INITIALISE: Once = Once::new();
@@ -32,18 +33,16 @@ fn initialise() {
     let stay_cold = c"-disable-hoisting-to-hotter-blocks=all";
     // Packing floats in pairs must see through the cast and the `freeze` of each racy load.
     let look_ahead = c"-slp-max-look-ahead-depth=3";
-    // Otherwise a 64-bit multiply-add on AMD can lose the mask of a 24-bit factor.
-    let keep_masks = c"-amdgpu-codegenprepare-mul24=0";
-    let options = [
+    let ours = [
         c"rockernel",
         no_lds,
         keep_lines,
         no_check,
         stay_cold,
         look_ahead,
-        keep_masks,
-    ]
-    .map(CStr::as_ptr);
+    ];
+    let options = ours.into_iter().chain(workarounds::llvm_options());
+    let options = Vec::from_iter(options.map(CStr::as_ptr));
     // SAFETY: C strings that are never freed, and `Once` keeps other threads out of LLVM meanwhile.
     unsafe {
         llvm_sys::support::LLVMParseCommandLineOptions(

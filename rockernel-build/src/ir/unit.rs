@@ -37,19 +37,7 @@ impl<'ctx> Unit<'ctx> {
         setup::once();
         diagnostics::listen(context);
 
-        let triple = TargetTriple::create(vendor.triple());
-        let target =
-            Target::from_triple(&triple).map_err(Error::llvm("looking for the GPU's back end"))?;
-        let machine = target
-            .create_target_machine(
-                &triple,
-                cpu,
-                features,
-                OptimizationLevel::Aggressive,
-                RelocMode::PIC,
-                CodeModel::Default,
-            )
-            .ok_or_else(|| Error::llvm("setting up the back end")(cpu))?;
+        let machine = machine(vendor, cpu, features)?;
         Ok(Self {
             context,
             module: parse(context, bitcode)?,
@@ -178,6 +166,36 @@ impl<'ctx> Unit<'ctx> {
         self.generate(&self.module, kind)
     }
 
+    /// Generates the same code as [`Self::emit`], as text.
+    pub(crate) fn emit_assembly(&self) -> Result<String> {
+        let text = self.generate(&self.module, FileType::Assembly)?;
+        String::from_utf8(text).map_err(Error::llvm("printing assembly"))
+    }
+
+    /// Makes an object file of this unit's assembly. LLVM's C interface has no assembler, so the text becomes the
+    /// inline assembly of an empty module. `features` must cover every function in it.
+    pub(crate) fn assemble(&self, text: &str, features: &str) -> Result<Vec<u8>> {
+        const VERSION: &str = "amdhsa_code_object_version";
+        let module = self.context.create_module("assembly");
+        module.set_triple(&self.module.get_triple());
+        module.set_data_layout(&self.module.get_data_layout());
+        // SAFETY: two live modules of one context, and the strings come with their lengths.
+        unsafe {
+            let key = VERSION.as_ptr().cast();
+            let version = LLVMGetModuleFlag(self.module.as_mut_ptr(), key, VERSION.len());
+            if !version.is_null() {
+                let behaviour = llvm_sys::LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorError;
+                LLVMAddModuleFlag(module.as_mut_ptr(), behaviour, key, VERSION.len(), version);
+            }
+            LLVMSetModuleInlineAsm2(module.as_mut_ptr(), text.as_ptr().cast(), text.len());
+        }
+        let cpu = self.machine.get_cpu().to_string();
+        let object = machine(self.vendor, &cpu, features)?
+            .write_to_memory_buffer(&module, FileType::Object)
+            .map_err(Error::llvm("assembling"))?;
+        reported().map(|()| object.as_slice().to_vec())
+    }
+
     /// What this machine makes of a module's IR, as text with comments.
     pub(crate) fn assembly(&self, ir: &str) -> Result<Vec<u8>> {
         let module = parse(self.context, ir.as_bytes())?;
@@ -194,6 +212,22 @@ impl<'ctx> Unit<'ctx> {
             .map_err(Error::llvm("generating code"))?;
         reported().map(|()| code.as_slice().to_vec())
     }
+}
+
+fn machine(vendor: Vendor, cpu: &str, features: &str) -> Result<TargetMachine> {
+    let triple = TargetTriple::create(vendor.triple());
+    let target =
+        Target::from_triple(&triple).map_err(Error::llvm("looking for the GPU's back end"))?;
+    target
+        .create_target_machine(
+            &triple,
+            cpu,
+            features,
+            OptimizationLevel::Aggressive,
+            RelocMode::PIC,
+            CodeModel::Default,
+        )
+        .ok_or_else(|| Error::llvm("setting up the back end")(cpu))
 }
 
 fn parse<'ctx>(context: &'ctx Context, bytes: &[u8]) -> Result<Module<'ctx>> {

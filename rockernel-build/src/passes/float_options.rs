@@ -11,6 +11,7 @@ use rockernel_device::abi::KernelRecord;
 
 use super::{Kernel, math};
 use crate::ir::{Reach, Unit, Value};
+use crate::workarounds;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Freedom {
@@ -80,6 +81,9 @@ fn relax<'ctx>(unit: &Unit<'ctx>, instruction: Value<'ctx>, freedom: Freedom) {
             ALGEBRAIC | LLVMFastMathApproxFunc
         }
         Freedom::FastMath if slow || fusable => ALGEBRAIC,
+        Freedom::FastMath if opcode == LLVMOpcode::LLVMAtomicRMW => {
+            return workarounds::allow_combining(unit, instruction);
+        }
         Freedom::FastMath => {
             if let Some(approximation) = math::approximation(unit, &callee) {
                 math::call_instead(unit, instruction, approximation);

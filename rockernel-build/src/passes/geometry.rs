@@ -3,12 +3,9 @@
 //! In a kernel's own code, a declared workgroup size is a constant and the header is in the argument block.
 //! A function that was not inlined has no argument block, and finds the header through the library.
 
-use llvm_sys::LLVMAttributeReturnIndex;
-use llvm_sys::core::{LLVMAddCallSiteAttribute, LLVMCreateConstantRangeAttribute};
-
 use super::Kernel;
 use crate::error::Result;
-use crate::ir::{Reach, Unit, Value, attribute_kind};
+use crate::ir::{Reach, Unit, Value};
 use crate::library;
 
 pub(super) fn resolve(unit: &Unit<'_>, kernels: &[Kernel]) -> Result<()> {
@@ -64,7 +61,7 @@ fn specialise<'ctx>(unit: &Unit<'ctx>, kernel: Value<'ctx>, [x, y, z]: [u32; 3])
             if size == 1 {
                 call.replace_with(constant(0))
             } else {
-                bound(unit, call, size)
+                call.set_limit(unit, size)
             }
         };
         match name.strip_prefix("__rockernel_").unwrap_or_default() {
@@ -77,23 +74,5 @@ fn specialise<'ctx>(unit: &Unit<'ctx>, kernel: Value<'ctx>, [x, y, z]: [u32; 3])
             "local_z" => local(z),
             _ => {}
         }
-    }
-}
-
-/// Tells LLVM that a call returns a `u32` below `limit`.
-fn bound(unit: &Unit<'_>, call: Value<'_>, limit: u32) {
-    let (Some(range), low, high) = (attribute_kind("range"), [0], [u64::from(limit)]) else {
-        return;
-    };
-    // SAFETY: a call, and one word for each bound of a 32-bit range.
-    unsafe {
-        let range = LLVMCreateConstantRangeAttribute(
-            unit.context.raw(),
-            range,
-            32,
-            low.as_ptr(),
-            high.as_ptr(),
-        );
-        LLVMAddCallSiteAttribute(call.raw(), LLVMAttributeReturnIndex, range);
     }
 }

@@ -3,29 +3,23 @@
 //! It runs once for each vendor. What depends on the arch is still a call of a marker when it ends.
 
 pub(crate) mod annotate;
-pub(crate) mod carries;
 pub(crate) mod check;
 mod convergent;
 mod entry;
 pub(crate) mod fast;
-pub(crate) mod fences;
 mod float_options;
 mod gather;
 mod geometry;
 mod inlining;
-pub(crate) mod integers;
 mod intrinsics;
-pub(crate) mod joins;
 mod libm;
 mod math;
 mod options;
-pub(crate) mod products;
 mod prune;
 pub(crate) mod ptx_atomics;
 pub(crate) mod ptx_loops;
 mod read_only;
 mod records;
-pub(crate) mod selects;
 mod shared;
 mod split;
 pub(crate) mod stack;

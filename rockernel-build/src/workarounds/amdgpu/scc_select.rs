@@ -12,7 +12,7 @@ use llvm_sys::core::*;
 
 use crate::ir::{Builder, Unit, Value};
 
-pub(crate) fn protect(unit: &Unit<'_>) {
+pub(super) fn apply(unit: &Unit<'_>) {
     let instructions = unit.functions().into_iter().flat_map(Value::instructions);
     for branch in instructions.filter(|each| each.opcode() == Some(LLVMBr)) {
         if let [condition, _, _] = branch.operands()[..]

@@ -12,7 +12,7 @@ use llvm_sys::core::LLVMGetOrdering;
 
 use crate::ir::{Builder, ONLY_HIDDEN_MEMORY, Unit, Value};
 
-pub(crate) fn protect(unit: &Unit<'_>) {
+pub(super) fn apply(unit: &Unit<'_>) {
     let instructions = unit.functions().into_iter().flat_map(Value::instructions);
     for fence in instructions.filter(|each| releases(*each)) {
         let stop = Builder::before(unit, fence).assembly("");

@@ -7,9 +7,9 @@
 //!
 //! This runs after optimisation, and puts an operand behind a copy that the back end does not see through.
 
-use llvm_sys::LLVMOpcode::{self, *};
+use llvm_sys::LLVMOpcode::*;
 
-use crate::ir::{Builder, Unit, Value};
+use crate::ir::{Unit, Value};
 
 /// How many logical operations deep an exclusive or is looked for.
 const DEPTH: u32 = 8;
@@ -21,10 +21,10 @@ const WITH_CARRY_OUT: [&str; 4] = [
     "llvm.usub.sat",
 ];
 
-pub(crate) fn protect(unit: &Unit<'_>) {
+pub(super) fn apply(unit: &Unit<'_>) {
     for instruction in unit.functions().into_iter().flat_map(Value::instructions) {
         let (operands, carries_out) = (instruction.operands(), carries_out(instruction));
-        if !carries_out && !is(instruction, &[LLVMAdd, LLVMSub]) {
+        if !carries_out && !instruction.is_any_of(&[LLVMAdd, LLVMSub]) {
             continue;
         }
         let (Some(bits), &[left, right, ..]) = (operands[0].integer_bits(), &operands[..]) else {
@@ -41,19 +41,16 @@ pub(crate) fn protect(unit: &Unit<'_>) {
             }
         }
         for side in (0..2).filter(|&side| hidden[side]) {
-            let copy = Builder::before(unit, instruction).opaque_copy(unit, operands[side]);
-            instruction.set_operand(side, copy);
+            instruction.hide_operand(unit, side);
         }
     }
 }
 
-fn is(value: Value<'_>, opcodes: &[LLVMOpcode]) -> bool {
-    value.opcode().is_some_and(|own| opcodes.contains(&own))
-}
-
 /// The `i1` of which this is an extension.
 fn extended_flag(value: Value<'_>) -> Option<Value<'_>> {
-    let source = is(value, &[LLVMZExt, LLVMSExt]).then(|| value.operands()[0])?;
+    let source = value
+        .is_any_of(&[LLVMZExt, LLVMSExt])
+        .then(|| value.operands()[0])?;
     (source.integer_bits() == Some(1)).then_some(source)
 }
 
@@ -73,7 +70,9 @@ fn has_xor(flag: Value<'_>, depth: u32) -> bool {
 
 /// Whether a word of it could be the result of an addition once it is lowered.
 fn may_hold_a_sum(value: Value<'_>) -> bool {
-    value.is_instruction() && extended_flag(value).is_none() && !is(value, &[LLVMLoad, LLVMPHI])
+    value.is_instruction()
+        && extended_flag(value).is_none()
+        && !value.is_any_of(&[LLVMLoad, LLVMPHI])
 }
 
 /// Whether it adds or subtracts, and the back end may use the carry out of a word above the lowest.
@@ -91,7 +90,7 @@ fn carries_out(instruction: Value<'_>) -> bool {
                 let mut comparisons = value
                     .users()
                     .into_iter()
-                    .filter(|user| is(*user, &[LLVMICmp]));
+                    .filter(|user| user.is_any_of(&[LLVMICmp]));
                 comparisons.any(|comparison| comparison.operands().into_iter().any(wanted))
             };
             let is_step = matches!(operands[1].small_integer(), Some(1 | -1));
@@ -107,7 +106,7 @@ fn carries_out(instruction: Value<'_>) -> bool {
                 && instruction
                     .users()
                     .into_iter()
-                    .any(|user| is(user, &[LLVMICmp]))
+                    .any(|user| user.is_any_of(&[LLVMICmp]))
         }
         _ => false,
     }

@@ -18,7 +18,7 @@ const FILLING: &str = "llvm.sideeffect";
 /// Holds a block's address. That keeps it from being merged into the one before.
 const ADDRESS: &str = "rockernel.join";
 
-pub(crate) fn protect(unit: &Unit<'_>) -> Result<()> {
+pub(super) fn apply(unit: &Unit<'_>) -> Result<()> {
     // Else the back end would add the blocks around loops after this, when it moves code out of them.
     unit.run("function(loop-mssa(licm))")?;
     let instructions = unit.functions().into_iter().flat_map(Value::instructions);

@@ -17,7 +17,7 @@ const PRODUCTS: [&str; 2] = ["llvm.amdgcn.mfma.", "llvm.amdgcn.wmma."];
 const SUMS: usize = 2;
 
 /// Runs after optimisation. By then a check that ends the wave at once has no `unreachable`.
-pub(crate) fn protect(unit: &Unit<'_>, wave_size: u32) {
+pub(super) fn apply(unit: &Unit<'_>, wave_size: u32) {
     for function in unit.functions() {
         let code = function.instructions();
         if !code.iter().any(|end| end.opcode() == Some(LLVMUnreachable)) {

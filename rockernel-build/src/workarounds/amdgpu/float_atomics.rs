@@ -1,0 +1,47 @@
+//! Keeps LLVM's AMD back end from combining a wave's float atomics into one.
+//!
+//! Where all lanes name one cell, it adds up their values first, or multiplies a uniform value by the number of lanes.
+//! That rounds and overflows as no order of the single additions does. It leaves an address that differs between lanes
+//! alone, so each is made to look like one:
+//!
+//! ```text
+//! atomicrmw fadd ptr %cell, float %x    →    %own = call ptr asm "", "=v,0"(ptr %cell)
+//!                                            atomicrmw fadd ptr %own, float %x
+//! ```
+//!
+//! Integer atomics are still combined, and so are those of a kernel with `fast_math`.
+
+use llvm_sys::LLVMOpcode::LLVMAtomicRMW;
+use llvm_sys::core::*;
+
+use crate::ir::{Builder, Element, Unit, Value};
+
+/// The metadata of an atomic operation that may be combined. If LLVM drops it, only speed is lost.
+const MAY_COMBINE: &str = "rockernel.may_combine";
+
+/// Marks an atomic operation of a kernel that lets sums be reassociated.
+pub(crate) fn allow_combining<'ctx>(unit: &Unit<'ctx>, atomic: Value<'ctx>) {
+    assert!(atomic.is_instruction());
+    let empty = Value::of(unit.context.metadata_node(&[]));
+    // SAFETY: an instruction and a node of metadata.
+    unsafe {
+        LLVMSetMetadata(
+            atomic.raw(),
+            unit.context.get_kind_id(MAY_COMBINE),
+            empty.raw(),
+        )
+    };
+}
+
+pub(super) fn apply(unit: &Unit<'_>) {
+    let mark = unit.context.get_kind_id(MAY_COMBINE);
+    let instructions = unit.functions().into_iter().flat_map(Value::instructions);
+    for atomic in instructions.filter(|each| each.opcode() == Some(LLVMAtomicRMW)) {
+        // SAFETY: an instruction.
+        let may_combine = !unsafe { LLVMGetMetadata(atomic.raw(), mark) }.is_null();
+        if matches!(atomic.element(), Element::Float | Element::Double) && !may_combine {
+            let own = Builder::before(unit, atomic).divergent_copy(atomic.operands()[0]);
+            atomic.set_operand(0, own);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The workarounds for LLVM's AMD back end, and for AMD's hardware.
+
+mod add_carry;
+mod count_zeros;
+mod division;
+mod dot_operands;
+mod dot_products;
+mod dpp_combine;
+mod float_atomics;
+mod frame_index;
+mod mfma_exec;
+mod mixed_precision;
+mod scc_select;
+mod sdwa;
+mod sign_bytes;
+mod structurizer_phi;
+mod subtract_from_zero;
+mod uniform_mask;
+mod vopd_parity;
+
+use std::ffi::CStr;
+
+pub(crate) use float_atomics::allow_combining;
+use rockernel_code_object::{AmdTarget, Target};
+pub(super) use uniform_mask::without_workgroup_sizes;
+
+use super::Workaround::{self, *};
+use crate::error::Result;
+use crate::ir::Unit;
+
+/// The transformations that are off altogether.
+pub(super) const OPTIONS: [(Workaround, &CStr); 1] = [(Mul24, c"-amdgpu-codegenprepare-mul24=0")];
+
+/// The features that every function gets.
+pub(super) fn features(target: AmdTarget) -> String {
+    match DotProducts.is_on() {
+        true => features_with_dot_products(target) + dot_products::OFF,
+        false => features_with_dot_products(target),
+    }
+}
+
+fn features_with_dot_products(target: AmdTarget) -> String {
+    let generation = target.arch.generation();
+    let may_be_gfx950 = matches!(target.arch.name(), "gfx950" | "gfx9-4-generic");
+    let switches = [
+        (True16, generation >= 11, ",-real-true16"),
+        (Bitop3, generation < 11, ",-bitop3-insts"),
+        (PackedFloats, may_be_gfx950, ",-packed-fp32-ops"),
+    ];
+    let mut features = Target::Amd(target).llvm_features();
+    for (workaround, applies, switch) in switches {
+        if applies && workaround.is_on() {
+            features += switch;
+        }
+    }
+    features
+}
+
+pub(super) fn apply(unit: &Unit<'_>, target: AmdTarget) -> Result<()> {
+    let features = features_with_dot_products(target);
+    let passes: [(Workaround, &dyn Fn(&Unit<'_>)); _] = [
+        (AddCarry, &add_carry::apply),
+        (DotProducts, &|unit| dot_products::apply(unit, &features)),
+        (DotOperands, &dot_operands::apply),
+        (Division, &division::apply),
+        // It follows the divisions' rewrite, which makes shifts and extensions of its own.
+        (SignBytes, &sign_bytes::apply),
+        (Sdwa, &|unit| sdwa::apply(unit, target.arch)),
+        (DppCombine, &dpp_combine::apply),
+        (SubtractFromZero, &subtract_from_zero::apply),
+        (MixedPrecision, &mixed_precision::apply),
+        (FloatAtomics, &float_atomics::apply),
+        (CountZeros, &|unit| count_zeros::apply(unit, target.arch)),
+        (UniformMask, &uniform_mask::apply),
+        (FrameIndex, &frame_index::apply),
+        (MfmaExec, &|unit| mfma_exec::apply(unit, target.wave_size())),
+    ];
+    for (workaround, pass) in passes {
+        if workaround.is_on() {
+            pass(unit);
+        }
+    }
+    // These two need the control flow as it will stay.
+    if StructurizerPhi.is_on() {
+        structurizer_phi::apply(unit)?;
+    }
+    if SccSelect.is_on() {
+        scc_select::apply(unit);
+    }
+    Ok(())
+}
+
+/// Only RDNA 3's waves of 32 have dual issue with this fault.
+fn has_vopd_hazard(target: AmdTarget) -> bool {
+    target.arch.generation() == 11 && target.wave_size() == 32 && VopdParity.is_on()
+}
+
+pub(super) fn emit(unit: &Unit<'_>, target: AmdTarget) -> Result<Vec<u8>> {
+    if !has_vopd_hazard(target) {
+        return unit.emit();
+    }
+    let text = vopd_parity::mend(&unit.emit_assembly()?)?;
+    unit.assemble(&rename_maxima(&text), &features_with_dot_products(target))
+}
+
+pub(super) fn mend_assembly(text: &str, target: AmdTarget) -> Result<String> {
+    match has_vopd_hazard(target) {
+        true => vopd_parity::mend(text),
+        false => Ok(text.to_owned()),
+    }
+}
+
+/// A kernel that calls through a pointer is given the most registers that any function uses, by way of symbols.
+/// The empty module that carries the text to the assembler would set those to zero, so the text gets its own.
+fn rename_maxima(text: &str) -> String {
+    let mut renamed = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let directive = line.trim_start();
+        if directive.starts_with(".set ") || directive.starts_with(".amdhsa_") {
+            renamed += &line.replace("amdgpu.max_num_", "rockernel.max_num_");
+        } else {
+            renamed += line;
+        }
+    }
+    renamed
+}

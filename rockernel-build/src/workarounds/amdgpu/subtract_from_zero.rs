@@ -1,0 +1,52 @@
+//! Keeps LLVM's AMD back end from taking `0.0 - x` for `-x`. They differ where `x` is `0.0`.
+//!
+//! It does so when it folds the difference into the instruction that uses it. It also makes such a difference of
+//! `-x + 0.0`, `x * -2.0 + 0.0` and `x.mul_add(-1.0, 0.0)`. So every sum with `+0.0` is hidden from its users:
+//!
+//! ```text
+//! %d = fsub float 0.0, %x            %d = fsub float 0.0, %x
+//! %q = fdiv float %y, %d        →    %q = fdiv float %y, copy(%d)
+//! ```
+
+use llvm_sys::LLVMOpcode::*;
+
+use crate::ir::{Unit, Value};
+
+pub(super) fn apply(unit: &Unit<'_>) {
+    for sum in unit.functions().into_iter().flat_map(Value::instructions) {
+        let terms = match sum.opcode() {
+            Some(LLVMFAdd | LLVMFSub) => 0..2,
+            Some(LLVMCall) if sum.calls_intrinsic(&["llvm.fma.", "llvm.fmuladd."]) => 2..3,
+            _ => continue,
+        };
+        let has_zero = sum.operands()[terms]
+            .iter()
+            .any(|term| may_become_zero(*term, DEPTH));
+        if has_zero && !sum.ignores_the_sign_of_zero() {
+            sum.hide_from(unit, &sum.users());
+        }
+    }
+}
+
+/// How many operations deep a zero is looked for. Anything deeper is taken to hold one.
+const DEPTH: u32 = 16;
+
+/// Whether the back end may find a constant zero in it: by taking a vector apart, or by resolving a select.
+fn may_become_zero(value: Value<'_>, depth: u32) -> bool {
+    let parts = match value.opcode() {
+        Some(LLVMInsertElement | LLVMShuffleVector) => 0..2,
+        Some(LLVMExtractElement | LLVMFreeze) => 0..1,
+        Some(LLVMSelect) => 1..3,
+        _ => return value.holds_zero(),
+    };
+    let operands = value.operands();
+    // Two operands of each would take exponential time, so the budget is shared between them.
+    let depth_of_part = match value.opcode() {
+        Some(LLVMShuffleVector | LLVMSelect) => depth / 2,
+        _ => depth.saturating_sub(1),
+    };
+    depth == 0
+        || operands[parts]
+            .iter()
+            .any(|part| may_become_zero(*part, depth_of_part))
+}

@@ -1,0 +1,70 @@
+//! Keeps LLVM's back ends from code that is wrong, or that the hardware runs wrongly.
+//!
+//! [`Workaround`] lists them all. Where LLVM has a switch for the faulty transformation and it costs little, the
+//! transformation is off. Otherwise a pass rewrites the optimised IR so that the back end cannot apply it.
+
+mod amdgpu;
+mod machine_sink;
+mod nvptx;
+mod table;
+
+use std::ffi::CStr;
+
+pub(crate) use amdgpu::allow_combining;
+use rockernel_code_object::Target;
+pub(crate) use table::{Workaround, skip, skipped};
+
+use crate::error::Result;
+use crate::ir::Unit;
+
+/// The options that switch a transformation off for the whole process.
+pub(crate) fn llvm_options() -> impl Iterator<Item = &'static CStr> {
+    let options = amdgpu::OPTIONS.into_iter();
+    options.filter_map(|(workaround, option)| workaround.is_on().then_some(option))
+}
+
+/// The target's features, without those that LLVM or the hardware gets wrong.
+pub(crate) fn features(target: Target) -> String {
+    match target {
+        Target::Amd(target) => amdgpu::features(target),
+        // The oldest PTX that can take the address of a kernel's parameter and knows sm_90: CUDA 11.8.
+        Target::Nvidia(..=90) => "+ptx78".to_owned(),
+        Target::Nvidia(_) => target.llvm_features(),
+    }
+}
+
+/// Runs `optimise` with those facts withheld from which it would draw wrong conclusions.
+pub(crate) fn around_optimisation(
+    unit: &Unit<'_>,
+    optimise: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    amdgpu::without_workgroup_sizes(unit, optimise)
+}
+
+/// Rewrites an optimised module. No optimisation may follow, since it would undo the rewrites.
+pub(crate) fn apply(unit: &Unit<'_>, target: Target) -> Result<()> {
+    match target {
+        Target::Amd(target) => amdgpu::apply(unit, target)?,
+        Target::Nvidia(_) => nvptx::apply(unit)?,
+    }
+    if Workaround::MachineSink.is_on() {
+        machine_sink::apply(unit);
+    }
+    Ok(())
+}
+
+/// Generates an object file for AMD, and PTX for NVIDIA.
+pub(crate) fn emit(unit: &Unit<'_>, target: Target) -> Result<Vec<u8>> {
+    match target {
+        Target::Amd(target) => amdgpu::emit(unit, target),
+        Target::Nvidia(_) => unit.emit(),
+    }
+}
+
+/// Makes the changes to a listing that [`emit`] makes to the code.
+pub(crate) fn mend_assembly(text: &str, target: Target) -> Result<String> {
+    match target {
+        Target::Amd(target) => amdgpu::mend_assembly(text, target),
+        Target::Nvidia(_) => Ok(text.to_owned()),
+    }
+}

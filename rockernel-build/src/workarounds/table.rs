@@ -1,0 +1,107 @@
+//! The list of workarounds, and the switch with which a test leaves some out.
+
+use std::sync::OnceLock;
+
+use rockernel_settings::internal::SKIP_WORKAROUNDS;
+
+use crate::error::{Error, Result};
+
+/// Defines the enum, and the name by which each variant is skipped.
+macro_rules! workarounds {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// One fault, and what keeps it out of our code. The numbers are those of llvm-project's tracker.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Workaround {
+            $($(#[$doc])* $variant,)*
+        }
+
+        const NAMES: &[(&str, Workaround)] = &[$(($name, Workaround::$variant)),*];
+    };
+}
+
+workarounds! {
+    /// A load sinks below a barrier.
+    MachineSink = "machine-sink",
+
+    /// The carry out of an addition to a sum is lost or invented.
+    AddCarry = "add-carry",
+    /// gfx950's `v_bitop3` gets the wrong table where two operands share a part.
+    Bitop3 = "bitop3",
+    /// On gfx8, zero has 31 leading or trailing zeros in 64 bits: #216707.
+    CountZeros = "count-zeros",
+    /// A division that is done in fewer bits is off by one, or overflows: #203436, #204469.
+    Division = "division",
+    /// Dot products get constants and negations that the hardware reads otherwise.
+    DotOperands = "dot-operands",
+    /// Operations on products become dot products that they are not.
+    DotProducts = "dot-products",
+    /// A shuffle is merged into an instruction that permutes its other operand: #216835, #218393.
+    DppCombine = "dpp-combine",
+    /// A wave's float atomics become one, which rounds otherwise: #223608.
+    FloatAtomics = "float-atomics",
+    /// Computing a stack address overwrites SCC before it is read: #193498, #223789.
+    FrameIndex = "frame-index",
+    /// Matrix instructions overwrite lanes that have yet to report a panic.
+    MfmaExec = "mfma-exec",
+    /// A product that is rounded to `f16` loses the sign of its zero: #214544.
+    MixedPrecision = "mixed-precision",
+    /// A 64-bit multiply-add loses the mask of a 24-bit factor.
+    Mul24 = "mul24",
+    /// gfx950 can leave out half of a `v_pk_fma_f32`: ROCm/rocMLIR#2459.
+    PackedFloats = "packed-floats",
+    /// A uniform select reads a stale SCC.
+    SccSelect = "scc-select",
+    /// A 16-bit shift that is merged into its user extends its sign to 32 bits: #198491.
+    Sdwa = "sdwa",
+    /// `v_perm_b32` forgets bytes that are copies of a sign: #198708.
+    SignBytes = "sign-bytes",
+    /// A phi gets the value of an edge that was not taken.
+    StructurizerPhi = "structurizer-phi",
+    /// `0.0 - x` becomes `-x`.
+    SubtractFromZero = "subtract-from-zero",
+    /// Two 16-bit values are packed in one register, and one is lost.
+    True16 = "true16",
+    /// The work-item's index under a mask that differs between lanes is taken for uniform.
+    UniformMask = "uniform-mask",
+    /// RDNA 3 can read a stale register in a dual-issue pair: #220348.
+    VopdParity = "vopd-parity",
+
+    /// NVPTX gives a widened shift into the sign bit the wrong sign.
+    WideShift = "wide-shift",
+}
+
+/// One list serves the process, as LLVM's own options do.
+static SKIPPED: OnceLock<Vec<Workaround>> = OnceLock::new();
+
+impl Workaround {
+    pub(crate) fn is_on(self) -> bool {
+        !skipped().contains(&self)
+    }
+}
+
+/// The workarounds that this build leaves out.
+pub(crate) fn skipped() -> &'static [Workaround] {
+    SKIPPED.get().map_or(&[], Vec::as_slice)
+}
+
+/// Leaves out the workarounds in a list with commas. It must come before LLVM's first use.
+pub(crate) fn skip(names: &str) -> Result<()> {
+    let list = names.split(',').map(str::trim).map(by_name);
+    let list = list.collect::<Result<Vec<_>>>()?;
+    println!(
+        "cargo::warning={SKIP_WORKAROUNDS} leaves out {list:?}, so these kernels may be wrong"
+    );
+    SKIPPED.get_or_init(|| list);
+    Ok(())
+}
+
+fn by_name(name: &str) -> Result<Workaround> {
+    match NAMES.iter().find(|(known, _)| *known == name) {
+        Some(&(_, workaround)) => Ok(workaround),
+        None => Err(Error::UnknownWorkaround {
+            variable: SKIP_WORKAROUNDS,
+            name: name.to_owned(),
+            known: Vec::from_iter(NAMES.iter().map(|(known, _)| *known)).join(", "),
+        }),
+    }
+}
