@@ -3,6 +3,7 @@
 mod algorithms;
 mod archs;
 mod build_errors;
+mod forms;
 mod images;
 mod language;
 mod lines;
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
     tests.extend(archs::tests());
     tests.extend(algorithms::tests());
     tests.extend(traps::tests());
+    tests.extend(forms::tests());
     tests.extend(language::tests());
     tests.extend(math::tests());
     tests.extend(talk::tests());

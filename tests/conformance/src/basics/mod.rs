@@ -2,10 +2,13 @@
 
 mod atomics;
 mod barriers;
+mod expressions;
+mod forms;
 mod geometry;
 mod limits;
 mod parameters;
 mod traps;
+mod uniformity;
 
 use test_harness::Test;
 
@@ -17,6 +20,9 @@ pub fn tests() -> Vec<Test> {
         barriers::tests(),
         atomics::tests(),
         traps::tests(),
+        expressions::tests(),
+        uniformity::tests(),
+        forms::tests(),
     ]
     .concat()
 }

@@ -7,6 +7,9 @@ rockernel::module!();
 
 pub mod atomics;
 pub mod barriers;
+pub mod expressions;
+pub mod forms;
 pub mod geometry;
 pub mod parameters;
 pub mod traps;
+pub mod uniformity;

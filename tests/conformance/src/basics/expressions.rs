@@ -1,0 +1,104 @@
+//! Expressions that LLVM's back ends have computed wrongly, on every pair of their types' edge values.
+
+use std::fmt::Debug;
+
+use basics_kernels::expressions as kernels;
+use rockernel::{Bits, Buffer, f16, launch};
+use test_harness::{Outcome, Test, tests};
+
+use crate::support::{gpu, random};
+
+/// A type with values at which arithmetic tends to go wrong.
+trait Edges: Bits + Debug {
+    fn edges() -> Vec<Self>;
+}
+
+macro_rules! integer_edges {
+    ($($ty:ty)*) => {$(
+        impl Edges for $ty {
+            fn edges() -> Vec<Self> {
+                let small = [0, 1, 2, 3, 0x100, -1, -2, -3, -16, -256].map(|value: i64| value as Self);
+                let ends = [Self::MIN, Self::MIN + 1, Self::MAX - 1, Self::MAX];
+                let noise = random(Self::BITS.into()).take(18).map(|bits| bits as Self);
+                small.into_iter().chain(ends).chain(noise).collect()
+            }
+        }
+    )*};
+}
+
+integer_edges!(i8 u8 i16 i32 u32 i64);
+
+macro_rules! float_edges {
+    ($($ty:ty = $from:expr;)*) => {$(
+        impl Edges for $ty {
+            fn edges() -> Vec<Self> {
+                let positive = [0.0, 1e-40, 1e-7, 0.3, 1.0, 2.0, 65504.0, 1e38, f32::INFINITY];
+                positive.into_iter().flat_map(|value| [value, -value]).map($from).collect()
+            }
+        }
+    )*};
+}
+
+float_edges! {
+    f16 = f16::from_f32;
+    f32 = f32::from;
+    f64 = f64::from;
+}
+
+impl<T: Edges, const N: usize> Edges for [T; N] {
+    /// Each edge in the first place, with the same one in the others and then with the same neighbour.
+    fn edges() -> Vec<Self> {
+        let edges = T::edges();
+        let with_step = |first: usize, step: usize| {
+            std::array::from_fn(|k| edges[(first + step * k.min(1)) % edges.len()])
+        };
+        let steps = [0, 1, edges.len() - 1];
+        Vec::from_iter((0..edges.len()).flat_map(|first| steps.map(|step| with_step(first, step))))
+    }
+}
+
+/// Compares as text, which tells the two zeros apart and makes all NaNs alike.
+fn compare<A: Edges, B: Edges, Out: Bits + Debug>(
+    host: fn(A, B) -> Out,
+    launch: impl Fn(&Buffer<A>, &Buffer<B>, &mut Buffer<Out>) -> rockernel::Result<()>,
+) -> Outcome {
+    let pairs = A::edges()
+        .into_iter()
+        .flat_map(|a| B::edges().into_iter().map(move |b| (a, b)));
+    let (a, b): (Vec<A>, Vec<B>) = pairs.unzip();
+    let mut out = gpu().zeros(a.len())?;
+    launch(&gpu().upload(&a)?, &gpu().upload(&b)?, &mut out)?;
+    for ((a, b), got) in a.into_iter().zip(b).zip(out.to_vec()?) {
+        assert_eq!(
+            format!("{got:?}"),
+            format!("{:?}", host(a, b)),
+            "of {a:?} and {b:?}"
+        );
+    }
+    Ok(())
+}
+
+macro_rules! as_on_the_host {
+    ($($name:ident)*) => {
+        $(fn $name() -> Outcome {
+            compare(kernels::$name::host, |a, b, out| {
+                launch!(kernels::$name::each<<<a.len().div_ceil(64), 64>>>(a, b, out))
+            })
+        })*
+
+        pub fn tests() -> Vec<Test> {
+            tests![$($name),*]
+        }
+    };
+}
+
+as_on_the_host! {
+    divide_words divide_shifted_longs divide_bytes divide_samples divide_nibbles divide_longs divide_pairs
+    divide_three_bytes
+
+    pack_shifted pack_extended pack_long pack_quotient pack_halves widen_upper_byte scale_upper_byte
+
+    divide_by_difference divide_by_sum multiply_scaled_sum multiply_fused_sum multiply_half_difference
+    multiply_double_difference multiply_differences narrow_product narrow_negated_product narrow_products
+    widen_factors
+}

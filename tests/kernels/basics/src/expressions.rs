@@ -1,0 +1,83 @@
+//! Expressions that LLVM's back ends have computed wrongly. Each has a kernel to itself, since a second use of any part
+//! would hide the fault.
+
+use rockernel::prelude::*;
+
+/// Defines `NAME::host`, and the kernel `NAME::each` that applies it to pairs of elements.
+macro_rules! expressions {
+    ($($name:ident($a:ident: $A:ty, $b:ident: $B:ty) -> $Out:ty $body:block)*) => {$(
+        pub mod $name {
+            use super::*;
+
+            #[inline(always)]
+            pub fn host($a: $A, $b: $B) -> $Out $body
+
+            #[kernel]
+            pub fn each(a: &[$A], b: &[$B], out: Disjoint<$Out>) {
+                for (i, out) in out {
+                    *out = host(a[i], b[i]);
+                }
+            }
+        }
+    )*};
+}
+
+// Quotients that need one bit more than their operands. `| 1` keeps the divisor from zero.
+expressions! {
+    divide_words(a: i32, b: i32) -> i64 { i64::from(a) / i64::from(b | 1) }
+    divide_shifted_longs(a: i64, b: i64) -> i64 { (a >> 32) / (b >> 40 | 1) }
+    divide_bytes(a: i8, b: i8) -> i32 { i32::from(a) / i32::from(b | 1) }
+    divide_samples(a: i16, b: i16) -> i16 { (a >> 4) / (b >> 4 | 1) }
+    divide_nibbles(a: i8, b: i8) -> i8 { (a >> 4) / (b >> 4 | 1) }
+    divide_longs(a: i64, b: i64) -> [i64; 2] { [a.wrapping_div(b | 1), b.wrapping_rem(a | 1)] }
+    divide_pairs(a: [i16; 2], b: [i16; 2]) -> [i16; 2] { [0, 1].map(|k| (a[k] >> 3) / (b[k] >> 3 | 1)) }
+    divide_three_bytes(a: [u8; 3], b: [u8; 3]) -> u32 {
+        let widen = |bytes: [u8; 3]| {
+            let mut word = [0; 4];
+            word[..3].copy_from_slice(&bytes);
+            u32::from_le_bytes(word)
+        };
+        widen(a) % (widen(b) | 1)
+    }
+}
+
+// Bytes that hold only copies of a sign.
+expressions! {
+    pack_shifted(a: i32, _b: u32) -> u32 {
+        let shifted = (a >> 8).to_le_bytes();
+        let plain = a.to_le_bytes();
+        u32::from_le_bytes([shifted[2], plain[2], shifted[3], plain[3]])
+    }
+    pack_extended(a: u32, b: u32) -> u32 {
+        let extended = i32::from(((a >> 8) as i8) << 7).to_le_bytes();
+        u32::from_le_bytes([extended[1], extended[2], extended[3], b.to_le_bytes()[1]])
+    }
+    pack_long(a: i64, b: u32) -> u32 {
+        let shifted = (a >> 48).to_le_bytes();
+        let plain = b.to_le_bytes();
+        u32::from_le_bytes([shifted[3], plain[2], shifted[1], plain[0]])
+    }
+    pack_quotient(a: i32, b: u32) -> u32 {
+        let quotient = (a / 65536).to_le_bytes();
+        let plain = b.to_le_bytes();
+        u32::from_le_bytes([plain[3], quotient[2], plain[1], quotient[1]])
+    }
+    pack_halves(a: i16, b: i16) -> [i16; 2] { [a >> 8, b.swap_bytes()] }
+    widen_upper_byte(a: i16, b: u32) -> u32 { u32::from((a.wrapping_add(3) >> 8) as u16).wrapping_add(b) }
+    scale_upper_byte(a: i16, b: u32) -> u32 { u32::from((a.wrapping_mul(5) >> 8) as u16) ^ b }
+}
+
+// Zeros whose sign shows in what follows.
+expressions! {
+    divide_by_difference(a: f32, b: f32) -> f32 { b / (0.0 - a) }
+    divide_by_sum(a: f32, b: f32) -> f32 { b / (-a + 0.0) }
+    multiply_scaled_sum(a: f32, b: f32) -> f32 { b * (a * -2.0 + 0.0) }
+    multiply_fused_sum(a: f32, b: f32) -> f32 { b * a.mul_add(-1.0, 0.0) }
+    multiply_half_difference(a: f16, b: f16) -> f16 { (f16::ZERO - a) * b }
+    multiply_double_difference(a: f64, b: f64) -> f64 { (0.0 - a) * b }
+    multiply_differences(a: [f32; 2], b: [f32; 2]) -> [f32; 2] { [(0.0 - a[0]) * b[0], (b[0] - a[1]) * b[1]] }
+    narrow_product(a: f32, b: f32) -> f16 { f16::from_f32(a * b) }
+    narrow_negated_product(a: f32, b: f32) -> f16 { -f16::from_f32(a * b) }
+    narrow_products(a: [f32; 2], b: [f32; 2]) -> [f16; 2] { [0, 1].map(|k| f16::from_f32(a[k] * b[k])) }
+    widen_factors(a: f16, b: f32) -> f32 { a.to_f32() * b }
+}

@@ -1,0 +1,75 @@
+//! Code for which LLVM would choose an instruction form that the hardware runs otherwise than LLVM believes.
+
+use rockernel::prelude::*;
+
+/// Each result takes the neighbour's value as its second operand.
+#[kernel(workgroup_size = 64)]
+pub fn with_neighbour(x: &[u32], out: Disjoint<[u32; 4]>) {
+    for (i, out) in out {
+        let mine = x[i];
+        *out = [
+            mine.wrapping_sub(wave::shuffle_xor(mine, 1)),
+            mine << (wave::shuffle_xor(mine ^ 1, 1) & 31),
+            mine >> (wave::shuffle_xor(mine ^ 2, 1) & 31),
+            (mine as i32 >> (wave::shuffle_xor(mine ^ 3, 1) & 31)) as u32,
+        ];
+    }
+}
+
+/// The product is uniform, but lies in vector registers.
+#[kernel]
+pub fn count_zeros(x: &[f64], out: Scatter<u32>) {
+    out.set(0, (x[0] * x[1]).to_bits().leading_zeros());
+    out.set(1, (x[0] * x[2]).to_bits().trailing_zeros());
+}
+
+#[kernel]
+pub fn outer_product(a: &[[f32; 2]], b: &[[f32; 2]], out: Disjoint<[f32; 4]>) {
+    for (i, c) in out {
+        let column = a[i];
+        let row = b[i];
+        *c = core::array::from_fn(|k| column[k % 2].mul_add(row[k / 2], c[k]));
+    }
+}
+
+/// A filter whose last pair of taps is padded with a zero.
+#[kernel]
+pub fn filter(x: &[[f16; 2]], y: Disjoint<[f32; 2]>) {
+    let taps = [[0.25, 0.25], [0.5, 0.0]].map(|pair| pair.map(f16::from_f32));
+    for (i, y) in y {
+        let near = &x[2 * i..][..3];
+        *y = [0, 1]
+            .map(|k| math::dot_f16x2(taps[1], near[k + 1], math::dot_f16x2(taps[0], near[k], 0.0)));
+    }
+}
+
+#[kernel]
+pub fn dot_minus_sum(x: &[[f16; 2]], y: Disjoint<f32>) {
+    for (i, y) in y {
+        *y = math::dot_f16x2(x[i], x[i], -*y);
+    }
+}
+
+/// Many independent operations, which RDNA 3 issues in pairs.
+#[inline(always)]
+pub fn mixed(mut x: [f32; 8]) -> [f32; 8] {
+    for round in 1..4 {
+        x = core::array::from_fn(|k| {
+            let other = x[(k + round) % 8];
+            match (k + round) % 4 {
+                0 => x[k] - other,
+                1 => x[k] * 0.3,
+                2 => x[k].mul_add(other, x[(k + 5) % 8]),
+                _ => x[k] * other + 0.3,
+            }
+        });
+    }
+    x
+}
+
+#[kernel]
+pub fn dual_issue(x: Disjoint<[f32; 8]>) {
+    for (_, x) in x {
+        *x = mixed(*x);
+    }
+}

@@ -1,0 +1,115 @@
+//! Code that LLVM's AMD back end has got wrong for what it believed, or knew, to be the same in all lanes.
+
+use rockernel::prelude::*;
+
+// The work-item's index under a mask that differs between lanes, and whose low six bits are zero.
+
+#[kernel(workgroup_size = 128)]
+pub fn masked_load(rows: &[u32], table: &[u32], out: Scatter<u32>) {
+    let i = workitem::local_index();
+    out.set(i, table[i & (rows[i] as usize * 64)]);
+}
+
+/// The optimiser drops a broadcast of what it takes for uniform.
+#[kernel(workgroup_size = 128)]
+pub fn masked_broadcast(rows: &[u32], out: Scatter<u32>) {
+    let i = workitem::local_index();
+    out.set(i, wave::broadcast_first(i as u32 & (rows[i] << 6)));
+}
+
+/// If all lanes took the first arm together, some would write out of bounds: its check is optimised away.
+#[kernel(workgroup_size = 256)]
+pub fn masked_store(rows: &[u32], out: Scatter<u32>) {
+    let i = workitem::local_index();
+    let place = i & (rows[i] as usize * 64);
+    assert!(out.len() >= 130);
+    if place < 130 {
+        out.set(place, 7);
+    } else {
+        out.set(1, rows[0]);
+    }
+}
+
+// A choice between two locals that all lanes agree on, in a function that stays a call.
+
+pub trait Method {
+    fn run(&self, seed: usize, rounds: u32) -> u32;
+}
+
+#[derive(Debug)]
+pub struct Swapping;
+
+impl Method for Swapping {
+    fn run(&self, seed: usize, rounds: u32) -> u32 {
+        let mut even = [seed as u32; 50];
+        let mut odd = [0; 50];
+        for round in 0..rounds {
+            let (from, to) = if round % 2 == 0 {
+                (&even, &mut odd)
+            } else {
+                (&odd, &mut even)
+            };
+            for k in 0..50 {
+                to[k] = from[(k + seed) % 50].wrapping_mul(3) ^ k as u32;
+            }
+        }
+        even[seed % 50] ^ odd[7]
+    }
+}
+
+impl Method for () {
+    fn run(&self, _: usize, _: u32) -> u32 {
+        0
+    }
+}
+
+#[kernel]
+pub fn swap_buffers(rounds: u32, out: Disjoint<u32>) {
+    let method: &dyn Method = if rounds > 0 { &Swapping } else { &() };
+    for (i, out) in out {
+        *out = method.run(i, rounds);
+    }
+}
+
+/// Recursion keeps it a call.
+pub fn descend(depth: u32, group: &impl Fn() -> usize, i: usize) -> u32 {
+    let mut p = [1; 50];
+    let mut q = [2; 50];
+    (if group() > 0 { &mut p } else { &mut q })[i % 50] = 100;
+    let below = if depth > 0 {
+        descend(depth - 1, group, i) % 7
+    } else {
+        0
+    };
+    p[i * 3 % 50] * 1000 + q[(i * 7 + below as usize) % 50]
+}
+
+#[kernel(stack_size = 4096)]
+pub fn choose_by_group(depth: u32, out: Disjoint<u32>) {
+    for (i, out) in out {
+        *out = descend(depth, &|| workgroup::id().x as usize, i);
+    }
+}
+
+// Floats that all lanes add to one cell.
+
+#[kernel]
+pub fn add_to_totals(step: f32, narrow: &[Atomic<f32>], wide: &[Atomic<f64>]) {
+    narrow[0].fetch_add(step);
+    narrow[1].fetch_sub(step);
+    wide[0].fetch_add(f64::from(step) / 3.0);
+}
+
+#[kernel]
+pub fn add_each_to_total(steps: &[f32], total: &[Atomic<f32>]) {
+    total[0].fetch_add(steps[workitem::local_index()]);
+}
+
+#[kernel]
+pub fn add_in_lds(step: f32, out: Scatter<f32>, #[shared] total: Shared<Atomic<f32>, 1>) {
+    total[0].store(0.0);
+    workgroup::barrier();
+    total[0].fetch_add(step);
+    workgroup::barrier();
+    out.set(0, total[0].load());
+}

@@ -1,0 +1,99 @@
+//! Instruction forms that the hardware runs otherwise than LLVM believes. No image may hold one.
+
+use regex_lite::Regex;
+use test_harness::{Outcome, Test, tests, tools};
+
+use crate::images::{self, FAMILIES, count};
+
+pub fn tests() -> Vec<Test> {
+    tests![
+        no_reversed_operation_takes_a_shuffle,
+        no_dot_product_has_a_constant_pair_or_a_negated_sum,
+        gfx8_saturates_a_count_of_zeros,
+        gfx950_has_no_packed_floats,
+        no_pair_of_rdna_3_reads_two_registers_of_one_parity,
+    ]
+}
+
+const BASICS: &str = "basics-kernels";
+
+fn amd() -> impl Iterator<Item = &'static str> {
+    FAMILIES
+        .into_iter()
+        .filter(|target| target.starts_with("gfx"))
+}
+
+fn assert_none(code: &[String], pattern: &str, target: &str) -> Outcome {
+    let pattern = Regex::new(pattern)?;
+    let found = code.iter().find(|line| pattern.is_match(line));
+    assert_eq!(found, None, "{target}");
+    Ok(())
+}
+
+/// The hardware exchanges the operands first, and so permutes the other one: llvm-project#216835.
+fn no_reversed_operation_takes_a_shuffle() -> Outcome {
+    for target in amd() {
+        let code = images::instructions(BASICS, target, "forms::with_neighbour")?;
+        assert!(count(&code, "_dpp") >= 4, "{target}: {code:#?}");
+        assert_none(&code, r"^v_\w+rev_\w*dpp", target)?;
+    }
+    Ok(())
+}
+
+fn no_dot_product_has_a_constant_pair_or_a_negated_sum() -> Outcome {
+    for target in amd().filter(|&target| target != "gfx803") {
+        for kernel in ["forms::filter", "forms::dot_minus_sum"] {
+            let code = images::instructions(BASICS, target, kernel)?;
+            assert!(count(&code, "dot2") > 0, "{target}: {code:#?}");
+            // An inline constant is printed as a decimal number, and a literal in hexadecimal.
+            assert_none(&code, r"dot2\w* v\d+, (\w+, )?-?[\d.]+\b", target)?;
+            assert_none(&code, r"dot2.*neg_hi:\[.,.,1\]", target)?;
+        }
+    }
+    Ok(())
+}
+
+/// A half without ones counts as -1, which must stay the greater when 32 is added: llvm-project#216707.
+fn gfx8_saturates_a_count_of_zeros() -> Outcome {
+    let code = images::instructions(BASICS, "gfx803", "forms::count_zeros")?;
+    assert!(
+        count(&code, "v_ffbh_u32") > 0 && count(&code, "v_ffbl_b32") > 0,
+        "{code:#?}"
+    );
+    assert_none(
+        &code,
+        r"^v_add_u32\w* v\d+, \S+, (32, v\d+|v\d+, 32)$",
+        "gfx803",
+    )
+}
+
+fn gfx950_has_no_packed_floats() -> Outcome {
+    let code = |target| images::instructions(BASICS, target, "forms::outer_product");
+    assert!(count(&code("gfx942")?, "v_pk_fma_f32") > 0);
+    assert_none(&code("gfx950")?, r"^v_pk_\w+_f32", "gfx950")
+}
+
+/// The fields are read from the encoding, as the RDNA 3 guide lays it out: llvm-project#220348.
+fn no_pair_of_rdna_3_reads_two_registers_of_one_parity() -> Outcome {
+    const FIRST_VGPR: u32 = 256;
+    let pair = Regex::new(r"v_dual_.*// \w+: (\w{8}) (\w{8})")?;
+    for package in [BASICS, "rockernel-algorithms"] {
+        let text = tools::disassemble(&images::image(package, "gfx1100")?)?;
+        let mut pairs = 0;
+        for found in pair.captures_iter(&text) {
+            let x = u32::from_str_radix(&found[1], 16)?;
+            let y = u32::from_str_radix(&found[2], 16)?;
+            let first_are_vgprs = x & y & FIRST_VGPR != 0;
+            let both_have_a_second = !found[0].contains("v_dual_mov_b32");
+            assert!(!first_are_vgprs || (x ^ y) & 1 == 1, "{}", &found[0]);
+            assert!(
+                !both_have_a_second || (x ^ y) >> 9 & 1 == 1,
+                "{}",
+                &found[0]
+            );
+            pairs += 1;
+        }
+        assert!(pairs > 0, "{package} has lost dual issue");
+    }
+    Ok(())
+}
