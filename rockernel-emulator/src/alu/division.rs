@@ -9,42 +9,36 @@ fn step<F: Float>() -> i32 {
 
 /// Scales `value`, which is the numerator or the denominator, so that Newton's iteration meets no
 /// subnormal. The flag says that the quotient comes out scaled.
+///
+/// The manuals ask whether the quotient would be subnormal. The hardware only compares the exponent
+/// fields, and scales the quotient as soon when it is tiny as when it is huge.
 pub(super) fn scale<F: Float>(value: F, denominator: F, numerator: F) -> (F, bool) {
-    let (n, d, step) = (numerator.widen(), denominator.widen(), step::<F>());
-    if n == 0.0 || d == 0.0 {
-        return (F::narrow(f64::NAN), n != d);
-    }
-    let (huge, tiny) = if F::MANTISSA_BITS == 52 {
-        (768, 53)
+    let step = step::<F>();
+    let far_apart = if F::MANTISSA_BITS == 52 { 768 } else { 96 };
+    let gap = numerator.exponent() - denominator.exponent();
+    let is_reciprocal_tiny = denominator.exponent() >= 2 * F::BIAS - 1;
+    let is_numerator_tiny = numerator.exponent() <= F::MANTISSA_BITS as i32 + 1;
+    let [numerator_by, denominator_by] = if gap >= far_apart {
+        [0, step]
+    } else if gap <= -far_apart && is_reciprocal_tiny {
+        [0, -step]
+    } else if gap <= -far_apart {
+        [step, 0]
+    } else if is_reciprocal_tiny {
+        [-step, -step]
+    } else if denominator.exponent() == 0 || is_numerator_tiny {
+        [step, step]
     } else {
-        (96, 23)
+        [0, 0]
     };
-    let subnormal = |x: f64| x.abs() < power_of_two(1 - F::BIAS);
-    let only = |operand: F, by| {
-        (
-            if value == operand {
-                ldexp(value, by)
-            } else {
-                value
-            },
-            true,
-        )
-    };
-    if numerator.exponent() - denominator.exponent() >= huge {
-        only(denominator, step)
-    } else if subnormal(d) {
-        (ldexp(value, step), false)
-    } else if subnormal(1.0 / d) && subnormal(n / d) {
-        only(denominator, -step)
-    } else if subnormal(1.0 / d) {
-        (ldexp(value, -step), false)
-    } else if subnormal(n / d) {
-        only(numerator, step)
-    } else if numerator.exponent() <= tiny {
-        (ldexp(value, step), false)
+    let scaled = if numerator.magnitude() == 0 || denominator.magnitude() == 0 {
+        F::from_raw(F::SIGN | F::INFINITY | F::QUIET)
+    } else if value.raw() == denominator.raw() {
+        ldexp(value, denominator_by)
     } else {
-        (value, false)
-    }
+        ldexp(value, numerator_by)
+    };
+    (scaled, numerator_by != denominator_by)
 }
 
 /// The last step of a scaled division: `a * b + c` with the scaling undone, rounded once.

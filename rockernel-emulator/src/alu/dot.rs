@@ -1,5 +1,6 @@
 //! Dot products and sums of absolute differences, over the parts of a register.
 
+use super::half_dot::{Factors, Sum, add_products};
 use super::minifloat::{Bf16, F16};
 use super::operations;
 use super::value::{Saturate, Variant};
@@ -37,8 +38,14 @@ fn add_unsigned(sum: i64, c: u32, Saturate(saturate): Saturate) -> u32 {
     }) as u32
 }
 
-fn dot2(a: [f64; 2], b: [f64; 2], c: f64) -> f64 {
-    a[0] * b[0] + a[1] * b[1] + c
+#[inline(never)]
+fn dot_f16(a: [F16; 2], b: [F16; 2], c: f64, sum: Sum) -> f64 {
+    add_products(a.map(F16::get), b.map(F16::get), c, Factors::F16, sum)
+}
+
+#[inline(never)]
+fn dot_bf16(a: [Bf16; 2], b: [Bf16; 2], c: f64, sum: Sum) -> f64 {
+    add_products(a.map(Bf16::get), b.map(Bf16::get), c, Factors::Bf16, sum)
 }
 
 /// If `masked`, bytes that are zero in `b` do not count.
@@ -74,17 +81,15 @@ operations! {
     sparse "v_dot8_i32_iu4" (a: u32, b: u32, c: i32, signed: Variant, s: Saturate) -> i32 {
         add_signed(dot(a, b, 4, signed.0), c, s)
     }
-    sparse "v_dot2_f32_f16" (a: [F16; 2], b: [F16; 2], c: f32) -> f32 {
-        dot2(a.map(F16::get), b.map(F16::get), c.into()) as f32
-    }
-    sparse "v_dot2_f32_bf16" (a: [Bf16; 2], b: [Bf16; 2], c: f32) -> f32 {
-        dot2(a.map(Bf16::get), b.map(Bf16::get), c.into()) as f32
-    }
-    sparse "v_dot2_f16_f16" (a: [F16; 2], b: [F16; 2], c: F16) -> F16 {
-        F16::new(dot2(a.map(F16::get), b.map(F16::get), c.get()))
-    }
+    sparse "v_dot2_f32_f16" (a: [F16; 2], b: [F16; 2], c: f32) -> f32 { dot_f16(a, b, c.into(), Sum::F32) as f32 }
+    sparse "v_dot2_f32_bf16" (a: [Bf16; 2], b: [Bf16; 2], c: f32) -> f32 { dot_bf16(a, b, c.into(), Sum::F32) as f32 }
+    sparse "v_dot2_f16_f16" (a: [F16; 2], b: [F16; 2], c: F16) -> F16 { F16::new(dot_f16(a, b, c.get(), Sum::F16)) }
     sparse "v_dot2_bf16_bf16" (a: [Bf16; 2], b: [Bf16; 2], c: Bf16) -> Bf16 {
-        Bf16::new(dot2(a.map(Bf16::get), b.map(Bf16::get), c.get()))
+        Bf16::new(dot_bf16(a, b, c.get(), Sum::Bf16))
+    }
+    // CDNA 3's `v_dot2_f32_f16`. AMD does not say how the hardware rounds it.
+    sparse "v_dot2_nearest_f32_f16" (a: [F16; 2], b: [F16; 2], c: f32) -> f32 {
+        (a[0].get() * b[0].get() + a[1].get() * b[1].get() + f64::from(c)) as f32
     }
 
     sparse "v_sad_u8" (a: u32, b: u32, c: u32, s: Saturate) -> u32 { add_unsigned(sad(a, b, false), c, s) }

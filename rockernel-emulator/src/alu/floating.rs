@@ -1,6 +1,7 @@
 //! Vector floating-point arithmetic.
 //!
-//! Approximate instructions give the nearest value here; a GPU's may differ within its stated error.
+//! Approximate instructions give the nearest value here, except `v_log_f32`. A GPU's may differ within its
+//! stated error.
 
 use super::division::{fixup, scale, trig_preop, unscale};
 use super::float::{Float, chain, fract, frexp, ldexp, max, median, min, sine};
@@ -11,6 +12,19 @@ use super::operations;
 #[inline(always)]
 fn transcendental(x: f32, f: impl Fn(f64) -> f64) -> f32 {
     (f(x.flushed().into()) as f32).flushed()
+}
+
+/// `v_log_f32`, which on RDNA 3 adds the exponent to a fixed-point logarithm of the mantissa, and rounds
+/// the sum down. Between 1/2 and 2 the error of its polynomial outweighs that, and the nearest value is
+/// the better guess.
+fn log2(x: f32) -> f32 {
+    let exact = f64::from(x.flushed()).log2();
+    let nearest = exact as f32;
+    if exact.abs() > 1.0 && f64::from(nearest) > exact {
+        nearest.next_down()
+    } else {
+        nearest
+    }
 }
 
 /// A cube map's face, its two coordinates, and the major axis.
@@ -56,7 +70,7 @@ operations! {
     dense "v_sqrt_f32" (a: f32) -> f32 { a.flushed().sqrt() }
     dense "v_rsq_f32" (a: f32) -> f32 { transcendental(a, |x| 1.0 / x.sqrt()) }
     sparse "v_exp_f32" (a: f32) -> f32 { transcendental(a, f64::exp2) }
-    sparse "v_log_f32" (a: f32) -> f32 { transcendental(a, f64::log2) }
+    sparse "v_log_f32" (a: f32) -> f32 { log2(a) }
     sparse "v_sin_f32" (a: f32) -> f32 { sine(a.into(), 0) as f32 }
     sparse "v_cos_f32" (a: f32) -> f32 { sine(a.into(), 1) as f32 }
     dense "v_ldexp_f32" (a: f32, b: i32) -> f32 { ldexp(a, b) }

@@ -10,6 +10,7 @@ mod division;
 mod dot;
 pub(crate) mod float;
 mod floating;
+pub(crate) mod half_dot;
 mod integer;
 pub(crate) mod minifloat;
 pub(crate) mod rounding;

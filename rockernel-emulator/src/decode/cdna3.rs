@@ -29,6 +29,8 @@ pub(super) static ISA: Isa = Isa {
     d16_keeps: false,
     ds_compares_first: true,
     permute_span: 64,
+    swaps_shift_sources: true,
+    has_rdna3_dots: false,
     has_sdwa: true,
     has_dpp8: false,
     dpp,
@@ -62,6 +64,8 @@ const RESPELLINGS: &[(&str, &str)] = &[
     ("v_addc_co", "v_add_co_ci"), ("v_subb_co", "v_sub_co_ci"), ("v_subbrev_co", "v_subrev_co_ci"),
     ("v_mul_legacy", "v_mul_dx9_zero"), ("_legacy", ""),
     ("v_dot2c", "v_dot2acc"), ("v_dot4c", "v_dot4acc"), ("v_dot8c", "v_dot8acc"),
+    // These round differently from RDNA 3's instructions of the same names.
+    ("v_dot2_f32", "v_dot2_nearest_f32"), ("v_dot2acc_f32", "v_dot2acc_nearest_f32"),
 
     ("ds_read", "ds_load"), ("ds_write", "ds_store"), ("ds_wrxchg", "ds_storexchg"), ("ds_cmpst", "ds_cmpstore"),
     ("2st64_", "_2addr_stride64_"), ("load2_", "load_2addr_"), ("store2_", "store_2addr_"), ("xchg2_", "xchg_2addr_"),

@@ -7,6 +7,7 @@
 mod buffer;
 mod cdna3;
 mod dpp;
+mod errata;
 mod matrix;
 mod memory;
 mod operand;
@@ -81,6 +82,10 @@ struct Isa {
     ds_compares_first: bool,
     /// How many lanes `ds_permute` and `ds_bpermute` reach across.
     permute_span: u32,
+    /// Whether DPP applies to the second source of `v_lshlrev` and its kin.
+    swaps_shift_sources: bool,
+    /// Whether packed dot products repeat their inline constants, and can take their accumulator's magnitude.
+    has_rdna3_dots: bool,
     has_sdwa: bool,
     has_dpp8: bool,
     /// The source lane for a DPP control that is not common to all archs.

@@ -176,6 +176,9 @@ impl Decoder<'_> {
                 Type::F32 => low << 31,
                 _ => 0,
             };
+            if source.ty == Type::F32 && self.isa.has_rdna3_dots {
+                source.clear = high << 31;
+            }
             let takes_high = halves.takes_high.map(|sources| bit(sources, slot));
             if name.starts_with("v_dot2") && slot < 2 && takes_high != [false, true] {
                 source.select = Select::Halves(takes_high.map(Field::half));

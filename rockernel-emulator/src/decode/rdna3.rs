@@ -31,6 +31,8 @@ pub(super) static ISA: Isa = Isa {
     d16_keeps: true,
     ds_compares_first: false,
     permute_span: 32,
+    swaps_shift_sources: false,
+    has_rdna3_dots: true,
     has_sdwa: false,
     has_dpp8: true,
     dpp,

@@ -1,6 +1,7 @@
 //! The vector encodings VOP1, VOP2, VOPC and VOP3, with their SDWA and DPP forms.
 
 use super::dpp::DPP16;
+use super::errata;
 use super::operand::{LITERAL, V0};
 use super::scalar::SPLIT_OFFSETS;
 use super::{Decoded, Decoder, Encoding, Refusal, UNKNOWN, bit, bits};
@@ -342,6 +343,12 @@ impl Decoder<'_> {
             },
             permutation: fields.permutation,
         };
+        if let Some(permutation) = &mut op.permutation {
+            permutation.source = errata::dpp_source(self.isa, name);
+        }
+        if self.isa.has_rdna3_dots && name.starts_with("v_dot2") {
+            errata::repeat_dot_constants(&mut op, name, fields.sources)?;
+        }
         op.note_modifiers();
         Ok(op)
     }

@@ -1,9 +1,11 @@
 //! Matrix multiply-accumulate: WMMA and MFMA.
 //!
-//! Products of inputs narrower than f32 are summed in f64 and rounded once. AMD does not say how
-//! the hardware rounds them.
+//! WMMA adds its products of half floats two at a time, as RDNA 3's dot products do. MFMA sums those of
+//! inputs narrower than f32 in f64 and rounds once: AMD does not say how that hardware rounds them.
 
 use super::wave::Wave;
+use crate::alu::half_dot::{Factors, Sum, add_products};
+use crate::alu::host_has_vectors;
 use crate::alu::minifloat::{BF8, BRAIN, Bf16, F16, FP8, HALF};
 use crate::op::{Element, Field, Layout, MatrixOp, MatrixOperand, Place};
 
@@ -104,6 +106,60 @@ fn rearranged(lane: usize, pattern: u8) -> usize {
     }
 }
 
+/// Adds a row of A times all of B to a row of a WMMA's sums. Both inputs are indexed by depth first.
+#[inline(always)]
+fn add_wmma_row(sums: &mut [f64], row: usize, [a, b]: [&[f64]; 2], factors: Factors, sum: Sum) {
+    const SIZE: usize = 16;
+    for (a, b) in a.chunks_exact(2 * SIZE).zip(b.chunks_exact(2 * SIZE)) {
+        let left = [a[row], a[SIZE + row]];
+        for (column, total) in sums[..SIZE].iter_mut().enumerate() {
+            *total = add_products(left, [b[column], b[SIZE + column]], *total, factors, sum);
+        }
+    }
+}
+
+/// [`add_wmma_row`] for an `f32` accumulator, with the host's vector instructions.
+///
+/// # Safety
+///
+/// [`host_has_vectors`] must hold.
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
+unsafe fn add_wmma_row_quickly(sums: &mut [f64], row: usize, inputs: [&[f64]; 2], of: Factors) {
+    match of {
+        Factors::F16 => add_wmma_row(sums, row, inputs, Factors::F16, Sum::F32),
+        Factors::Bf16 => add_wmma_row(sums, row, inputs, Factors::Bf16, Sum::F32),
+    }
+}
+
+/// The formats of a WMMA of half floats, or `None` for any other instruction.
+fn wmma_formats(op: &MatrixOp) -> Option<(Factors, Sum)> {
+    let factors = match (op.layout, op.operands[0].element) {
+        (Layout::Wmma { .. }, Element::F16) => Factors::F16,
+        (Layout::Wmma { .. }, Element::Bf16) => Factors::Bf16,
+        _ => return None,
+    };
+    let sum = match op.operands[2].element {
+        Element::F16 => Sum::F16,
+        Element::Bf16 => Sum::Bf16,
+        _ => Sum::F32,
+    };
+    Some((factors, sum))
+}
+
+/// Adds a row of A times all of B to a row of sums, one product after the other.
+fn add_row(op: &MatrixOp, sums: &mut [f64], row: usize, [a, b]: [&[f64]; 2]) {
+    for (a, b) in a.chunks_exact(op.size).zip(b.chunks_exact(op.size)) {
+        let x = a[row];
+        for (sum, &y) in sums.iter_mut().zip(b) {
+            *sum = match op.operands[0].element {
+                Element::F64 => x.mul_add(y, *sum),
+                Element::F32 => (x as f32).mul_add(y as f32, *sum as f32).into(),
+                _ => x * y + *sum,
+            };
+        }
+    }
+}
+
 /// Runs on all lanes, whatever EXEC says.
 #[inline(never)]
 pub(super) fn execute(wave: &mut Wave, op: &MatrixOp) {
@@ -169,15 +225,14 @@ pub(super) fn execute(wave: &mut Wave, op: &MatrixOp) {
         for (column, sum) in sums[..size].iter_mut().enumerate() {
             *sum = read(wave, &c, (lane + column, item));
         }
-        for start in (copy * depth..(copy + 1) * depth).map(|line| line * size) {
-            let x = left[start + row];
-            for (sum, &y) in sums.iter_mut().zip(&right[start..][..size]) {
-                *sum = match a.element {
-                    Element::F64 => x.mul_add(y, *sum),
-                    Element::F32 => (x as f32).mul_add(y as f32, *sum as f32).into(),
-                    _ => x * y + *sum,
-                };
-            }
+        let inputs = [&left, &right].map(|all| &all[copy * depth * size..][..depth * size]);
+        match wmma_formats(op) {
+            // SAFETY: the host has the vector instructions.
+            Some((factors, Sum::F32)) if host_has_vectors() => unsafe {
+                add_wmma_row_quickly(&mut sums, row, inputs, factors);
+            },
+            Some((factors, sum)) => add_wmma_row(&mut sums, row, inputs, factors, sum),
+            None => add_row(op, &mut sums, row, inputs),
         }
         rows.push((lane, item, sums));
     }

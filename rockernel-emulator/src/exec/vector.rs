@@ -150,7 +150,8 @@ fn compute(wave: &Wave, op: &VectorOp, operands: &mut [[Row; 2]; 3], outputs: &m
     for (slot, room) in operands.iter_mut().enumerate().take(op.count.into()) {
         let source = &op.sources[slot];
         rows[slot] = if modified >> slot & 1 != 0 {
-            let permutation = op.permutation.as_deref().filter(|_| slot == 0);
+            let permutation = op.permutation.as_deref();
+            let permutation = permutation.filter(|moves| usize::from(moves.source) == slot);
             active &= gather(wave, source, permutation, unusual, room);
             room
         } else {

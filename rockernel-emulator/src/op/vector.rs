@@ -3,9 +3,11 @@
 use super::{Dest, Field, Place, Scalar, Source};
 use crate::alu;
 
-/// Makes each lane read its first operand from another lane.
+/// Makes each lane read an operand from another lane.
 #[derive(Clone, Debug)]
 pub(crate) struct Permutation {
+    /// Which of the operation's sources it applies to.
+    pub source: u8,
     pub from: [u8; 64],
     /// The lanes that have a lane to read from.
     pub valid: u64,
@@ -19,6 +21,7 @@ pub(crate) struct Permutation {
 impl Permutation {
     pub fn new(from: impl Fn(u32) -> Option<u32>, zero_fill: bool, read_inactive: bool) -> Self {
         let mut this = Self {
+            source: 0,
             from: [0; 64],
             valid: 0,
             enabled: !0,
@@ -69,7 +72,8 @@ impl VectorOp {
         let modified: u8 = sources
             .map(|(slot, source)| u8::from(!source.is_plain()) << slot)
             .sum();
-        self.modified = modified | u8::from(self.permutation.is_some());
+        let permuted = self.permutation.as_ref().map(|moves| 1 << moves.source);
+        self.modified = modified | permuted.unwrap_or(0);
         self.simple = self.modified | self.output_scale == 0
             && !self.clamp
             && self.dest.field == Field::WHOLE;

@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Test> {
         misaligned_atomics_and_scalar_loads_are_errors,
         code_and_arguments_are_read_only,
         wild_jumps_traps_and_unknown_instructions_are_errors,
+        a_constant_that_the_manual_leaves_in_doubt_is_refused,
         random_machine_code_never_harms_the_host,
     ]
 }
@@ -138,6 +139,15 @@ fn wild_jumps_traps_and_unknown_instructions_are_errors() -> Outcome {
         ("s_sethalt 1", &["cannot execute `s_sethalt`"]),
         (".long 0xffffffff", &["unknown instruction", "ffffffff"]),
     ])
+}
+
+fn a_constant_that_the_manual_leaves_in_doubt_is_refused() -> Outcome {
+    let rig = kernel(Arch::Gfx1100, "v_dot2_f32_f16 v2, 0.5, v1, v2")?;
+    assert_fails(
+        rig.run("test", [1, 1], [64, 1], &arguments![0u64, 0u64]),
+        &["cannot execute `v_dot2_f32_f16`", "a float constant"],
+    );
+    Ok(())
 }
 
 /// The kernels get mapped memory with a guard on each side, which must not change.

@@ -116,13 +116,25 @@ impl<T: Rounded> Placed<T> {
         Ok(if transposed { view.t() } else { view })
     }
 
-    /// Checks that the matrix has these values, rounded, and that the rest is untouched.
-    pub fn holds(&mut self, expected: &Array2<f64>, what: impl std::fmt::Debug) -> Outcome {
+    /// Checks that the matrix has these values, give or take `slack` and then rounded, and that the rest
+    /// is untouched.
+    pub fn holds(
+        &mut self,
+        expected: &Array2<f64>,
+        slack: f64,
+        what: impl std::fmt::Debug,
+    ) -> Outcome {
         inner(&mut self.host, self.place).assign(expected);
         for (index, (actual, &expected)) in self.array.to_vec()?.iter().zip(&self.host).enumerate()
         {
-            let (actual, expected) = (actual.exact(), T::round(expected).exact());
-            if actual != expected && !(actual.is_nan() && expected.is_nan()) {
+            let actual = actual.exact();
+            let [least, most] = [-slack, slack].map(|by| T::round(expected + by).exact());
+            let is_right = if expected.is_nan() {
+                actual.is_nan()
+            } else {
+                (least..=most).contains(&actual)
+            };
+            if !is_right {
                 let (name, shape) = (std::any::type_name::<T>(), self.host.dim());
                 let place = format!("{name} {index} of {shape:?}");
                 return Err(format!("{what:?}: {place} is {actual}, not {expected}").into());

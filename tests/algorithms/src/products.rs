@@ -25,6 +25,20 @@ pub fn tests() -> Vec<Test> {
     ]
 }
 
+/// How far a sum of products of small integers of type `T` may be from the exact one.
+///
+/// RDNA 3's matrix cores lose a few units in the last place of a partial sum whenever signs differ. The
+/// slack is far more than that, and far less than the 1/2 by which a wrong term would change a result.
+/// Everything else must be exact.
+fn slack<T>(gpu: &Device) -> f64 {
+    let is_rdna_3 = gpu.properties().arch.starts_with("gfx11");
+    if is_rdna_3 && size_of::<T>() == 2 {
+        1.0 / 64.0
+    } else {
+        0.0
+    }
+}
+
 /// A matrix, a matrix to multiply it by, and one to add, with `alpha` and `beta`.
 struct Case {
     matrices: [Array2<f64>; 3],
@@ -75,7 +89,7 @@ impl Case {
         let ([mut a, mut b], mut c, expected) = self.upload::<T, C>(gpu)?;
         let [alpha, beta] = self.scale.map(Rounded::round);
         gemm(gpu, alpha, &a.view()?, &b.view()?, beta, &mut c.view()?)?;
-        c.holds(&expected, self.describe())
+        c.holds(&expected, slack::<T>(gpu), self.describe())
     }
 
     fn gemv<T: Real + Rounded>(&self, gpu: &Device) -> Outcome {
@@ -83,7 +97,7 @@ impl Case {
         let [alpha, beta] = self.scale.map(<T as Rounded>::round);
         let (x, mut line) = (x.view()?.index_axis(1, 0)?, y.view()?.index_axis(1, 0)?);
         gemv(gpu, alpha, &a.view()?, &x, beta, &mut line)?;
-        y.holds(&expected, self.describe())
+        y.holds(&expected, 0.0, self.describe())
     }
 }
 
@@ -182,9 +196,11 @@ fn gemm_is_exact_with_two_squares_for_every_compute_unit() -> Outcome {
         for b in [by_columns.t(), by_columns.t().to_array(gpu)?.view()] {
             let mut c = Array::<f32>::zeros(gpu, &[rows, columns])?;
             gemm(gpu, 1.0, &a, &b, 0.0, &mut c)?;
+            let slack = slack::<T>(gpu) as f32;
             for (i, row) in c.to_vec()?.chunks(columns).enumerate() {
+                let mut pairs = row.iter().zip(sums[i % 7 * 11..][..11].iter().cycle());
                 assert!(
-                    row == &sums[i % 7 * 11..][..11].repeat(columns / 11 + 1)[..columns],
+                    pairs.all(|(actual, sum)| (actual - sum).abs() <= slack),
                     "row {i}"
                 );
             }

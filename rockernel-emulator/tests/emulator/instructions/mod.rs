@@ -1,7 +1,8 @@
 //! Every instruction that the emulator executes, on worked examples.
 //!
 //! The examples are in the text files here, and follow the definitions in AMD's RDNA 3 and CDNA 3
-//! manuals. Each line is assembly whose operands are values, as `operand.rs` describes:
+//! manuals, except where `silicon.txt` knows better. Each line is assembly whose operands are values,
+//! as `operand.rs` describes:
 //!
 //! ```text
 //! s_addc_u32 s=8, s:3, s:4; scc:1=0
@@ -30,7 +31,7 @@ pub fn tests() -> Vec<Test> {
     tests![every_opcode_gives_the_manual_s_results]
 }
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
     include_str!("scalar.txt"),
     include_str!("control.txt"),
     include_str!("integer.txt"),
@@ -38,6 +39,7 @@ const FILES: [&str; 7] = [
     include_str!("lanes.txt"),
     include_str!("matrix.txt"),
     include_str!("memory.txt"),
+    include_str!("silicon.txt"),
 ];
 
 /// One line for each choice in the brackets.

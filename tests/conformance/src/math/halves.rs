@@ -131,10 +131,22 @@ fn packed_half_dot_products_accumulate_in_f32() -> Outcome {
     Ok(())
 }
 
+/// The manual's example. RDNA 3's result was captured on a Radeon Pro W7900.
+fn a_dot_product_that_cancels_is_zero_except_on_rdna_3() -> Outcome {
+    let gpu = crate::support::gpu();
+    let ones = gpu.upload(&[[[f16::from_f32(1.0); 2]; 2]])?;
+    let mut sums = gpu.upload(&[-2.0f32])?;
+    launch!(halves::dot_f16x2<<<1, BLOCK>>>(&ones, &mut sums))?;
+    let is_rdna_3 = gpu.properties().arch.starts_with("gfx11");
+    assert_eq!(sums.to_vec()?, [if is_rdna_3 { f32::EPSILON } else { 0.0 }]);
+    Ok(())
+}
+
 pub fn tests() -> Vec<Test> {
     tests![
         f16_arithmetic_is_correctly_rounded,
         bf16_arithmetic_is_correctly_rounded,
         packed_half_dot_products_accumulate_in_f32,
+        a_dot_product_that_cancels_is_zero_except_on_rdna_3,
     ]
 }

@@ -26,6 +26,18 @@ fn small_numbers(seed: u64, len: usize) -> Vec<f32> {
     random(seed).take(len).map(number).collect()
 }
 
+/// Sums of products of whole numbers, for a comparison with `==`.
+///
+/// RDNA 3 is off by a few units in the last place of the largest partial sum. Those are below 2¹⁹ here, so
+/// the nearest whole number is still the right one. Every other device must be exact.
+fn whole(sums: Vec<f32>) -> Vec<f32> {
+    if gpu().properties().arch.starts_with("gfx11") {
+        sums.into_iter().map(f32::round).collect()
+    } else {
+        sums
+    }
+}
+
 fn place(start: usize, stride: usize, column_major: usize) -> Place {
     Place {
         start,
@@ -63,7 +75,7 @@ fn tiles_in_global_memory_multiply_in_every_layout() -> Outcome {
                 let (mut sums, mut expected) = (gpu().upload(&before)?, before.clone());
                 launch!(product_from_global::<$ty><<<1, 64>>>(at, &input, &mut sums))?;
                 add_product(at, &factors, &mut expected);
-                assert_eq!(sums.to_vec()?, expected, "{} at {at:?}", stringify!($ty));
+                assert_eq!(whole(sums.to_vec()?), expected, "{} at {at:?}", stringify!($ty));
             }
         )*};
     }
@@ -80,7 +92,7 @@ fn tiles_in_shared_memory_multiply_in_every_layout() -> Outcome {
         let (mut sums, mut expected) = (gpu().zeros::<f32>(256 * waves)?, [0.0; 256]);
         launch!(product_from_shared<<<1, 64>>>([a, b], &input, &mut sums))?;
         add_product([a, b, place(0, 16, 0)], &factors, &mut expected);
-        assert_eq!(sums.to_vec()?, expected.repeat(waves), "{a:?} {b:?}");
+        assert_eq!(whole(sums.to_vec()?), expected.repeat(waves), "{a:?} {b:?}");
     }
     Ok(())
 }
@@ -93,7 +105,7 @@ fn each_element_of_a_tile_is_in_one_lane() -> Outcome {
         let product: i32 = (0..16).map(|k| (3 * row + k) * (k - column * column)).sum();
         (2 * (product + 100 * row + column) + row) as f32
     });
-    assert_eq!(cells.to_vec()?, Vec::from_iter(expected));
+    assert_eq!(whole(cells.to_vec()?), Vec::from_iter(expected));
     Ok(())
 }
 
