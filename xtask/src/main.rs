@@ -6,6 +6,7 @@ mod example;
 mod hip;
 mod lint;
 mod pack;
+mod soak;
 mod test;
 mod workspace;
 
@@ -22,6 +23,8 @@ enum Task {
     Run(example::Run),
     /// Runs the tests, and lists those that could not run
     Test(test::Test),
+    /// Runs every fuzzer on fresh seeds, and prints what ran
+    Soak(soak::Soak),
     /// Measures rockernel beside its peers
     Bench(bench::Bench),
     /// Runs the conformance suite and the examples under AMD's HIP runtime, on emulated GPUs
@@ -46,6 +49,7 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Run(example) => setup().and_then(|_| example.run()),
         Task::Test(test) => setup().and_then(|_| test.run()),
+        Task::Soak(soak) => setup().and_then(|_| soak.run()),
         Task::Bench(bench) => setup().and_then(|_| bench.run()),
         Task::TestHip(test) => setup().and_then(|_| test.run()),
         Task::TestInstall => setup().and_then(|_| test::install()),

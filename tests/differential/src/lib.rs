@@ -1,8 +1,9 @@
 //! Random Rust kernels, compared with the same Rust on the host. `docs/fuzzing.md` describes them.
 
 pub mod engine;
+mod values;
 
 use engine::Generator;
 
 /// Every generator.
-pub const GENERATORS: &[Generator] = &[];
+pub const GENERATORS: &[Generator] = &[values::GENERATOR];

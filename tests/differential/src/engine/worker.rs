@@ -68,6 +68,11 @@ impl Worker {
         }
     }
 
+    /// The workspace's target folder.
+    pub fn shared_target(&self) -> &Path {
+        self.folder.ancestors().nth(2).unwrap_or(&self.folder)
+    }
+
     /// Gives later builds an environment variable.
     pub fn set(&mut self, name: &str, value: &str) {
         self.settings.retain(|(known, _)| known != name);
@@ -93,7 +98,11 @@ impl Worker {
     }
 
     /// Gives a verdict for each module. A batch that does not build is halved until its culprits are alone.
-    pub(super) fn judge(&self, modules: &[Module], devices: &str) -> Result<Vec<Verdict>> {
+    ///
+    /// # Errors
+    ///
+    /// If a command does not start, or no single module is to blame for a failed build.
+    pub fn judge(&self, modules: &[Module], devices: &str) -> Result<Vec<Verdict>> {
         let errors = match self.build(modules, archs(devices).as_deref())? {
             Ok(program) => return run(&program, modules.len(), devices),
             Err(errors) => errors,

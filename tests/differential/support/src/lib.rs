@@ -6,6 +6,7 @@
 
 #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
 mod runner;
+pub mod values;
 
 #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
 pub use runner::{Case, Failure, Gpu, Verdict, run};
