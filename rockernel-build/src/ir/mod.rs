@@ -1,5 +1,6 @@
 //! What the passes need of LLVM IR, over inkwell and, where that has no way to say it, LLVM's C interface.
 
+pub(crate) mod atomics;
 mod builder;
 mod calls;
 mod checksums;

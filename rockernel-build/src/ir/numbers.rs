@@ -96,6 +96,15 @@ impl<'ctx> Value<'ctx> {
             }
     }
 
+    /// The value of a scalar float constant.
+    pub(crate) fn float(self) -> Option<f64> {
+        // SAFETY: only a float constant is asked for its value.
+        unsafe {
+            let is_float = !LLVMIsAConstantFP(self.raw()).is_null() && self.vector_len().is_none();
+            is_float.then(|| LLVMConstRealGetDouble(self.raw(), &mut 0))
+        }
+    }
+
     /// Whether it is a float operation that may give either zero, as under `fast_math`.
     pub(crate) fn ignores_the_sign_of_zero(self) -> bool {
         // SAFETY: only an instruction that can have the flags is asked for them.

@@ -11,6 +11,7 @@ use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::LLVMMetadataRef;
 use rockernel_code_object::{Annotation, Atomicity, Extent};
 
+use crate::ir::atomics::{ordering, scope};
 use crate::ir::{Unit, Value};
 
 /// How far the uses of a load are followed.
@@ -76,40 +77,6 @@ fn opcode(instruction: Value<'_>) -> LLVMOpcode {
     instruction.opcode().expect("an instruction")
 }
 
-/// The ordering of a fence or an atomic operation.
-fn ordering(instruction: Value<'_>) -> Option<LLVMAtomicOrdering> {
-    let raw = instruction.raw();
-    // SAFETY: each getter is given the kinds of instruction that it takes.
-    let ordering = unsafe {
-        match opcode(instruction) {
-            LLVMLoad | LLVMStore | LLVMAtomicRMW | LLVMFence => LLVMGetOrdering(raw),
-            LLVMAtomicCmpXchg => match LLVMGetCmpXchgFailureOrdering(raw) {
-                LLVMAtomicOrderingMonotonic => LLVMGetCmpXchgSuccessOrdering(raw),
-                _ => LLVMAtomicOrderingAcquireRelease,
-            },
-            _ => LLVMAtomicOrderingNotAtomic,
-        }
-    };
-    (ordering != LLVMAtomicOrderingNotAtomic).then_some(ordering)
-}
-
-fn scope(unit: &Unit<'_>, atomic: Value<'_>) -> Extent {
-    assert!(ordering(atomic).is_some());
-    // SAFETY: an atomic instruction, a live context, and a string with its length.
-    let is = |name: &str| unsafe {
-        LLVMGetAtomicSyncScopeID(atomic.raw())
-            == LLVMGetSyncScopeID(unit.context.raw(), name.as_ptr().cast(), name.len())
-    };
-    let within = |name: &str| is(name) || is(&format!("{name}-one-as"));
-    if within("singlethread") || within("wavefront") {
-        Extent::Wave
-    } else if within("workgroup") {
-        Extent::Workgroup
-    } else {
-        Extent::Device
-    }
-}
-
 /// How far an ordering releases, and how far it acquires.
 fn sides(ordering: LLVMAtomicOrdering, scope: Extent) -> (Extent, Extent) {
     match ordering {
@@ -122,10 +89,20 @@ fn sides(ordering: LLVMAtomicOrdering, scope: Extent) -> (Extent, Extent) {
     }
 }
 
+/// Whether only a fence's waits come before a barrier.
+fn meets_a_barrier<'a, 'ctx: 'a>(mut code: impl Iterator<Item = &'a Value<'ctx>>) -> bool {
+    let next = code.find(|each| {
+        !each.calls_intrinsic(&["llvm.amdgcn.s.wait"])
+            && !each.callee().is_some_and(Value::is_inline_assembly)
+    });
+    next.and_then(|call| call.callee())
+        .is_some_and(|callee| callee.name() == "llvm.amdgcn.s.barrier")
+}
+
 /// How far an instruction may release and acquire, as a fence or as a call of one.
 fn fence(unit: &Unit<'_>, code: &[Value<'_>], at: usize) -> (Extent, Extent) {
     if let Some(callee) = code[at].callee() {
-        // Assembly on AMD is empty, or ends the wave.
+        // Assembly on AMD is empty, waits, or ends the wave.
         let ends = callee.has_attribute("noreturn") || callee.is_inline_assembly();
         let may_fence = !callee.is_intrinsic() && !ends;
         return match may_fence {
@@ -137,13 +114,15 @@ fn fence(unit: &Unit<'_>, code: &[Value<'_>], at: usize) -> (Extent, Extent) {
         return Default::default();
     };
     // All that a barrier's own fences can order, the barrier does.
-    let is_barrier = |at: usize| {
-        let callee = code.get(at).and_then(|call| call.callee());
-        callee.is_some_and(|callee| callee.name() == "llvm.amdgcn.s.barrier")
-    };
     match (ordering, scope(unit, code[at])) {
-        (LLVMAtomicOrderingRelease, Extent::Workgroup) if is_barrier(at + 1) => Default::default(),
-        (LLVMAtomicOrderingAcquire, Extent::Workgroup) if is_barrier(at.wrapping_sub(1)) => {
+        (LLVMAtomicOrderingRelease, Extent::Workgroup)
+            if meets_a_barrier(code[at + 1..].iter()) =>
+        {
+            Default::default()
+        }
+        (LLVMAtomicOrderingAcquire, Extent::Workgroup)
+            if meets_a_barrier(code[..at].iter().rev()) =>
+        {
             Default::default()
         }
         (ordering, scope) => sides(ordering, scope),

@@ -27,6 +27,8 @@ workarounds! {
     AddCarry = "add-carry",
     /// gfx950's `v_bitop3` gets the wrong table where two operands share a part.
     Bitop3 = "bitop3",
+    /// Clamps and fractions are made of minima and maxima that they are not: #219515, #224517.
+    Clamps = "clamps",
     /// On gfx8, zero has 31 leading or trailing zeros in 64 bits: #216707.
     CountZeros = "count-zeros",
     /// A division that is done in fewer bits is off by one, or overflows: #203436, #204469.
@@ -37,6 +39,8 @@ workarounds! {
     DotProducts = "dot-products",
     /// A shuffle is merged into an instruction that permutes its other operand: #216835, #218393.
     DppCombine = "dpp-combine",
+    /// A fence loses its wait for earlier accesses: #178316, #220356.
+    FenceWaits = "fence-waits",
     /// A wave's float atomics become one, which rounds otherwise: #223608.
     FloatAtomics = "float-atomics",
     /// Computing a stack address overwrites SCC before it is read: #193498, #223789.
@@ -47,8 +51,14 @@ workarounds! {
     MixedPrecision = "mixed-precision",
     /// A 64-bit multiply-add loses the mask of a 24-bit factor.
     Mul24 = "mul24",
+    /// `x | !0` becomes `x`, in one half of a wider value: #189655.
+    OrOnes = "or-ones",
+    /// A select on "less or greater" gives the compared NaN in place of a constant: #213029.
+    OrderedSelect = "ordered-select",
     /// gfx950 can leave out half of a `v_pk_fma_f32`: ROCm/rocMLIR#2459.
     PackedFloats = "packed-floats",
+    /// Negating a pair of floats changes a NaN's other bits: #195585.
+    PackedNegation = "packed-negation",
     /// A uniform select reads a stale SCC.
     SccSelect = "scc-select",
     /// A 16-bit shift that is merged into its user extends its sign to 32 bits: #198491.

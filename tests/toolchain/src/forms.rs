@@ -12,6 +12,8 @@ pub fn tests() -> Vec<Test> {
         gfx8_saturates_a_count_of_zeros,
         gfx950_has_no_packed_floats,
         no_pair_of_rdna_3_reads_two_registers_of_one_parity,
+        each_barrier_in_a_loop_waits_for_lds,
+        a_release_waits_for_its_write_back,
     ]
 }
 
@@ -94,6 +96,43 @@ fn no_pair_of_rdna_3_reads_two_registers_of_one_parity() -> Outcome {
             pairs += 1;
         }
         assert!(pairs > 0, "{package} has lost dual issue");
+    }
+    Ok(())
+}
+
+/// LLVM deletes the wait before it has seen the loop's last store: llvm-project#220356.
+fn each_barrier_in_a_loop_waits_for_lds() -> Outcome {
+    for target in amd() {
+        for kernel in ["forms::relax", "forms::relax$fast"] {
+            let code = images::instructions(BASICS, target, kernel)?;
+            let mut has_waited = false;
+            for line in &code {
+                if line.contains("lgkmcnt(0)") || line.contains("dscnt 0x0") {
+                    has_waited = true;
+                } else if line.starts_with("ds_") || line.starts_with("s_cbranch") {
+                    has_waited = false;
+                } else if line == "s_barrier" || line.starts_with("s_barrier_signal") {
+                    assert!(has_waited, "{target}: {code:#?}");
+                }
+            }
+            assert!(count(&code, "s_barrier") >= 3, "{target}: {code:#?}");
+        }
+    }
+    Ok(())
+}
+
+/// LLVM does not count the write-back as an access in flight: llvm-project#178316.
+fn a_release_waits_for_its_write_back() -> Outcome {
+    for target in ["gfx942", "gfx950"] {
+        let code = images::instructions(BASICS, target, "forms::publish")?;
+        let from_there = code
+            .iter()
+            .skip_while(|line| !line.starts_with("buffer_wbl2"));
+        let mut between = from_there.take_while(|line| !line.starts_with("global_store"));
+        assert!(
+            between.any(|line| line.contains("vmcnt(0)")),
+            "{target}: {code:#?}"
+        );
     }
     Ok(())
 }

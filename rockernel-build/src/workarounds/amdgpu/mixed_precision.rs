@@ -1,4 +1,4 @@
-//! Keeps LLVM's AMD back end from merging a product with its conversion from or to `f16`.
+//! Keeps LLVM's AMD back end from merging a product with its rounding to `f16`.
 //!
 //! It selects a multiply-add of mixed precision, with `+0.0` as the addend. A product of `-0.0` then becomes `+0.0`.
 //! The feature cannot be switched off on RDNA 3, and the back end makes products of other operations too, so whatever

@@ -1,15 +1,20 @@
 //! The workarounds for LLVM's AMD back end, and for AMD's hardware.
 
 mod add_carry;
+mod clamps;
 mod count_zeros;
 mod division;
 mod dot_operands;
 mod dot_products;
 mod dpp_combine;
+mod fence_waits;
 mod float_atomics;
 mod frame_index;
 mod mfma_exec;
 mod mixed_precision;
+mod or_ones;
+mod ordered_select;
+mod packed_negation;
 mod scc_select;
 mod sdwa;
 mod sign_bytes;
@@ -69,6 +74,13 @@ pub(super) fn apply(unit: &Unit<'_>, target: AmdTarget) -> Result<()> {
         (DppCombine, &dpp_combine::apply),
         (SubtractFromZero, &subtract_from_zero::apply),
         (MixedPrecision, &mixed_precision::apply),
+        (OrOnes, &or_ones::apply),
+        (OrderedSelect, &ordered_select::apply),
+        (Clamps, &clamps::apply),
+        (PackedNegation, &|unit| {
+            packed_negation::apply(unit, target.arch)
+        }),
+        (FenceWaits, &|unit| fence_waits::apply(unit, target.arch)),
         (FloatAtomics, &float_atomics::apply),
         (CountZeros, &|unit| count_zeros::apply(unit, target.arch)),
         (UniformMask, &uniform_mask::apply),

@@ -78,6 +78,13 @@ fn compare<A: Edges, B: Edges, Out: Bits + Debug>(
     Ok(())
 }
 
+fn negation_changes_only_the_sign_of_a_nan() -> Outcome {
+    let mut x = gpu().upload(&[[0x7f80_0001, 0xffc0_1234].map(f32::from_bits)])?;
+    launch!(kernels::negate_pairs<<<1, 1>>>(&mut x))?;
+    assert_eq!(x.to_vec()?[0].map(f32::to_bits), [0xff80_0001, 0x7fc0_1234]);
+    Ok(())
+}
+
 macro_rules! as_on_the_host {
     ($($name:ident)*) => {
         $(fn $name() -> Outcome {
@@ -87,7 +94,7 @@ macro_rules! as_on_the_host {
         })*
 
         pub fn tests() -> Vec<Test> {
-            tests![$($name),*]
+            tests![$($name,)* negation_changes_only_the_sign_of_a_nan]
         }
     };
 }
@@ -101,4 +108,8 @@ as_on_the_host! {
     divide_by_difference divide_by_sum multiply_scaled_sum multiply_fused_sum multiply_half_difference
     multiply_double_difference multiply_differences narrow_product narrow_negated_product narrow_products
     widen_factors
+
+    or_a_chosen_mask or_a_complement
+
+    select_unless_equal clamp_a_magnitude fraction negate_medians
 }

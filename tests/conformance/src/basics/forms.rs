@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Test> {
         a_constant_pair_may_end_in_zero,
         a_dot_product_adds_a_negated_sum,
         operations_that_are_issued_in_pairs_give_the_hosts_results,
+        a_barrier_at_the_top_of_a_loop_sees_the_last_store,
     ]
 }
 
@@ -83,5 +84,16 @@ fn operations_that_are_issued_in_pairs_give_the_hosts_results() -> Outcome {
     let mut x = gpu().upload(rows)?;
     launch!(dual_issue<<<1, 64>>>(&mut x))?;
     assert_eq!(x.to_vec()?, Vec::from_iter(rows.iter().copied().map(mixed)));
+    Ok(())
+}
+
+fn a_barrier_at_the_top_of_a_loop_sees_the_last_store() -> Outcome {
+    let mut tile = Vec::from_iter(0..128u32);
+    for round in 0..9 {
+        tile = Vec::from_iter((0..128).map(|me| tile[me ^ 64].wrapping_mul(round | 3)));
+    }
+    let mut out = gpu().zeros(128)?;
+    launch!(relax<<<1, 128>>>(9, &mut out))?;
+    assert_eq!(out.to_vec()?, tile);
     Ok(())
 }

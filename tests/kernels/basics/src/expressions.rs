@@ -81,3 +81,39 @@ expressions! {
     narrow_products(a: [f32; 2], b: [f32; 2]) -> [f16; 2] { [0, 1].map(|k| f16::from_f32(a[k] * b[k])) }
     widen_factors(a: f16, b: f32) -> f32 { a.to_f32() * b }
 }
+
+// Halves of a wider value that are all ones.
+expressions! {
+    or_a_chosen_mask(a: i64, b: u32) -> i64 { a | if b == 3 { !1 } else { !15 } }
+    or_a_complement(a: i64, b: u32) -> [i64; 2] {
+        let wide = i128::from(a).wrapping_mul(77) | !i128::from(b);
+        [wide as i64, (wide >> 64) as i64]
+    }
+}
+
+// Comparisons, clamps and negations, at NaN and at the infinities.
+expressions! {
+    select_unless_equal(a: f32, b: f32) -> f32 {
+        let difference = a - b;
+        #[allow(clippy::double_comparisons, reason = "`!=` differs for NaN")]
+        if difference < 10.0 || difference > 10.0 { b } else { 10.0 }
+    }
+    clamp_a_magnitude(a: f32, b: f32) -> f32 {
+        let sum = a + b;
+        #[allow(clippy::manual_clamp, reason = "`clamp` differs for NaN")]
+        let clamped = sum.max(sum.abs()).max(0.0).min(1.0);
+        clamped + 1.0
+    }
+    fraction(a: f32, _b: f32) -> f32 { if a.is_nan() { a } else { (a - a.floor()).min(0.99999994) } }
+    negate_medians(a: f32, b: f32) -> [f32; 2] {
+        #[allow(clippy::manual_clamp, reason = "`clamp` differs for NaN")]
+        [-(a + b).max(2.0).min(4.0), -(a * b).min(4.0).max(2.0)]
+    }
+}
+
+#[kernel]
+pub fn negate_pairs(x: Disjoint<[f32; 2]>) {
+    for (_, x) in x {
+        *x = [-x[0], -x[1]];
+    }
+}

@@ -73,3 +73,32 @@ pub fn dual_issue(x: Disjoint<[f32; 8]>) {
         *x = mixed(*x);
     }
 }
+
+/// The barrier at the top of the loop must wait for the store at its bottom. Nothing is in flight on the way in.
+#[kernel(workgroup_size = 128)]
+pub fn relax(rounds: u32, out: Scatter<u32>, #[shared] tile: Shared<u32, 128>) {
+    let me = workitem::local_index();
+    tile.set(me, me as u32);
+    workgroup::barrier();
+    let mut value = tile.get(me ^ 1);
+    out.set(me, value);
+    for round in 0..rounds {
+        workgroup::barrier();
+        value = tile.get(me ^ 64).wrapping_mul(round | 3);
+        workgroup::barrier();
+        tile.set(me, value);
+    }
+    out.set(me, value);
+}
+
+/// The use of a loaded value has waited for all accesses before the fence begins.
+#[kernel]
+pub fn publish(data: Scatter<u32>, flags: &[Atomic<u32>]) {
+    data.set(0, 1);
+    let flag = &flags[flags[0].load() as usize];
+    rockernel::atomic::fence(
+        rockernel::atomic::Ordering::Release,
+        rockernel::atomic::Scope::Device,
+    );
+    flag.store(1);
+}
