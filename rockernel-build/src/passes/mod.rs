@@ -61,6 +61,12 @@ pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Re
     gather::standard_library(&unit, bitcode)?;
     prune::keep(&unit, is_ours)?;
 
+    if let Err(doubt) = waves::keep_iterations(&unit, bitcode) {
+        return match bitcode.has_all_jumps() {
+            true => Err(doubt.into()),
+            false => prepare(&bitcode.with_all_jumps()?, vendor, crate_name),
+        };
+    }
     if !bitcode.line_tables {
         unit.module.strip_debug_info();
     }
@@ -86,6 +92,7 @@ pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Re
     waves::before_simplifying(&unit);
     inlining::before_simplifying(&unit, &kernels);
     options::thread_early(&unit)?;
+    waves::forbid_peeling(&unit);
     unit.run("thinlto-pre-link<O3>")?;
     entry::generate(&unit, &kernels)?;
     inlining::into_kernels(&unit, &kernels)?;

@@ -11,7 +11,7 @@ use object::read::archive::ArchiveFile;
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection};
 
-use super::Message;
+use super::{Build, Message};
 use crate::error::{Error, Result};
 
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
@@ -27,6 +27,7 @@ pub(crate) struct Bitcode {
     pub standard: Vec<Rlib>,
     /// Whether the debug information is wanted.
     pub line_tables: bool,
+    build: Build,
 }
 
 /// A compiled crate, which hashes as its file's name and age.
@@ -44,17 +45,13 @@ impl Hash for Bitcode {
 }
 
 impl Bitcode {
-    /// Finds the rlibs under `folder`, where cargo puts those for the GPU. `manifest` is the kernel crate's.
-    pub(super) fn find(
-        messages: &[Message],
-        folder: &Path,
-        manifest: &Path,
-        line_tables: bool,
-    ) -> Result<Self> {
+    /// Finds the rlibs that a build has made for the GPU.
+    pub(super) fn find(messages: &[Message], build: Build) -> Result<Self> {
+        let manifest = &build.manifest;
         let (mut own, mut dependencies, mut standard) = (Vec::new(), Vec::new(), Vec::new());
         // Cargo may spell a path otherwise than it was given.
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let folder = real(folder);
+        let folder = real(&build.target_dir.join(build.vendor.triple()));
         for message in messages {
             let is_rlib = |path: &&PathBuf| {
                 real(path).starts_with(&folder) && path.extension().is_some_and(|end| end == "rlib")
@@ -89,8 +86,25 @@ impl Bitcode {
             own,
             dependencies,
             standard: standard.into_iter().map(|(_, rlib)| rlib).collect(),
-            line_tables,
+            line_tables: build.line_tables,
+            build,
         })
+    }
+
+    /// The folder that relative paths in the debug information start from.
+    pub(crate) fn sources(&self) -> &Path {
+        &self.build.workspace
+    }
+
+    /// Whether rustc has left the control flow as it is written.
+    pub(crate) fn has_all_jumps(&self) -> bool {
+        self.build.keeps_jumps
+    }
+
+    /// The same crates, compiled so. That takes another build of `core`, so it is for the rare loop of which
+    /// neither the usual bitcode nor the source tells where it ends.
+    pub(crate) fn with_all_jumps(&self) -> Result<Self> {
+        self.build.again_with_all_jumps()
     }
 }
 

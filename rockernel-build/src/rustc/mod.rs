@@ -28,6 +28,30 @@ struct Message {
     out_dir: Option<PathBuf>,
 }
 
+/// The MIR passes that fold one jump into another. Without them, each loop is entered by a jump of its own.
+const SIMPLIFICATIONS: [&str; 5] = [
+    "initial",
+    "promote-consts",
+    "post-analysis",
+    "pre-optimizations",
+    "final",
+];
+
+/// One run of the inner cargo, with all that it takes to run it again.
+#[derive(Clone)]
+struct Build {
+    package: String,
+    manifest: PathBuf,
+    /// The outer workspace, or the package if it has none.
+    workspace: PathBuf,
+    shim: PathBuf,
+    target_dir: PathBuf,
+    compiler: Compiler,
+    vendor: Vendor,
+    line_tables: bool,
+    keeps_jumps: bool,
+}
+
 pub(crate) fn compile(
     package: &Package,
     compiler: &Compiler,
@@ -38,40 +62,62 @@ pub(crate) fn compile(
     // crates and profiles share one build of `core`.
     let root = package.target_dir().join("rockernel").join(compiler.id());
     let shim = Shim::write(package, &root, inputs)?;
-    let target_dir = root.join("target");
+    let build = Build {
+        package: package.name.clone(),
+        manifest: package.dir.join("Cargo.toml"),
+        workspace: package.workspace.as_ref().unwrap_or(&package.dir).clone(),
+        shim: shim.dir.clone(),
+        target_dir: root.join("target"),
+        compiler: compiler.clone(),
+        vendor,
+        line_tables: inputs.setting(LINE_TABLES).is_none_or(|value| value != "0"),
+        keeps_jumps: false,
+    };
+    let messages = build.run()?;
+    inputs.track(&messages, &root, &compiler.sysroot);
+    Bitcode::find(&messages, build)
+}
 
-    let mut cargo = cargo(compiler, vendor, &target_dir)?;
-    cargo.current_dir(package.workspace.as_ref().unwrap_or(&package.dir));
-    cargo
-        .arg("--manifest-path")
-        .arg(shim.dir.join("Cargo.toml"));
-    let output = cargo
-        .stdin(Stdio::null())
-        .output()
-        .map_err(Error::io(Path::new(cargo.get_program())))?;
-    if !output.status.success() {
-        return Err(failure(
-            package,
-            vendor,
-            &String::from_utf8_lossy(&output.stderr),
-        ));
+impl Build {
+    fn run(&self) -> Result<Vec<Message>> {
+        let mut cargo = cargo(self)?;
+        cargo.current_dir(&self.workspace);
+        cargo
+            .arg("--manifest-path")
+            .arg(self.shim.join("Cargo.toml"));
+        let output = cargo
+            .stdin(Stdio::null())
+            .output()
+            .map_err(Error::io(Path::new(cargo.get_program())))?;
+        if !output.status.success() {
+            return Err(failure(self, &String::from_utf8_lossy(&output.stderr)));
+        }
+        let lines = output.stdout.split(|&byte| byte == b'\n');
+        Ok(Vec::from_iter(
+            lines.filter_map(|line| serde_json::from_slice(line).ok()),
+        ))
     }
 
-    let lines = output.stdout.split(|&byte| byte == b'\n');
-    let messages: Vec<Message> = lines
-        .filter_map(|line| serde_json::from_slice(line).ok())
-        .collect();
-    inputs.track(&messages, &root, &compiler.sysroot);
-    Bitcode::find(
-        &messages,
-        &target_dir.join(vendor.triple()),
-        &package.dir.join("Cargo.toml"),
-        inputs.setting(LINE_TABLES).is_none_or(|value| value != "0"),
-    )
+    /// Compiles the same crates again, in a folder of their own, and leaves their control flow as it is written.
+    fn again_with_all_jumps(&self) -> Result<Bitcode> {
+        let _shim = Shim::open(self.shim.clone())?;
+        let build = Self {
+            target_dir: self.target_dir.with_file_name("target-with-jumps"),
+            keeps_jumps: true,
+            ..self.clone()
+        };
+        Bitcode::find(&build.run()?, build)
+    }
 }
 
 /// The inner `cargo build`, up to its manifest.
-fn cargo(compiler: &Compiler, vendor: Vendor, target_dir: &Path) -> Result<Command> {
+fn cargo(build: &Build) -> Result<Command> {
+    let Build {
+        compiler,
+        vendor,
+        target_dir,
+        ..
+    } = build;
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     // What the outer cargo tells this build script, or was told about the host, is not meant for the GPU.
     const OUTER: [&str; 8] = [
@@ -99,11 +145,20 @@ fn cargo(compiler: &Compiler, vendor: Vendor, target_dir: &Path) -> Result<Comma
         "-Cno-prepopulate-passes",
         // This MIR pass copies a barrier into both arms of a divergent branch.
         "-Zmir-enable-passes=-JumpThreading",
+        // The debug information then has a scope for each expression, which tells what is inside a loop.
+        "-Zmaximal-hir-to-mir-coverage",
         // Symbols then spell out their generic arguments, for passes and for error messages.
         "-Csymbol-mangling-version=v0",
         // A denied lint is for the host build to report.
         "--cap-lints=warn",
     ];
+    let mut flags = Vec::from(flags.map(String::from));
+    if build.keeps_jumps {
+        // The inliner and other optimisations simplify on their own.
+        flags.push("-Zmir-opt-level=0".to_owned());
+        flags
+            .extend(SIMPLIFICATIONS.map(|name| format!("-Zmir-enable-passes=-SimplifyCfg-{name}")));
+    }
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     cargo
         .env("CARGO_TARGET_DIR", target_dir)
@@ -126,7 +181,7 @@ fn cargo(compiler: &Compiler, vendor: Vendor, target_dir: &Path) -> Result<Comma
     Ok(cargo)
 }
 
-fn failure(package: &Package, vendor: Vendor, stderr: &str) -> Error {
+fn failure(build: &Build, stderr: &str) -> Error {
     /// Without `std` every use of its prelude is an error, and only the first one matters.
     const NO_STD: [&str; 2] = ["can't find crate for `std`", "unlinked crate `std`"];
     let mut diagnostics = stderr.trim().to_owned();
@@ -148,8 +203,8 @@ fn failure(package: &Package, vendor: Vendor, stderr: &str) -> Error {
                 [target.'cfg(not(any(target_arch = \"amdgpu\", target_arch = \"nvptx64\")))'.dependencies]";
     }
     Error::Rustc {
-        package: package.name.clone(),
-        triple: vendor.triple(),
+        package: build.package.clone(),
+        triple: build.vendor.triple(),
         diagnostics,
         hint,
     }

@@ -28,12 +28,8 @@ impl Shim {
         let mut hasher = DefaultHasher::new();
         (&package.dir, &package.features).hash(&mut hasher);
         let name = format!("{}-gpu-{:08x}", package.name, hasher.finish() as u32);
-        let dir = root.join(&name);
-        std::fs::create_dir_all(&dir).map_err(Error::io(&dir))?;
-        let lock = dir.join("in-use");
-        let _lock = File::create(&lock)
-            .and_then(|file| file.lock().map(|()| file))
-            .map_err(Error::io(&lock))?;
+        let shim = Self::open(root.join(&name))?;
+        let dir = &shim.dir;
 
         let mut manifest = manifest(package, &name);
         if let Some(workspace) = &package.workspace {
@@ -53,6 +49,16 @@ impl Shim {
         }
         update(&dir.join("Cargo.toml"), &manifest.to_string())?;
         update(&dir.join("lib.rs"), "#![no_std]\n")?;
+        Ok(shim)
+    }
+
+    /// Waits until no other build uses the folder.
+    pub(super) fn open(dir: PathBuf) -> Result<Self> {
+        std::fs::create_dir_all(&dir).map_err(Error::io(&dir))?;
+        let lock = dir.join("in-use");
+        let _lock = File::create(&lock)
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(Error::io(&lock))?;
         Ok(Self { dir, _lock })
     }
 }

@@ -1,9 +1,9 @@
 //! The machine code of wave operations, atomics, shared memory and matrix tiles.
 
-use test_harness::{Outcome, Test, assert_fails, tests};
+use test_harness::{Outcome, Test, assert_fails, tests, tools};
 
 use crate::images::{self, FAMILIES, count};
-use crate::project::Project;
+use crate::project::{KERNELS_HEAD, Project};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -12,6 +12,8 @@ pub fn tests() -> Vec<Test> {
         a_sum_in_uniform_code_is_a_tree_and_nothing_else,
         scans_and_constant_exchanges_use_dpp,
         ptx_masks_come_from_the_control_flow,
+        ptx_masks_need_no_hardware_where_paths_merge,
+        loops_from_a_procedural_macro_keep_their_lanes,
         tiles_use_matrix_cores_and_no_scratch,
         a_wrong_intrinsic_is_named_with_its_kernel,
     ]
@@ -123,6 +125,62 @@ fn ptx_masks_come_from_the_control_flow() -> Outcome {
     assert_eq!(
         [before, after].map(|code| count(code, "activemask")),
         [1, 0]
+    );
+    Ok(())
+}
+
+fn ptx_masks_need_no_hardware_where_paths_merge() -> Outcome {
+    for spelling in [
+        "return_before_the_operation",
+        "match_arms",
+        "either_condition",
+        "labels",
+    ] {
+        let code = images::instructions(WAVES, "sm_70", &format!("exits::kernels::{spelling}"))?;
+        // Each asks once, as it starts, since its last wave may be short.
+        assert_eq!(count(&code, "activemask"), 1, "{spelling}");
+    }
+    Ok(())
+}
+
+/// All that this macro writes has the position of its call, so the source does not show where the loops are.
+/// The kernel is built without line tables, which must make no difference.
+fn loops_from_a_procedural_macro_keep_their_lanes() -> Outcome {
+    const MACRO: &str = "use proc_macro::TokenStream;
+        #[proc_macro] pub fn anew(code: TokenStream) -> TokenStream { code.to_string().parse().unwrap() }";
+    const KERNEL: &str = "anew::anew! {
+        #[kernel] pub fn lanes(wanted: bool, out: Scatter<[u64; 2]>) {
+            let key = wave::lane() % 4;
+            let mut seen = [0; 2];
+            if wanted {
+                loop { if key == wave::broadcast_first(key) { seen[0] = wave::active(); break; } }
+            }
+            if wanted {
+                loop { if key == wave::broadcast_first(key) { break; } }
+                seen[1] = wave::active();
+            }
+            out.set(wave::lane(), seen);
+        }
+    }";
+    const MAIN: &str = r#"fn main() -> rockernel::Result<()> {
+        let mut out = rockernel::Device::auto()?.zeros::<[u64; 2]>(32)?;
+        rockernel::launch!(kernels::lanes<<<1, 32>>>(true, &mut out))?;
+        Ok(println!("{:x?}", &out.to_vec()?[1..3]))
+    }"#;
+    let project = Project::new(
+        &format!("{KERNELS_HEAD}\n{KERNEL}"),
+        "anew = { path = '../anew' }",
+    )?;
+    project.write(
+        "anew/Cargo.toml",
+        "[package]\nname = 'anew'\nedition = '2024'\n[lib]\nproc-macro = true",
+    )?;
+    project.write("anew/src/lib.rs", MACRO)?;
+    project.write("src/main.rs", MAIN)?;
+    let printed = tools::output(project.cargo("run").env("ROCKERNEL_LINE_TABLES", "0"))?;
+    assert_eq!(
+        printed.trim(),
+        "[[22222222, ffffffff], [44444444, ffffffff]]"
     );
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Waves, workgroups, the grid's barrier, clocks and matrix cores.
 
+mod exits;
 mod groups;
 mod lanes;
 mod machine;
@@ -13,6 +14,7 @@ use crate::support::{gpu, random};
 pub fn tests() -> Vec<Test> {
     [
         lanes::tests(),
+        exits::tests(),
         groups::tests(),
         machine::tests(),
         tiles::tests(),

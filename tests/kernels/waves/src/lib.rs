@@ -5,10 +5,12 @@
 
 rockernel::module!();
 
+pub mod exits;
 pub mod groups;
 pub mod lanes;
 pub mod machine;
 pub mod tiles;
+pub mod turns;
 
 /// The map `x * a + b` that does one such map and then another: associative, but not commutative.
 #[inline(always)]

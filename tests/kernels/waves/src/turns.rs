@@ -1,0 +1,49 @@
+//! Loops in which the lanes of a wave take turns.
+
+use rockernel::prelude::*;
+
+/// One atomic operation for each distinct key in a wave.
+#[kernel(workgroup_size = 64)]
+pub fn histogram_with_a_flag(keys: &[u32], bins: &[Atomic<u32>]) {
+    let key = keys[workitem::global_index()];
+    let mut done = false;
+    while !done {
+        if key == wave::broadcast_first(key) {
+            let count = wave::active().count_ones();
+            if wave::is_first() {
+                bins[key as usize].fetch_add(count);
+            }
+            done = true;
+        }
+    }
+}
+
+#[kernel(workgroup_size = 64)]
+pub fn histogram_with_break(keys: &[u32], bins: &[Atomic<u32>]) {
+    let key = keys[workitem::global_index()];
+    loop {
+        if key == wave::broadcast_first(key) {
+            let count = wave::sum(1);
+            if wave::is_first() {
+                bins[key as usize].fetch_add(count);
+            }
+            break;
+        }
+    }
+}
+
+/// The lanes take turns at one word of LDS, and each keeps what it found there.
+#[kernel(workgroup_size = 32)]
+pub fn take_turns(out: Scatter<u32>, #[shared] word: Shared<u32, 1>) {
+    if wave::is_first() {
+        word.set(0, 1);
+    }
+    loop {
+        wave::barrier();
+        if wave::is_first() {
+            out.set(workitem::local_index(), word.get(0));
+            word.set(0, word.get(0).wrapping_mul(3));
+            break;
+        }
+    }
+}
