@@ -4,6 +4,7 @@
 
 #![cfg_attr(any(target_arch = "amdgpu", target_arch = "nvptx64"), no_std)]
 
+pub mod indices;
 #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
 mod runner;
 pub mod values;
