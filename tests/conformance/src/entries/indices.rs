@@ -1,6 +1,7 @@
 //! Bounds checks that move to the launch, and indices in 32 bits.
 
 use std::cell::Cell;
+use std::cmp::Ordering;
 
 use entries_kernels::indices::{self, Model};
 use rockernel::{DeviceKind, Launch, emulator};
@@ -89,9 +90,14 @@ fn a_flat_grid_that_covers_the_output_takes_the_fast_entry() -> Outcome {
                 .total())
         };
         let (flat, tall) = (executed([2, 1])?, executed([1, 2])?);
+        let expected = if is_on {
+            Ordering::Less
+        } else {
+            Ordering::Equal
+        };
         assert_eq!(
-            flat != tall,
-            is_on,
+            flat.cmp(&tall),
+            expected,
             "{kernel:?}: {flat} and {tall} instructions"
         );
     }

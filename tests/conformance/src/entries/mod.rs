@@ -1,5 +1,6 @@
 //! A kernel's two entries: launches on each side of every condition give what the host computes.
 
+mod huge_grids;
 mod indices;
 mod shapes;
 
@@ -7,7 +8,7 @@ use rockernel::Error;
 use test_harness::Test;
 
 pub fn tests() -> Vec<Test> {
-    [indices::tests(), shapes::tests()].concat()
+    [huge_grids::tests(), indices::tests(), shapes::tests()].concat()
 }
 
 /// `None` for a panic at an index.

@@ -2,7 +2,7 @@
 
 use entries_kernels::indices::mix;
 use entries_kernels::shapes::*;
-use rockernel::{DeviceKind, Error, launch};
+use rockernel::{Error, launch};
 use test_harness::{Outcome, Test, tests};
 
 use super::unless_out_of_bounds;
@@ -14,7 +14,6 @@ pub fn tests() -> Vec<Test> {
         rows_are_right_for_any_grid_and_panic_one_column_too_far,
         addresses_are_right_on_both_sides_of_four_gibibytes,
         a_check_on_data_names_its_index_and_its_work_item,
-        indices_go_on_past_32_bits,
         iterating_over_a_local_array_takes_no_scratch,
     ]
 }
@@ -125,22 +124,6 @@ fn a_check_on_data_names_its_index_and_its_work_item() -> Outcome {
         "index out of bounds: the len is 10 but the index is 10"
     );
     assert_eq!((panic.workgroup, panic.workitem), ([1, 0, 0], [6, 0, 0]));
-    Ok(())
-}
-
-/// The emulator would take hours for the launches around the limit of 2³¹ work-items.
-fn indices_go_on_past_32_bits() -> Outcome {
-    let gpu = gpu();
-    let grids: &[[u64; 2]] = match gpu.properties().kind {
-        DeviceKind::Cuda => &[[1 << 21, 1], [(1 << 21) + 1, 1], [1 << 21, 3]],
-        _ => &[[2, 1], [2, 3]],
-    };
-    for &[x, y] in grids {
-        let mut found = gpu.zeros(2)?;
-        launch!(milestones<<<[x, y], 1024>>>(&mut found))?;
-        let count = (x * y * 1024).div_ceil(1 << 30);
-        assert_eq!(found.to_vec()?, [count, (count - 1) << 30]);
-    }
     Ok(())
 }
 

@@ -7,3 +7,13 @@ rockernel::module!();
 
 pub mod indices;
 pub mod shapes;
+
+/// This crate's code, and the conditions of its fast entries.
+///
+/// # Errors
+///
+/// If the build wrote a corrupt bundle.
+#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
+pub fn bundle() -> Result<rockernel_code_object::Bundle<'static>, rockernel_code_object::Error> {
+    rockernel_code_object::Bundle::parse(include_bytes!(env!("ROCKERNEL_BUNDLE")))
+}
