@@ -58,7 +58,7 @@ pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<
             function.add_attribute("uniform-work-group-size=true");
         }
     }
-    workarounds::around_optimisation(&unit, || unit.run("always-inline,default<O3>"))?;
+    unit.run("always-inline,default<O3>")?;
     fast::finish(&unit, &part.fast_entries, target, || {
         talk::exits::merge(&unit)
     })?;

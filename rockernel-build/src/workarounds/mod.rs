@@ -33,14 +33,6 @@ pub(crate) fn features(target: Target) -> String {
     }
 }
 
-/// Runs `optimise` with those facts withheld from which it would draw wrong conclusions.
-pub(crate) fn around_optimisation(
-    unit: &Unit<'_>,
-    optimise: impl FnOnce() -> Result<()>,
-) -> Result<()> {
-    amdgpu::without_workgroup_sizes(unit, optimise)
-}
-
 /// Rewrites an optimised module. No optimisation may follow, since it would undo the rewrites.
 pub(crate) fn apply(unit: &Unit<'_>, target: Target) -> Result<()> {
     match target {

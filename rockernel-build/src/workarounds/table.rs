@@ -35,7 +35,7 @@ workarounds! {
     Division = "division",
     /// Dot products get constants and negations that the hardware reads otherwise.
     DotOperands = "dot-operands",
-    /// Operations on products become dot products that they are not.
+    /// Operations on products become dot products that they are not: #205101.
     DotProducts = "dot-products",
     /// A shuffle is merged into an instruction that permutes its other operand: #216835, #218393.
     DppCombine = "dpp-combine",
@@ -45,6 +45,8 @@ workarounds! {
     FloatAtomics = "float-atomics",
     /// Computing a stack address overwrites SCC before it is read: #193498, #223789.
     FrameIndex = "frame-index",
+    /// After a loop, lanes that left early get a mask or a scalar of its last iteration: #195270, #203256.
+    LoopExitPhis = "loop-exit-phis",
     /// Matrix instructions overwrite lanes that have yet to report a panic.
     MfmaExec = "mfma-exec",
     /// A product that is rounded to `f16` loses the sign of its zero: #214544.
@@ -59,9 +61,11 @@ workarounds! {
     PackedFloats = "packed-floats",
     /// Negating a pair of floats changes a NaN's other bits: #195585.
     PackedNegation = "packed-negation",
+    /// A load after an acquire uses the scalar cache, which the acquire does not clear: #219991.
+    ScalarLoads = "scalar-loads",
     /// A uniform select reads a stale SCC.
     SccSelect = "scc-select",
-    /// A 16-bit shift that is merged into its user extends its sign to 32 bits: #198491.
+    /// A signed byte or half that is merged into its user gets the wrong bits above it: #198491, #218512.
     Sdwa = "sdwa",
     /// `v_perm_b32` forgets bytes that are copies of a sign: #198708.
     SignBytes = "sign-bytes",
@@ -71,6 +75,8 @@ workarounds! {
     SubtractFromZero = "subtract-from-zero",
     /// Two 16-bit values are packed in one register, and one is lost.
     True16 = "true16",
+    /// A vote after a loop is dropped, if its operand was uniform inside: #220009.
+    UniformIntrinsics = "uniform-intrinsics",
     /// The work-item's index under a mask that differs between lanes is taken for uniform.
     UniformMask = "uniform-mask",
     /// RDNA 3 can read a stale register in a dual-issue pair: #220348.

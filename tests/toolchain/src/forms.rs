@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Test> {
         no_pair_of_rdna_3_reads_two_registers_of_one_parity,
         each_barrier_in_a_loop_waits_for_lds,
         a_release_waits_for_its_write_back,
+        a_load_after_an_acquire_is_not_scalar,
     ]
 }
 
@@ -133,6 +134,16 @@ fn a_release_waits_for_its_write_back() -> Outcome {
             between.any(|line| line.contains("vmcnt(0)")),
             "{target}: {code:#?}"
         );
+    }
+    Ok(())
+}
+
+/// No fence clears the scalar cache: llvm-project#219991.
+fn a_load_after_an_acquire_is_not_scalar() -> Outcome {
+    for target in amd() {
+        let code = images::instructions(BASICS, target, "forms::read_if_sent")?;
+        let vector_loads = count(&code, "global_load") + count(&code, "flat_load");
+        assert!(vector_loads > 0, "{target}: {code:#?}");
     }
     Ok(())
 }

@@ -15,6 +15,7 @@ mod mixed_precision;
 mod or_ones;
 mod ordered_select;
 mod packed_negation;
+mod scalar_loads;
 mod scc_select;
 mod sdwa;
 mod sign_bytes;
@@ -27,14 +28,21 @@ use std::ffi::CStr;
 
 pub(crate) use float_atomics::allow_combining;
 use rockernel_code_object::{AmdTarget, Target};
-pub(super) use uniform_mask::without_workgroup_sizes;
 
 use super::Workaround::{self, *};
 use crate::error::Result;
 use crate::ir::Unit;
 
 /// The transformations that are off altogether.
-pub(super) const OPTIONS: [(Workaround, &CStr); 1] = [(Mul24, c"-amdgpu-codegenprepare-mul24=0")];
+pub(super) const OPTIONS: [(Workaround, &CStr); 3] = [
+    // That pass deletes the phis at a loop's exits, which alone say that each lane brings its own value.
+    (LoopExitPhis, c"-opt-disable=opt-phis"),
+    (Mul24, c"-amdgpu-codegenprepare-mul24=0"),
+    (
+        UniformIntrinsics,
+        c"-amdgpu-enable-uniform-intrinsic-combine=0",
+    ),
+];
 
 /// The features that every function gets.
 pub(super) fn features(target: AmdTarget) -> String {
@@ -81,6 +89,7 @@ pub(super) fn apply(unit: &Unit<'_>, target: AmdTarget) -> Result<()> {
             packed_negation::apply(unit, target.arch)
         }),
         (FenceWaits, &|unit| fence_waits::apply(unit, target.arch)),
+        (ScalarLoads, &scalar_loads::apply),
         (FloatAtomics, &float_atomics::apply),
         (CountZeros, &|unit| count_zeros::apply(unit, target.arch)),
         (UniformMask, &uniform_mask::apply),

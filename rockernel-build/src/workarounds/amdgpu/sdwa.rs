@@ -1,52 +1,50 @@
-//! Keeps an arithmetic shift of 16 bits from being merged into an operation on 32.
+//! Keeps signed bytes and halves from being merged into an operation that then gives them the wrong upper bits.
 //!
-//! Before gfx10, `v_ashrrev_i16` clears the upper half of its register, so LLVM needs no instruction to widen its result
-//! with zeros. It then merges a shift by 8 into the next instruction as "byte 1, with its sign", which fills all 32 bits.
+//! Before RDNA 3, an instruction can take part of a register as its operand, and LLVM merges shifts and masks into that:
 //!
-//! Switching the merging off would cost a histogram of bytes over a quarter more instructions. So each 16-bit value
-//! that may end in such a shift is hidden:
+//! - It merges a 16-bit arithmetic shift as if it filled 32 bits with the sign. The real shift clears the upper half,
+//!   and LLVM relies on that to widen the result with zeros.
+//! - It merges a part of a signed part as if that were a part of the whole register.
+//!
+//! Switching the merging off would cost a histogram of bytes over a quarter more instructions. So a value with copies of
+//! a sign is hidden if it has 16 bits, or if a part is taken from it:
 //!
 //! ```text
 //! %s = ashr i16 %a, 8              %s = ashr i16 %a, 8
 //! %w = zext i16 %s to i32     →    %w = zext i16 copy(%s) to i32
 //! ```
 
-use llvm_sys::LLVMOpcode::{LLVMPHI, LLVMTrunc};
+use llvm_sys::LLVMOpcode::*;
 use rockernel_code_object::Arch;
 
-use super::sign_bytes::{copies_a_sign, moves_bytes};
+use super::sign_bytes::copies_a_sign;
 use crate::ir::{Unit, Value};
 
 pub(super) fn apply(unit: &Unit<'_>, arch: Arch) {
-    // RDNA 3 has no such operands.
     if arch.generation() > 10 {
         return;
     }
     let instructions = unit.functions().into_iter().flat_map(Value::instructions);
-    let results = Vec::from_iter(instructions.filter(|each| may_end_in_the_shift(*each)));
-    for result in results {
-        result.hide_from(unit, &result.users());
+    for signed in instructions.filter(|each| copies_a_sign(*each)) {
+        let users = signed.users();
+        let is_narrow = signed.element().bits() <= Some(16);
+        if is_narrow || users.iter().any(|user| may_take_a_part(*user)) {
+            signed.hide_from(unit, &users);
+        }
     }
 }
 
-fn may_end_in_the_shift(instruction: Value<'_>) -> bool {
-    if !matches!(instruction.element().bits(), Some(9..=16)) {
-        return false;
+fn may_take_a_part(user: Value<'_>) -> bool {
+    match user.opcode() {
+        Some(LLVMLShr | LLVMAShr | LLVMAnd | LLVMTrunc | LLVMSDiv | LLVMUDiv | LLVMURem) => true,
+        // The back end sees through these, or moves a part's selection above them.
+        Some(
+            LLVMBitCast | LLVMFreeze | LLVMZExt | LLVMExtractElement | LLVMInsertElement
+            | LLVMShuffleVector,
+        ) => true,
+        // A wider one scales an index.
+        Some(LLVMShl) => user.element().bits() <= Some(32),
+        Some(LLVMCall) => user.calls_intrinsic(&["llvm.fsh", "llvm.bswap."]),
+        _ => false,
     }
-    // The back end does a wider operation in 16 bits, if only those are used.
-    let is_narrowed =
-        instruction.opcode() == Some(LLVMTrunc) && has_a_sign_within(instruction, DEPTH);
-    is_narrowed || copies_a_sign(instruction)
-}
-
-/// How many operations deep the back end looks, when it narrows one.
-const DEPTH: u32 = 6;
-
-fn has_a_sign_within(value: Value<'_>, depth: u32) -> bool {
-    if copies_a_sign(value) {
-        return true;
-    }
-    let can_see_through = depth > 0 && moves_bytes(value) && value.opcode() != Some(LLVMPHI);
-    let mut operands = value.operands().into_iter();
-    can_see_through && operands.any(|operand| has_a_sign_within(operand, depth - 1))
 }

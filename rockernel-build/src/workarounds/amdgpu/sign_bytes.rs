@@ -104,7 +104,7 @@ fn may_clear_bytes(value: Value<'_>) -> bool {
 }
 
 /// Whether the bytes of its result can be bytes of its operands, unchanged.
-pub(super) fn moves_bytes(value: Value<'_>) -> bool {
+fn moves_bytes(value: Value<'_>) -> bool {
     value.is_any_of(&[
         LLVMTrunc,
         LLVMZExt,

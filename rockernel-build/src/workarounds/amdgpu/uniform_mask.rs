@@ -3,8 +3,8 @@
 //! With a declared workgroup size, it believes that `index & mask` is the same in all lanes if the mask's low bits are
 //! zero. It forgets that the mask itself may differ. All lanes then load, branch and store as the first does.
 //!
-//! The optimiser draws the same conclusion, so it is not told the size. In a kernel with a variable mask, the index
-//! is then hidden from everything but constant shifts and masks, for which the conclusion is right and worth having:
+//! In a kernel with a variable mask, the index is hidden from everything but constant shifts and masks, for which the
+//! conclusion is right and worth having:
 //!
 //! ```text
 //! %x = call i32 @llvm.amdgcn.workitem.id.x()       %x = call i32 @llvm.amdgcn.workitem.id.x()
@@ -16,36 +16,9 @@ use llvm_sys::LLVMOpcode::{LLVMAnd, LLVMLShr};
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMMetadataRef;
 
-use crate::error::Result;
 use crate::ir::{Unit, Value};
-use crate::workarounds::Workaround;
 
 const SIZE: &str = "reqd_work_group_size";
-
-/// Runs `optimise` on kernels that declare no size. Their calls for the index still say how large it can be.
-pub(in crate::workarounds) fn without_workgroup_sizes(
-    unit: &Unit<'_>,
-    optimise: impl FnOnce() -> Result<()>,
-) -> Result<()> {
-    let kind = unit.context.get_kind_id(SIZE);
-    let mut withheld = Vec::new();
-    for kernel in unit.functions() {
-        if let Some(size) = declared_size(unit, kernel).filter(|_| Workaround::UniformMask.is_on())
-        {
-            // SAFETY: a function.
-            unsafe { LLVMGlobalEraseMetadata(kernel.raw(), kind) };
-            withheld.push((kernel.name(), size));
-        }
-    }
-    optimise()?;
-    for (name, size) in withheld {
-        if let Some(kernel) = unit.function(&name) {
-            // SAFETY: a function, and a node of constants, which lives as long as the context.
-            unsafe { LLVMGlobalSetMetadata(kernel.raw(), kind, size) };
-        }
-    }
-    Ok(())
-}
 
 pub(super) fn apply(unit: &Unit<'_>) {
     for kernel in unit.functions() {

@@ -103,7 +103,8 @@ as_on_the_host! {
     divide_words divide_shifted_longs divide_bytes divide_samples divide_nibbles divide_longs divide_pairs
     divide_three_bytes
 
-    pack_shifted pack_extended pack_long pack_quotient pack_halves widen_upper_byte scale_upper_byte
+    pack_shifted pack_extended pack_long pack_quotient pack_halves widen_upper_byte subtract_upper_byte
+    upper_half_of_a_shift byte_of_a_shift
 
     divide_by_difference divide_by_sum multiply_scaled_sum multiply_fused_sum multiply_half_difference
     multiply_double_difference multiply_differences narrow_product narrow_negated_product narrow_products

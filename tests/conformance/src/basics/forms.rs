@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Test> {
         a_dot_product_adds_a_negated_sum,
         operations_that_are_issued_in_pairs_give_the_hosts_results,
         a_barrier_at_the_top_of_a_loop_sees_the_last_store,
+        fused_products_of_halves_are_exact_on_small_integers,
     ]
 }
 
@@ -95,5 +96,14 @@ fn a_barrier_at_the_top_of_a_loop_sees_the_last_store() -> Outcome {
     let mut out = gpu().zeros(128)?;
     launch!(relax<<<1, 128>>>(9, &mut out))?;
     assert_eq!(out.to_vec()?, tile);
+    Ok(())
+}
+
+fn fused_products_of_halves_are_exact_on_small_integers() -> Outcome {
+    let a = gpu().upload(&[[3.0, 8.0].map(f16::from_f32)])?;
+    let b = gpu().upload(&[[8.0, 4.0].map(f16::from_f32)])?;
+    let mut sums = gpu().upload(&[-1.0])?;
+    launch!(fused_halves<<<1, 1>>>(&a, &b, &mut sums))?;
+    assert_eq!(sums.to_vec()?, [55.0]);
     Ok(())
 }

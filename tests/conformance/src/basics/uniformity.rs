@@ -4,7 +4,7 @@ use basics_kernels::uniformity::*;
 use rockernel::launch;
 use test_harness::{Outcome, Test, tests};
 
-use crate::support::gpu;
+use crate::support::{gpu, random};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -16,6 +16,8 @@ pub fn tests() -> Vec<Test> {
         float_atomics_round_once_for_each_lane,
         small_float_atomics_are_each_lost_on_a_large_total,
         float_atomics_in_lds_round_once_for_each_lane,
+        each_lane_leaves_a_loop_with_its_own_carry,
+        a_vote_after_a_loop_is_taken,
     ]
 }
 
@@ -103,5 +105,24 @@ fn float_atomics_in_lds_round_once_for_each_lane() -> Outcome {
     let mut out = gpu().zeros(1)?;
     launch!(add_in_lds<<<1, 64>>>(0.1, &mut out))?;
     assert_eq!(out.to_vec()?, [(0..64).fold(0.0f32, |sum, _| sum + 0.1)]);
+    Ok(())
+}
+
+fn each_lane_leaves_a_loop_with_its_own_carry() -> Outcome {
+    let x = Vec::from_iter(random(1).zip(random(2)).take(256).map(|(a, b)| [a, b >> 2]));
+    let mut out = gpu().zeros(x.len())?;
+    launch!(carries_after_loops<<<2, 128>>>(&gpu().upload(&x)?, &mut out))?;
+    assert_eq!(
+        out.to_vec()?,
+        Vec::from_iter(x.into_iter().map(carry_after_a_loop))
+    );
+    Ok(())
+}
+
+fn a_vote_after_a_loop_is_taken() -> Outcome {
+    let mut out = gpu().zeros(64)?;
+    launch!(vote_after_a_loop<<<1, 64>>>(&gpu().upload(&rows(64))?, 0, &mut out))?;
+    // The first lane of every wave leaves after round 0, which is even.
+    assert_eq!(out.to_vec()?, [3; 64]);
     Ok(())
 }

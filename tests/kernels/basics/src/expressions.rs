@@ -64,7 +64,7 @@ expressions! {
     }
     pack_halves(a: i16, b: i16) -> [i16; 2] { [a >> 8, b.swap_bytes()] }
     widen_upper_byte(a: i16, b: u32) -> u32 { u32::from((a.wrapping_add(3) >> 8) as u16).wrapping_add(b) }
-    scale_upper_byte(a: i16, b: u32) -> u32 { u32::from((a.wrapping_mul(5) >> 8) as u16) ^ b }
+    subtract_upper_byte(a: i16, b: u32) -> u32 { b.wrapping_sub(u32::from((a.wrapping_mul(5) >> 8) as u16)) }
 }
 
 // Zeros whose sign shows in what follows.
@@ -115,5 +115,14 @@ expressions! {
 pub fn negate_pairs(x: Disjoint<[f32; 2]>) {
     for (_, x) in x {
         *x = [-x[0], -x[1]];
+    }
+}
+
+// Parts of signed parts.
+expressions! {
+    upper_half_of_a_shift(a: i32, b: u32) -> u32 { ((a >> 16) as u32 >> 16).wrapping_add(b) }
+    byte_of_a_shift(a: i32, b: u32) -> [u32; 2] {
+        let shifted = (a >> 16) as u32;
+        [(shifted & 0xff).wrapping_add(b), shifted ^ b]
     }
 }

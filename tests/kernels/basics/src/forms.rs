@@ -1,5 +1,6 @@
 //! Code for which LLVM would choose an instruction form that the hardware runs otherwise than LLVM believes.
 
+use rockernel::atomic::{Ordering, Scope, fence};
 use rockernel::prelude::*;
 
 /// Each result takes the neighbour's value as its second operand.
@@ -96,9 +97,33 @@ pub fn relax(rounds: u32, out: Scatter<u32>, #[shared] tile: Shared<u32, 128>) {
 pub fn publish(data: Scatter<u32>, flags: &[Atomic<u32>]) {
     data.set(0, 1);
     let flag = &flags[flags[0].load() as usize];
-    rockernel::atomic::fence(
-        rockernel::atomic::Ordering::Release,
-        rockernel::atomic::Scope::Device,
-    );
+    fence(Ordering::Release, Scope::Device);
     flag.store(1);
+}
+
+#[global]
+pub static TICKET: Atomic<u32> = Atomic::<u32>::new(0);
+
+#[global]
+pub static MESSAGE: Global<u32> = Global::new(0);
+
+/// Nothing on the reader's own way can have written the message.
+#[kernel]
+pub fn read_if_sent(out: Scatter<u32>) {
+    if workgroup::id().x == 0 {
+        MESSAGE.set(7);
+        fence(Ordering::Release, Scope::Device);
+        TICKET.fetch_or(1);
+    } else if TICKET.fetch_or(2) & 1 == 1 {
+        fence(Ordering::Acquire, Scope::Device);
+        out.set(0, MESSAGE.get());
+    }
+}
+
+#[kernel(fuse)]
+pub fn fused_halves(a: &[[f16; 2]], b: &[[f16; 2]], sums: Disjoint<f32>) {
+    for (i, sum) in sums {
+        let [a, b] = [a[i], b[i]];
+        *sum = a[0].to_f32() * b[0].to_f32() + (a[1].to_f32() * b[1].to_f32() + *sum);
+    }
 }

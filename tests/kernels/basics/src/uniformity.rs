@@ -113,3 +113,47 @@ pub fn add_in_lds(step: f32, out: Scatter<f32>, #[shared] total: Shared<Atomic<f
     workgroup::barrier();
     out.set(0, total[0].load());
 }
+
+// Values that leave a loop which the lanes end at different times.
+
+/// The addition after the loop is that of the loop's last iteration.
+#[inline(always)]
+pub fn carry_after_a_loop([mut x, addend]: [u64; 2]) -> u64 {
+    let mut total = 0u64;
+    loop {
+        x = x.wrapping_mul(6364136223846793005).wrapping_add(1);
+        let (sum, carry) = x.overflowing_add(addend);
+        total = total.wrapping_add(sum >> u32::from(carry));
+        if x >> 60 == 0 || x >> 60 == 15 {
+            break;
+        }
+    }
+    total ^ x.saturating_add(addend)
+}
+
+#[kernel]
+pub fn carries_after_loops(x: &[[u64; 2]], out: Disjoint<u64>) {
+    for (i, out) in out {
+        *out = carry_after_a_loop(x[i]);
+    }
+}
+
+/// The vote in the loop is uniform there, but each lane leaves with that of its own last iteration.
+#[kernel(workgroup_size = 64)]
+pub fn vote_after_a_loop(rows: &[u32], first: u32, out: Scatter<u32>) {
+    let me = workitem::local_index();
+    let last_round = rows[me];
+    let mut round = 0;
+    let mut is_even;
+    loop {
+        is_even = !wave::any((round ^ first) & 1 == 1);
+        round += 1;
+        if round > last_round {
+            break;
+        }
+    }
+    out.set(
+        me,
+        wave::broadcast_first(u32::from(is_even)) + 2 * u32::from(wave::any(is_even)),
+    );
+}
