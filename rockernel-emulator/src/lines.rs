@@ -147,6 +147,14 @@ impl Lines {
         frames.collect()
     }
 
+    /// Whether the tables show that rockernel's build wrote the kernel whose entry point is `pc`.
+    pub fn is_rockernel_entry(&self, pc: u64) -> bool {
+        let frames = self.frames(pc);
+        frames
+            .iter()
+            .any(|frame| frame.file.ends_with("<rockernel>"))
+    }
+
     #[inline]
     pub fn site(&self, pc: u64) -> Site {
         let word = (pc.wrapping_sub(self.code.start) / 4) as usize;

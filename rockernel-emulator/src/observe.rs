@@ -114,6 +114,8 @@ pub struct Instruction {
     pub class: Class,
     /// Its size.
     pub bytes: u32,
+    /// Whether it is a dual-issue pair with which the hardware can read a register too early.
+    pub is_hazardous: bool,
 }
 
 /// The sorts of [`Instruction`].

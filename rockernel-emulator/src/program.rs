@@ -39,6 +39,8 @@ pub(crate) struct Program {
     /// The address of the code object's first byte.
     pub base: u64,
     pub lines: Arc<Lines>,
+    /// The first [hazardous](Instruction::is_hazardous) instruction that any launch has reached.
+    pub hazard: OnceLock<Instruction>,
     code: Range<u64>,
     pages: Box<[OnceLock<Page>]>,
 }
@@ -85,6 +87,7 @@ impl Program {
                 .image
                 .as_ref()
                 .map_or_else(Arc::default, |image| image.lines.clone()),
+            hazard: OnceLock::new(),
             code,
             pages,
         })
@@ -137,6 +140,9 @@ impl Program {
             memory.read(end, &mut bytes.as_flattened_mut()[..available])?;
             let words = bytes.map(u32::from_le_bytes);
             let (op, instruction) = decode(&self.target, end, end - self.base, words);
+            if instruction.is_hazardous {
+                self.hazard.get_or_init(|| instruction);
+            }
             let last = op.ends_block();
             let index = instructions.len();
             match op {

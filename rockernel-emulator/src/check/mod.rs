@@ -22,7 +22,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::Mutex;
 
-use findings::Findings;
+use findings::{Finding, Findings};
 pub use kinds::{Checks, UnknownCheck};
 
 use crate::dispatch::Launch;
@@ -80,13 +80,40 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// A race inside the hardware, which the emulator cannot show since it models no timing.
+    ///
+    /// Released versions of clang make such instructions in almost every kernel, so a report would hide
+    /// those that a foreign kernel's author can act on. Only rockernel's own code gets one.
+    fn hazard(&self) -> Option<Finding> {
+        let program = self.launch.program;
+        let instruction = *program.hazard.get()?;
+        let is_wanted = self.checks.contains(Checks::RACE)
+            && !self.findings.panicked()
+            && program
+                .lines
+                .is_rockernel_entry(program.entry - program.base);
+        is_wanted.then(|| Finding {
+            message: format!(
+                "the dual-issue pair at {:#x} reads two registers of one parity through one port, so a gfx11 \
+                 GPU may read one before it is written: build the kernels with this version of rockernel",
+                instruction.pc
+            ),
+            instruction,
+            group: 0,
+            item: 0,
+            wave: 0,
+            exec: 0,
+        })
+    }
+
     /// The dispatch's outcome. A finding came before any fault, and so is the likelier cause.
     pub fn conclude(&self, outcome: Result<()>) -> Result<()> {
         if self.findings.panicked() {
             // The report of a later kernel that reads what this one left out would hide the panic.
             self.launch.memory.forget_unwritten();
         }
-        let Some(finding) = self.findings.take() else {
+        let hazard = || self.hazard().filter(|_| outcome.is_ok());
+        let Some(finding) = self.findings.take().or_else(hazard) else {
             return outcome;
         };
         let (program, info) = (self.launch.program, self.launch.workgroup(finding.group));

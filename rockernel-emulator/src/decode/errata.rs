@@ -1,6 +1,8 @@
 //! Where the hardware does not do what an instruction's encoding suggests.
 
-use super::{Decoded, Isa, Refusal};
+use super::operand::V0;
+use super::packed::dual_name;
+use super::{Decoded, Isa, Refusal, bits};
 use crate::op::{Place, Scalar, VectorOp};
 
 /// Which source DPP takes from another lane.
@@ -35,4 +37,27 @@ pub(super) fn repeat_dot_constants(op: &mut VectorOp, name: &str, codes: [u32; 3
         }
     }
     Ok(())
+}
+
+/// Whether a dual-issue pair reads two vector registers of the same parity through one port.
+///
+/// The manual allows that if their banks differ. But gfx11 can then fail to wait for an instruction that is
+/// still writing one of them, so LLVM no longer makes such pairs (llvm-project#220348).
+pub(super) fn may_read_stale_registers([x, y]: [u32; 2]) -> bool {
+    let [x_ports, y_ports] = [ports(bits(x, 22, 4), x), ports(bits(x, 17, 5), y)];
+    let mut pairs = x_ports.into_iter().zip(y_ports);
+    pairs.any(|pair| matches!(pair, (Some(x), Some(y)) if x % 2 == y % 2))
+}
+
+/// The vector registers that one half of a dual-issue pair reads through its first two ports.
+fn ports(opcode: u32, word: u32) -> [Option<u32>; 2] {
+    // A move has no second source, and `fmamk` reads its own through the third port.
+    let uses_second = !matches!(
+        dual_name(opcode),
+        Some("v_dual_mov_b32" | "v_dual_fmamk_f32")
+    );
+    [
+        bits(word, 0, 9).checked_sub(V0),
+        uses_second.then_some(bits(word, 9, 8)),
+    ]
 }

@@ -253,6 +253,8 @@ pub(crate) fn decode(target: &Target, address: u64, pc: u64, words: [u32; 3]) ->
         (_, Some(Flat | Global | Scratch | Mubuf)) => Class::VectorMemory,
         (_, Some(Sopp) | None) => Class::Other,
     };
+    let is_hazardous =
+        matches!(named, Some((Vopd, ..))) && errata::may_read_stale_registers([words[0], words[1]]);
     (
         op,
         Instruction {
@@ -260,6 +262,7 @@ pub(crate) fn decode(target: &Target, address: u64, pc: u64, words: [u32; 3]) ->
             name,
             class,
             bytes: 4 * length as u32,
+            is_hazardous,
         },
     )
 }

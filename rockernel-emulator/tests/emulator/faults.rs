@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rockernel_emulator::{Arch, Dispatch, Error, Gpu};
+use rockernel_emulator::{Arch, Checks, Dispatch, Error, Gpu};
 use test_harness::{Outcome, Test, assert_fails, tests};
 
 use crate::arguments;
@@ -17,6 +17,7 @@ pub fn tests() -> Vec<Test> {
         code_and_arguments_are_read_only,
         wild_jumps_traps_and_unknown_instructions_are_errors,
         a_constant_that_the_manual_leaves_in_doubt_is_refused,
+        the_race_check_refuses_dual_issue_sources_of_one_parity,
         random_machine_code_never_harms_the_host,
     ]
 }
@@ -148,6 +149,50 @@ fn a_constant_that_the_manual_leaves_in_doubt_is_refused() -> Outcome {
         &["cannot execute `v_dot2_f32_f16`", "a float constant"],
     );
     Ok(())
+}
+
+#[rustfmt::skip]
+fn the_race_check_refuses_dual_issue_sources_of_one_parity() -> Outcome {
+    for (pair, is_hazardous) in [
+        ("v_dual_add_f32 v8, v0, v4 :: v_dual_mul_f32 v9, v2, v5", true),
+        ("v_dual_add_f32 v8, s0, v5 :: v_dual_and_b32 v9, s2, v7", true),
+        ("v_dual_mov_b32 v8, v1 :: v_dual_mov_b32 v9, v3", true),
+        ("v_dual_add_f32 v8, v0, v4 :: v_dual_mul_f32 v9, v1, v5", false),
+        ("v_dual_mov_b32 v8, s0 :: v_dual_add_f32 v9, v2, v2", false),
+        ("v_dual_fmamk_f32 v8, v0, 0x40a00000, v4 :: v_dual_add_f32 v9, v1, v6", false),
+    ] {
+        // The name of its source file tells a kernel of rockernel's from another compiler's.
+        for (file, checks) in [("<rockernel>", Checks::RACE), ("<rockernel>", Checks::NONE), ("a.hip", Checks::RACE)] {
+            let body = format!("{}\n{pair}", line_tables(file));
+            let mut rig = Rig::load(&link((Arch::Gfx1100, 32), &body)?, Arch::Gfx1100)?;
+            rig.checks = checks;
+            let outcome = rig.run("test", [1, 1], [32, 1], &arguments![0u64, 0u64]);
+            if is_hazardous && file == "<rockernel>" && checks == Checks::RACE {
+                assert_fails(outcome, &["dual-issue pair", "one parity"]);
+            } else {
+                outcome?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Assembly that puts the following instructions on a line of `file`. The DWARF is one compilation unit,
+/// with no attribute but the offset of its line table.
+fn line_tables(file: &str) -> String {
+    format!(
+        r#".pushsection .debug_abbrev
+        .byte 1, 0x11, 0, 0x10, 0x17, 0, 0, 0
+        .section .debug_info
+        .long 12
+        .short 4
+        .long 0
+        .byte 8, 1
+        .long 0
+        .popsection
+        .file 1 "{file}"
+        .loc 1 1"#
+    )
 }
 
 /// The kernels get mapped memory with a guard on each side, which must not change.
