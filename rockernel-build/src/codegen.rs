@@ -75,11 +75,11 @@ pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<
     } else {
         unit.module.strip_debug_info();
     }
-    stack::size::ask_for_frames(&unit);
+    stack::frames::ask(&unit);
     let bytes = workarounds::emit(&unit, target)?;
     let listings = part.kernels.iter().map(|kernel| kernel.listing.clone());
     let mut kernels: Vec<_> = listings.collect();
-    stack::size::record(&unit, &mut kernels)?;
+    stack::size::record(&unit, &bytes, &mut kernels)?;
     Ok(Code {
         bytes,
         kernels,

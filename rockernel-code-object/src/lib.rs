@@ -21,6 +21,7 @@ mod cursor;
 mod elf;
 mod error;
 mod offload;
+mod placement;
 mod ptx;
 mod target;
 
@@ -33,5 +34,6 @@ pub use elf::{
 };
 pub use error::{Error, Format, Result};
 pub use offload::{OffloadBundle, OffloadEntry};
+pub use placement::{LOADER_ALIGN, Placement};
 pub use ptx::{Ptx, PtxEntry, PtxParameter};
 pub use target::{AmdTarget, Arch, Family, Limiter, Occupancy, Resources, Target};

@@ -45,7 +45,9 @@ macro_rules! __intrinsics {
         #[allow(improper_ctypes, clashing_extern_declarations)]
         unsafe extern "unadjusted" {$(
             $(#[$meta])*
-            #[link_name = $symbol]
+            #[cfg_attr(not(target_arch = "nvptx64"), link_name = $symbol)]
+            // rustc would find that a `Vector` is no vector there. The build takes the prefix off.
+            #[cfg_attr(target_arch = "nvptx64", link_name = ::core::concat!("__rockernel_intrinsic.", $symbol))]
             $vis fn $name($($arg: $ty),*) $(-> $ret)?;
         )*}
     };
@@ -65,9 +67,11 @@ macro_rules! __intrinsics {
 #[repr(transparent)]
 pub struct Vector<T: VectorElement, const N: usize>(Packed<T::Primitive, N>);
 
+// For NVIDIA rustc refuses every foreign call that passes a vector, even in a branch for another arch. So
+// there this is an array, and the build makes it a vector at each call of an intrinsic.
 #[derive(Copy)]
-#[cfg_attr(gpu, repr(simd))]
-#[cfg_attr(not(gpu), repr(transparent))]
+#[cfg_attr(target_arch = "amdgpu", repr(simd))]
+#[cfg_attr(not(target_arch = "amdgpu"), repr(transparent))]
 struct Packed<T: Copy, const N: usize>([T; N]);
 
 // A derived one would name the field, which rustc forbids for a vector.

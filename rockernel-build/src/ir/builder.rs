@@ -121,6 +121,20 @@ impl<'ctx> Builder<'ctx> {
         })
     }
 
+    /// The first address from `pointer` on that is a multiple of `align`, a power of two.
+    pub(crate) fn round_up(&self, pointer: Value<'ctx>, align: u64) -> Value<'ctx> {
+        let name = c"".as_ptr();
+        let mask = self.constant(8, align - 1).raw();
+        let byte = self.integer_type(1);
+        // SAFETY: a positioned builder, a pointer, and integers of one type.
+        Self::made(unsafe {
+            let address = LLVMBuildPtrToInt(self.raw, pointer.raw(), self.integer_type(8), name);
+            let negated = LLVMBuildNeg(self.raw, address, name);
+            let mut gap = LLVMBuildAnd(self.raw, negated, mask, name);
+            LLVMBuildGEP2(self.raw, byte, pointer.raw(), &raw mut gap, 1, name)
+        })
+    }
+
     pub(crate) fn load_pointer(&self, from: Value<'ctx>) -> Value<'ctx> {
         // SAFETY: a positioned builder and a pointer.
         Self::made(unsafe {

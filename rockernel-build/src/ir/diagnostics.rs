@@ -1,4 +1,4 @@
-//! Turns LLVM's errors, warnings and crashes into ours.
+//! Turns LLVM's errors and crashes into ours.
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -19,18 +19,12 @@ type Explain = Box<dyn Fn(&str) -> Error>;
 thread_local! {
     /// The errors that LLVM has reported on this thread and then gone on from.
     static REPORTED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
-    static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
     static EXPLAIN: RefCell<Option<Explain>> = const { RefCell::new(None) };
 }
 
 /// Sets how this thread explains an error of LLVM's, which for some errors has to end the process.
 pub(crate) fn on_fatal_error(explain: impl Fn(&str) -> Error + 'static) {
     EXPLAIN.set(Some(Box::new(explain)));
-}
-
-/// The warnings that LLVM has given on this thread since the last call.
-pub(crate) fn take_warnings() -> Vec<String> {
-    WARNINGS.take()
 }
 
 fn explain(reason: &str) -> Error {
@@ -55,13 +49,11 @@ extern "C" fn crashed(signal: c_int) {
 extern "C" fn report(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
     // SAFETY: LLVM passes a live diagnostic, and its description is a C string for us to free.
     unsafe {
-        let kept = match LLVMGetDiagInfoSeverity(diagnostic) {
-            LLVMDiagnosticSeverity::LLVMDSError => &REPORTED,
-            LLVMDiagnosticSeverity::LLVMDSWarning => &WARNINGS,
-            _ => return,
-        };
+        if LLVMGetDiagInfoSeverity(diagnostic) != LLVMDiagnosticSeverity::LLVMDSError {
+            return;
+        }
         let description = LLVMGetDiagInfoDescription(diagnostic);
-        kept.with_borrow_mut(|all| {
+        REPORTED.with_borrow_mut(|all| {
             all.push(CStr::from_ptr(description).to_string_lossy().into_owned())
         });
         LLVMDisposeMessage(description);

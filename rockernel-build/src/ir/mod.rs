@@ -22,7 +22,7 @@ pub(crate) use builder::Builder;
 pub(crate) use calls::{Reach, demangle};
 pub(crate) use checksums::source_checksums;
 pub(crate) use constant::Memory;
-pub(crate) use diagnostics::{CRASHED, on_fatal_error, take_warnings};
+pub(crate) use diagnostics::{CRASHED, on_fatal_error};
 pub(crate) use flow::Flow;
 pub(crate) use graph::{CallGraph, is_address_taken};
 pub(crate) use lazy::LazyModule;

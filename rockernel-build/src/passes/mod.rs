@@ -2,6 +2,7 @@
 //!
 //! It runs once for each vendor. What depends on the arch is still a call of a marker when it ends.
 
+mod aligned_statics;
 pub(crate) mod annotate;
 pub(crate) mod check;
 mod convergent;
@@ -24,6 +25,7 @@ mod shared;
 mod split;
 pub(crate) mod stack;
 pub(crate) mod talk;
+mod vectors;
 mod waves;
 
 use inkwell::context::Context;
@@ -72,6 +74,7 @@ pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Re
     }
 
     // The code is as rustc wrote it, and every `__rockernel_` routine of the device library is there.
+    let unit = vectors::restore(unit)?;
     intrinsics::check(&unit, &kernels)?;
     shared::allocate(&unit, &mut kernels)?;
     libm::use_instructions(&unit)?;
@@ -110,6 +113,7 @@ pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Re
     let fast_entries = fast::add(&unit, &kernels)?;
 
     unit.run("globaldce")?;
+    aligned_statics::place(&unit)?;
     unit.verify()?;
     Ok(Program {
         parts: split::apply(&unit, kernels, fast_entries, &checksums)?,

@@ -7,10 +7,14 @@ use rockernel_device::abi::{LAUNCH_SIZED, uses};
 
 use super::Kernel;
 use crate::error::{Error, Result};
-use crate::ir::{LDS, Unit, Value};
+use crate::ir::{Builder, LDS, Unit, Value};
+use crate::vendor::Vendor;
 
 /// The alignment of the widest access.
 const WIDE: u64 = 16;
+
+/// The most alignment that NVIDIA's shared memory is sure to have: the driver may keep this much before it.
+const NVIDIA_ALIGN: u64 = 1024;
 
 /// The one array that stands for the launch-sized LDS of every kernel.
 pub(super) const LAUNCH_SIZED_SYMBOL: &str = "__rockernel_launch_sized_lds";
@@ -36,18 +40,31 @@ pub(super) fn allocate(unit: &Unit<'_>, kernels: &mut [Kernel]) -> Result<()> {
                     &kernel.listing.name,
                 ));
             };
-            let memory = if bytes == LAUNCH_SIZED as u64 {
+            let declared_align = match unit.vendor {
+                Vendor::Amd => align,
+                Vendor::Nvidia => align.min(NVIDIA_ALIGN),
+            };
+            let spare = align - declared_align;
+            let memory = if bytes != LAUNCH_SIZED as u64 {
+                fixed(unit, kernel, bytes + spare)
+            } else if spare == 0 {
                 launch_sized(unit, kernel)?
             } else {
-                fixed(unit, kernel, bytes)
+                return Err(Error::Kernel(format!(
+                    "kernel `{}` has a `SharedSlice` whose elements are aligned to {align} bytes, and \
+                     NVIDIA allows {NVIDIA_ALIGN}: lower their alignment, or use a `Shared<T, N>`",
+                    kernel.listing.name
+                )));
             };
             // The device library's accesses in chunks rely on this.
-            let wanted = bytes.min(WIDE).next_power_of_two().max(align);
+            let wanted = bytes.min(WIDE).next_power_of_two().max(declared_align);
             memory.set_alignment(memory.get_alignment().max(wanted as u32));
             let generic = unit.context.ptr_type(AddressSpace::default());
-            call.replace_with(Value::of(
-                memory.as_pointer_value().const_address_space_cast(generic),
-            ));
+            let start = Value::of(memory.as_pointer_value().const_address_space_cast(generic));
+            call.replace_with(match spare {
+                0 => start,
+                _ => Builder::before(unit, call).round_up(start, align),
+            });
         }
     }
     Ok(())

@@ -194,6 +194,14 @@ impl Gpu {
         self.now(|stream| unsafe { self.backend.copy(stream, &transfer) })
     }
 
+    /// Reads device memory that no command is writing.
+    pub fn read_now(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        let to = bytes.as_mut_ptr().expose_provenance() as u64;
+        let transfer = Transfer::row((to, true), (address, false), bytes.len());
+        // SAFETY: `now` waits for the copy while `bytes` is borrowed.
+        self.now(|stream| unsafe { self.backend.copy(stream, &transfer) })
+    }
+
     /// Zeroes device memory that no command is using.
     pub fn zero_now(&self, address: u64, bytes: usize) -> Result<()> {
         // SAFETY: the stream is live, and the memory is the caller's.

@@ -4,9 +4,9 @@ use std::ffi::CString;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rockernel_code_object::{CodeObject, Ptx, Target};
+use rockernel_code_object::{CodeObject, Placement, Ptx, Target};
 
-use super::Function;
+use super::{Function, placement};
 use crate::backend::RawModule;
 use crate::gpu::Gpu;
 use crate::resource::{Held, Resource};
@@ -42,6 +42,8 @@ pub(super) struct Loaded {
     pub kernels: Vec<Declared>,
     /// The variables that the host can reach, if the image lists them.
     variables: Option<Vec<String>>,
+    /// Whether its over-aligned statics lie in variables with room to spare.
+    pub has_placements: bool,
 }
 
 fn read_code_object(image: &[u8]) -> Result<(Target, Vec<Declared>, Option<Vec<String>>)> {
@@ -124,19 +126,29 @@ impl Loaded {
         if !target.runs_on(gpu.backend.target()) {
             return Err(wrong_target(gpu, &title, std::iter::once(target)));
         }
+        let has_placements = match &variables {
+            Some(names) => names.iter().any(|name| name == Placement::TABLE),
+            // Tools that watch NVIDIA's driver would report a failed look-up as an error.
+            None => String::from_utf8_lossy(image).contains(Placement::TABLE),
+        };
         gpu.collect()?;
         // Drivers may read it again later, and need it aligned.
         let image = Box::<[u8]>::from(image);
         // SAFETY: it has been parsed, and the resource keeps it until the module is unloaded.
         let raw = unsafe { gpu.backend.load_module(&image) }?;
         let resource = Resource::object(gpu, Held::Module(raw, image));
-        Ok(Self {
+        let loaded = Self {
             title,
             resource,
             raw,
             kernels,
             variables,
-        })
+            has_placements,
+        };
+        if has_placements {
+            placement::apply(gpu, loaded.variable(Placement::TABLE)?)?;
+        }
+        Ok(loaded)
     }
 
     pub fn missing(

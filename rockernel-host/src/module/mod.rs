@@ -5,6 +5,7 @@ mod fast;
 mod foreign;
 mod function;
 mod loaded;
+mod placement;
 mod statics;
 
 pub use embedded::{Entry, Module};

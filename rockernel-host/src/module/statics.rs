@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
+use rockernel_code_object::{LOADER_ALIGN, Placement};
 use rockernel_device::abi::{BitsCell, StaticCell};
 
 use super::Module;
@@ -46,8 +47,18 @@ impl Variable {
     /// The variable `symbol`, which must be as large as a `T`.
     pub fn new<T>(device: &Device, loaded: &Loaded, symbol: &str) -> Result<Self> {
         let range = loaded.variable(symbol)?;
-        let (bytes, expected) = ((range.end - range.start) as usize, size_of::<T>());
-        if bytes != expected {
+        let bytes = range.end - range.start;
+        let expected = size_of::<T>();
+        let align = align_of::<T>() as u64;
+        let is_padded = loaded.has_placements
+            && align > LOADER_ALIGN
+            && bytes == Placement::variable_bytes(expected as u64, align);
+        let start = if is_padded {
+            range.start.next_multiple_of(align)
+        } else {
+            range.start
+        };
+        if !is_padded && bytes != expected as u64 {
             let what = format!(
                 "`{symbol}` has {bytes} bytes, and a `{}` has {expected}",
                 std::any::type_name::<T>()
@@ -63,7 +74,7 @@ impl Variable {
         };
         Ok(Self {
             owner,
-            shape: Shape::new(range.start, bytes, [1; 3], 1)?,
+            shape: Shape::new(start, expected, [1; 3], 1)?,
         })
     }
 

@@ -151,5 +151,17 @@ fn each_refusal_names_the_kernel_and_the_calls_that_lead_there() -> Outcome {
             "what its calls need",
         ],
     );
+    let aligned =
+        "#[derive(Bits, Clone, Copy)] #[repr(C, align(2048))] pub struct Page([u8; 2048]);
+        #[kernel] pub fn paged(#[shared] _pages: SharedSlice<Page>) {}";
+    assert_fails(
+        build(aligned, "sm_70"),
+        &[
+            "kernel `kernels::paged`",
+            "aligned to 2048",
+            "allows 1024",
+            "`Shared<T, N>`",
+        ],
+    );
     build(tiles, "gfx950").map(drop)
 }

@@ -4,10 +4,12 @@
 //!
 //! 1. [`checks`] starts each function that may recurse with a comparison of the stack's depth and the
 //!    launch's limit. Every cycle of calls then has one, and the calls between two checks are finite.
-//! 2. [`size`] reads each frame's size once an arch's code is generated, and finds the most stack that
-//!    those calls can take. The host asks the driver for the limit and that reserve together.
+//! 2. [`frames`] reads each frame's size once an arch's code is generated.
+//! 3. [`size`] finds the most stack that those calls can take. The host asks the driver for the limit
+//!    and that reserve together.
 
 pub(super) mod checks;
+pub(crate) mod frames;
 pub(crate) mod size;
 
 /// The attribute of a function that starts with a check.

@@ -1,39 +1,34 @@
 //! Finds how much stack each kernel needs on one arch.
+//!
+//! A kernel that may recurse gets a *limit*, with which each check compares the stack's depth, and a
+//! *reserve* for what can run between two checks. Any limit is sound, as long as the reserve follows from it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rockernel_code_object::KernelEntry;
 
 use super::CHECKED;
+use super::frames::{self, Frames};
 use crate::error::{Error, Result};
-use crate::ir::{CallGraph, Unit, Value, demangle, take_warnings};
+use crate::ir::{CallGraph, Unit, Value, demangle};
+use crate::passes::talk::size::is_formatting;
 
 /// What a kernel that declares no `stack_size` has for recursion, beyond its first recursive call.
 const DEFAULT_RECURSION_BYTES: u64 = 2048;
 
-/// The alignment of a frame, and the least that one is counted as.
-const FRAME_ALIGN: u64 = 16;
+/// What `core` holds on the stack while it hands the digits of a float to a writer, which may be checked.
+const FLOAT_DIGITS_BYTES: u64 = 2048;
 
-/// Has AMD's back end tell the size of each frame, which through the C interface it does only as a warning.
-pub(crate) fn ask_for_frames(unit: &Unit<'_>) {
-    take_warnings();
-    for function in unit.functions() {
-        if !function.is_declaration() {
-            function.add_attribute("warn-stack-size=0");
-        }
-    }
-}
+/// A limit and a reserve that HIP is sure to give. It allows 16 KiB, but a bundle has the largest limit of
+/// its archs and the largest reserve, which need not be the same arch's.
+const AFFORDABLE_BYTES: u64 = 14 << 10;
 
-/// Sets `stack_bytes` and `stack_reserve`. Code must have been generated since [`ask_for_frames`].
-pub(crate) fn record(unit: &Unit<'_>, kernels: &mut [KernelEntry]) -> Result<()> {
+/// Sets `stack_bytes` and `stack_reserve`, from the `code` that was generated after [`frames::ask`].
+pub(crate) fn record(unit: &Unit<'_>, code: &[u8], kernels: &mut [KernelEntry]) -> Result<()> {
     let graph = CallGraph::of(unit);
     let mut depths = Depths {
-        unit,
         graph: &graph,
-        frames: take_warnings()
-            .iter()
-            .filter_map(|text| frame(text))
-            .collect(),
+        frames: frames::read(unit, code)?,
         known: HashMap::new(),
     };
     for entry in kernels {
@@ -44,16 +39,25 @@ pub(crate) fn record(unit: &Unit<'_>, kernels: &mut [KernelEntry]) -> Result<()>
         let mut after_a_check = None;
         for &checked in below.iter().filter(|f| f.has_attribute(CHECKED)) {
             // The check may have measured at the very start of its own frame.
-            let depth = depths.frame(checked) + depths.deepest(graph.callees(checked))?;
+            let depth = depths.frames[&checked] + depths.deepest(graph.callees(checked))?;
             after_a_check = after_a_check.max(Some(depth));
         }
         let unchecked = depths.until_a_check(kernel)?;
         let mut callers = below.iter().chain([&kernel]);
         let (limit, reserve) = match after_a_check {
             Some(after) => {
-                let limit = match entry.stack_bytes {
-                    0 => unchecked + DEFAULT_RECURSION_BYTES,
-                    declared => declared.into(),
+                let limit = match (entry.stack_bytes, room_to_format(&below)) {
+                    (0, None) => unchecked + DEFAULT_RECURSION_BYTES,
+                    (declared, None) => declared.into(),
+                    (declared, Some(room)) => {
+                        let least = match declared {
+                            0 => depths.frames[&kernel] + DEFAULT_RECURSION_BYTES,
+                            _ => declared.into(),
+                        };
+                        // Few messages go as deep as the call graph allows, so less room beats a refusal.
+                        let affordable = AFFORDABLE_BYTES.saturating_sub(after);
+                        least.max(affordable.min(unchecked + room))
+                    }
                 };
                 (limit, after.max(unchecked.saturating_sub(limit)))
             }
@@ -61,27 +65,29 @@ pub(crate) fn record(unit: &Unit<'_>, kernels: &mut [KernelEntry]) -> Result<()>
             // The image itself says what direct calls need.
             None => (0, 0),
         };
-        let narrow = |bytes| u32::try_from(bytes).unwrap_or(u32::MAX);
-        (entry.stack_bytes, entry.stack_reserve) = (narrow(limit), narrow(reserve));
+        entry.stack_bytes = u32::try_from(limit).unwrap_or(u32::MAX);
+        entry.stack_reserve = u32::try_from(reserve).unwrap_or(u32::MAX);
     }
     Ok(())
 }
 
-/// Reads "stack frame size (48) exceeds limit (0) in function 'name'".
-fn frame(warning: &str) -> Option<(String, u64)> {
-    let (bytes, rest) = warning
-        .split_once("stack frame size (")?
-        .1
-        .split_once(')')?;
-    let name = rest.split_once('\'')?.1.strip_suffix('\'')?;
-    Some((name.to_owned(), bytes.parse().ok()?))
+/// The room that a kernel needs if `core::fmt` is among these functions. It calls itself through pointers,
+/// and so is checked, but nobody who chooses a `stack_size` thinks of that as recursion.
+fn room_to_format(functions: &HashSet<Value<'_>>) -> Option<u64> {
+    let paths = functions.iter().map(|function| demangle(&function.name()));
+    let needs = paths.filter(|path| is_formatting(path)).map(|path| {
+        if path.contains("::flt2dec::") {
+            DEFAULT_RECURSION_BYTES + FLOAT_DIGITS_BYTES
+        } else {
+            DEFAULT_RECURSION_BYTES
+        }
+    });
+    needs.max()
 }
 
 struct Depths<'a, 'ctx> {
-    unit: &'a Unit<'ctx>,
     graph: &'a CallGraph<'ctx>,
-    /// What the back end reported, by symbol.
-    frames: HashMap<String, u64>,
+    frames: Frames<'ctx>,
     /// `None` while a function's depth is being found.
     known: HashMap<Value<'ctx>, Option<u64>>,
 }
@@ -101,7 +107,7 @@ impl<'ctx> Depths<'_, 'ctx> {
                 callee.name().starts_with("__rockernel_") && self.graph.callees(callee).is_empty()
             });
         }
-        let depth = self.frame(function) + self.deepest(&callees)?;
+        let depth = self.frames[&function] + self.deepest(&callees)?;
         self.known.insert(function, Some(depth));
         Ok(depth)
     }
@@ -110,19 +116,5 @@ impl<'ctx> Depths<'_, 'ctx> {
         functions.iter().try_fold(0, |most, &function| {
             Ok(most.max(self.until_a_check(function)?))
         })
-    }
-
-    /// PTX has only the stack slots. What the driver's compiler adds to them is for the host to allow for.
-    fn frame(&self, function: Value<'ctx>) -> u64 {
-        let slots = self.unit.stack_slots(function);
-        let bytes = self.frames.get(&function.name()).copied();
-        let padded = slots
-            .iter()
-            .map(|slot| slot.bytes.next_multiple_of(slot.align));
-        // A function with an over-aligned slot first rounds the stack pointer up.
-        let aligns = slots.iter().map(|slot| slot.align);
-        let rounding = aligns.filter(|&align| align > FRAME_ALIGN).max();
-        let bytes = bytes.unwrap_or_else(|| padded.sum()).max(1);
-        bytes.next_multiple_of(FRAME_ALIGN) + rounding.unwrap_or(0)
     }
 }

@@ -58,7 +58,8 @@ pub(crate) fn limit_registers(unit: &Unit<'_>, target: Target) {
     }
 }
 
-fn is_formatting(name: &str) -> bool {
+/// Whether the function of this path is part of `core::fmt`, or of what runs a message through it.
+pub(in crate::passes) fn is_formatting(name: &str) -> bool {
     let path = name.trim_start_matches('<');
     // These two only make the message that `sites` reads.
     let makes_message = ["core::fmt::Arguments>", "core::fmt::rt::"]
@@ -70,6 +71,13 @@ fn is_formatting(name: &str) -> bool {
         "__rockernel_print_",
         "__rockernel_format_",
     ];
+    // Inlined into one frame, the digits of a float and their big integers would take 12 KB of stack.
+    let makes_digits = path.starts_with("core::num::")
+        && ["::flt2dec::", "::bignum::"]
+            .iter()
+            .any(|module| path.contains(module));
     !makes_message
-        && (in_module.iter().any(|start| path.starts_with(start)) || super::split(name).is_some())
+        && (makes_digits
+            || in_module.iter().any(|start| path.starts_with(start))
+            || super::split(name).is_some())
 }

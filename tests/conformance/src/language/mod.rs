@@ -1,7 +1,10 @@
 //! 2D and chunked buffers, ordinary Rust, the stack, statics and other crates.
 
+mod aligned;
 mod chunks;
 mod crates;
+mod formatting;
+mod guards;
 mod ordinary;
 mod planes;
 mod stack;
@@ -21,6 +24,9 @@ pub fn tests() -> Vec<Test> {
         ordinary::tests(),
         stack::tests(),
         statics::tests(),
+        aligned::tests(),
+        formatting::tests(),
+        guards::tests(),
         crates::tests(),
     ]
     .concat()

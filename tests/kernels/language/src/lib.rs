@@ -5,8 +5,11 @@
 
 rockernel::module!();
 
+pub mod aligned;
 pub mod chunks;
 pub mod crates;
+pub mod formatting;
+pub mod guards;
 pub mod ordinary;
 pub mod planes;
 pub mod stack;
