@@ -62,6 +62,7 @@ pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Re
     })?;
     gather::standard_library(&unit, bitcode)?;
     prune::keep(&unit, is_ours)?;
+    let unit = vectors::restore(unit)?;
 
     if let Err(doubt) = waves::keep_iterations(&unit, bitcode) {
         return match bitcode.has_all_jumps() {
@@ -74,7 +75,6 @@ pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Re
     }
 
     // The code is as rustc wrote it, and every `__rockernel_` routine of the device library is there.
-    let unit = vectors::restore(unit)?;
     intrinsics::check(&unit, &kernels)?;
     shared::allocate(&unit, &mut kernels)?;
     libm::use_instructions(&unit)?;
