@@ -3,6 +3,7 @@
 mod pack;
 mod sharpness;
 
+use std::io::Write;
 use std::ops::Range;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -104,7 +105,7 @@ fn run(task: Task) -> Result<bool> {
         Task::Sharpness(sharpness) => sharpness.run(),
         Task::Pack(pack) => pack.run().map(|()| true),
         Task::Show { generator, seed } => {
-            println!("{}", generator.module(seed).source);
+            writeln!(std::io::stdout(), "{}", generator.module(seed).source)?;
             Ok(true)
         }
     }

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use differential_tests::engine::{Campaign, EMULATED, Generator, Kind, Module, Report, Worker};
+use differential_tests::engine::{
+    Campaign, EMULATED, Generator, Kind, Module, Report, Tallies, Worker,
+};
 use rockernel_settings::internal::SKIP_WORKAROUNDS;
 
 /// The workarounds for wrong values that the `values` generator is expected to expose.
@@ -78,7 +80,8 @@ fn outcome(worker: &Worker, report: &Report) -> Result<Result<String, String>> {
         name: "mended".into(),
         source: finding.source.clone(),
     };
-    let is_mended = worker.judge(&[module], EMULATED)?.iter().all(Result::is_ok);
+    let verdicts = worker.judge(&[module], EMULATED, &mut Tallies::default())?;
+    let is_mended = verdicts.iter().all(Result::is_ok);
     Ok(match finding.failure.kind {
         _ if !is_mended => Err(format!("seed {seed} FAILS WITH THE WORKAROUND TOO")),
         Kind::Wrong => Ok(format!("found by seed {seed}")),

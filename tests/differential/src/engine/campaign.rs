@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::shrink::shrink;
-use super::{EMULATED, Failure, Generator, Kind, Worker};
+use super::{EMULATED, Failure, Generator, Kind, Tallies, Worker};
 
 /// What to run.
 #[derive(Debug)]
@@ -50,6 +50,8 @@ pub struct Report {
     pub launches: u64,
     /// The programs that did not.
     pub findings: Vec<Finding>,
+    /// What the programs' checks counted.
+    pub tallies: Tallies,
     /// The time spent searching, without building dependencies and without shrinking.
     pub time: Duration,
     /// The processor time of the same, on all cores.
@@ -81,6 +83,7 @@ impl<'a> Campaign<'a> {
             seeds: self.seeds.start..self.seeds.start,
             launches: 0,
             findings: Vec::new(),
+            tallies: Tallies::default(),
             time: Duration::ZERO,
             processor_time: Duration::ZERO,
         };
@@ -106,7 +109,9 @@ impl<'a> Campaign<'a> {
         let seeds = (report.seeds.end..self.seeds.end).take(self.generator.batch);
         let modules = Vec::from_iter(seeds.clone().map(|seed| self.generator.module(seed)));
         let mut failures = Vec::new();
-        for (seed, verdict) in seeds.zip(worker.judge(&modules, self.devices)?) {
+        for (seed, verdict) in
+            seeds.zip(worker.judge(&modules, self.devices, &mut report.tallies)?)
+        {
             match verdict {
                 Ok(launches) => report.launches += launches,
                 Err(failure) => failures.push((seed, failure)),
@@ -186,7 +191,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "{}: seeds {:?}, {} kernels, {} launches, {} findings, in {} s ({} s of processor time)",
+            "{}: seeds {:?}, {} kernels, {} launches, {} findings, in {} s ({} s of processor time){}",
             self.generator,
             self.seeds,
             self.seeds.end - self.seeds.start,
@@ -194,6 +199,7 @@ impl fmt::Display for Report {
             self.findings.len(),
             self.time.as_secs(),
             self.processor_time.as_secs(),
+            self.tallies,
         )
     }
 }

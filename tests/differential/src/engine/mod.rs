@@ -11,7 +11,7 @@ mod worker;
 use std::ops::Range;
 
 pub use campaign::{Campaign, Finding, Report};
-pub use verdict::{Failure, Kind, Verdict};
+pub use verdict::{Failure, Kind, Tallies, Verdict};
 pub use worker::{EMULATED, Worker};
 
 /// A source of random programs.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Failure, Kind, Module, Program, Worker};
+use super::{Failure, Kind, Module, Program, Tallies, Worker};
 
 /// A build costs seconds before its first kernel, so each tries many candidates.
 const CANDIDATES_IN_A_BUILD: usize = 24;
@@ -78,7 +78,11 @@ fn shortest_that_fails(
         name: format!("candidate_{index}"),
         source: candidate.source.clone(),
     });
-    let verdicts = worker.judge(&modules.collect::<Vec<_>>(), &like.devices)?;
+    let verdicts = worker.judge(
+        &modules.collect::<Vec<_>>(),
+        &like.devices,
+        &mut Tallies::default(),
+    )?;
     let mut best = None;
     for (candidate, verdict) in group.into_iter().zip(verdicts) {
         match verdict {

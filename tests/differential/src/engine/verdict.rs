@@ -1,5 +1,8 @@
 //! What became of a program, and how that is read from the output of its batch.
 
+use std::collections::BTreeMap;
+use std::fmt;
+
 /// The number of launches that agreed with the host, or the failure.
 pub type Verdict = Result<u64, Failure>;
 
@@ -25,6 +28,38 @@ pub struct Failure {
     pub devices: String,
     /// The inputs and both results, or the error.
     pub text: String,
+}
+
+/// The sums of the lines `SUBJECT: N of M THINGS` that checks have printed on stderr.
+///
+/// With these a generator shows that its programs still reach what they are meant to test.
+#[derive(Debug, Default)]
+pub struct Tallies(BTreeMap<(String, String), [u64; 2]>);
+
+impl Tallies {
+    pub(super) fn add(&mut self, output: &str) {
+        for (key, [part, whole]) in output.lines().filter_map(tally) {
+            let sums = self.0.entry(key).or_default();
+            *sums = [sums[0] + part, sums[1] + whole];
+        }
+    }
+}
+
+fn tally(line: &str) -> Option<((String, String), [u64; 2])> {
+    let (subject, rest) = line.split_once(": ")?;
+    let (part, rest) = rest.split_once(" of ")?;
+    let (whole, things) = rest.split_once(' ')?;
+    let counts = [part.parse().ok()?, whole.parse().ok()?];
+    Some(((subject.to_owned(), things.to_owned()), counts))
+}
+
+impl fmt::Display for Tallies {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for ((subject, things), [part, whole]) in &self.0 {
+            write!(f, "\n    {subject}: {part} of {whole} {things}")?;
+        }
+        Ok(())
+    }
 }
 
 /// Reads the verdicts that `fuzz_support::run` printed.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use rockernel_settings as settings;
 
 use super::Module;
-use super::verdict::{self, Failure, Kind, Verdict};
+use super::verdict::{self, Failure, Kind, Tallies, Verdict};
 
 /// The devices that every machine has.
 pub const EMULATED: &str = "emu:gfx1100,emu:gfx942";
@@ -102,9 +102,14 @@ impl Worker {
     /// # Errors
     ///
     /// If a command does not start, or no single module is to blame for a failed build.
-    pub fn judge(&self, modules: &[Module], devices: &str) -> Result<Vec<Verdict>> {
+    pub fn judge(
+        &self,
+        modules: &[Module],
+        devices: &str,
+        tallies: &mut Tallies,
+    ) -> Result<Vec<Verdict>> {
         let errors = match self.build(modules, archs(devices).as_deref())? {
-            Ok(program) => return run(&program, modules.len(), devices),
+            Ok(program) => return run(&program, modules.len(), devices, tallies),
             Err(errors) => errors,
         };
         let failure = Failure {
@@ -120,8 +125,8 @@ impl Worker {
             return Ok(vec![Err(failure)]);
         }
         let (left, right) = modules.split_at(modules.len() / 2);
-        let mut verdicts = self.judge(left, devices)?;
-        verdicts.extend(self.judge(right, devices)?);
+        let mut verdicts = self.judge(left, devices, tallies)?;
+        verdicts.extend(self.judge(right, devices, tallies)?);
         let is_unbuilt = |verdict: &Verdict| {
             matches!(
                 verdict,
@@ -190,7 +195,7 @@ impl Worker {
 }
 
 /// Runs a built batch. If it dies, the program that was running is blamed and the rest run in a new process.
-fn run(program: &Path, count: usize, devices: &str) -> Result<Vec<Verdict>> {
+fn run(program: &Path, count: usize, devices: &str, tallies: &mut Tallies) -> Result<Vec<Verdict>> {
     let mut verdicts = Vec::new();
     while verdicts.len() < count {
         let output = Command::new(program)
@@ -199,6 +204,7 @@ fn run(program: &Path, count: usize, devices: &str) -> Result<Vec<Verdict>> {
             .output()
             .with_context(|| format!("cannot start {}", program.display()))?;
         verdicts.extend(verdict::parse(&String::from_utf8_lossy(&output.stdout)));
+        tallies.add(&String::from_utf8_lossy(&output.stderr));
         if verdicts.len() < count {
             verdicts.push(Err(Failure {
                 kind: Kind::Crash,

@@ -19,7 +19,7 @@ use fastrand::Rng;
 
 use crate::engine::{Generator, Program};
 use statement::Place;
-use tree::{Body, Expr, Kernel};
+use tree::{Body, Expr, Kernel, OUTPUT_SLOTS};
 use types::Type;
 
 /// The generator of this module.
@@ -35,7 +35,9 @@ pub const GENERATOR: Generator = Generator {
 enum Theme {
     /// Many short expressions on integers, each with a result of its own.
     Integers,
-    /// The same on floats.
+    /// Many words that are packed from the bytes of others.
+    Bytes,
+    /// Many short expressions on floats.
     Floats,
     /// Branches, loops, arrays, LDS and atomics.
     Flow,
@@ -48,7 +50,7 @@ enum Theme {
 const THEMES: &[Theme] = {
     use Theme::*;
     &[
-        Integers, Integers, Integers, Integers, Floats, Floats, Flow, Flow, Calls, Waves,
+        Integers, Integers, Integers, Bytes, Floats, Floats, Flow, Flow, Calls, Waves,
     ]
 };
 
@@ -128,6 +130,12 @@ impl Writer {
 
     fn kernel_body(&mut self) -> Body {
         let mut body = Body::default();
+        if self.theme == Theme::Bytes {
+            for _ in 0..OUTPUT_SLOTS / self.output_step {
+                body.statements.push(self.lone_word());
+            }
+            return body;
+        }
         if matches!(self.theme, Theme::Integers | Theme::Floats) {
             for _ in 0..self.random.u32(14..22) {
                 body.statements.push(self.lone_result());
@@ -156,11 +164,15 @@ impl Writer {
 fn kernel(seed: u64) -> Kernel {
     let mut random = Rng::with_seed(seed);
     let theme = THEMES[random.usize(..THEMES.len())];
-    let favourites = [(); 3].map(|()| match theme {
-        Theme::Integers => Type::any_integer(&mut random),
+    let mut favourites = [(); 3].map(|()| match theme {
+        Theme::Integers | Theme::Bytes => Type::any_integer(&mut random),
         Theme::Floats => Type::any_float(&mut random),
         _ => Type::any_number(&mut random),
     });
+    if theme == Theme::Integers {
+        // Most instructions that merge several operations give a word of the machine.
+        favourites[0] = Type::integer(32, random.bool());
+    }
     let size = WORKGROUP_SIZES[random.usize(..WORKGROUP_SIZES.len())];
     let workgroup_size = (random.u32(..3) > 0).then_some(size);
     let plain = favourites.into_iter().find(|ty| ty.is_plain_bits());

@@ -151,6 +151,15 @@ impl Writer {
         self.output(value)
     }
 
+    /// The same for a packed word.
+    pub(super) fn lone_word(&mut self) -> Statement {
+        self.scope.recent.clear();
+        let ty = Type::integer(self.choose(&[16, 32, 32, 32, 32, 64]), false);
+        let depth = self.choose(&[1, 1, 1, 2]);
+        let value = self.packed(ty, Shape::lanes(depth));
+        self.output(value)
+    }
+
     pub(super) fn statement(&mut self, place: Place) -> Statement {
         self.scope.recent.clear();
         let is_uniform = self.one_in(3);
