@@ -191,7 +191,8 @@ fn settle<'ctx>(
         let Some(block) = flow.block_of(anchor).filter(|_| is_anchor(anchor)) else {
             continue;
         };
-        let is_needed = may_move || divergent.iter().any(|cycle| cycle.contains(block));
+        let is_needed = (may_move || divergent.iter().any(|cycle| cycle.contains(block)))
+            && !has_a_later_one(&analysis, &loops, block);
         let orders_memory = anchor.operands()[0].integer() == Some(Purpose::Memory as u64);
         if !(orders_memory || is_needed && is_exposed) {
             anchor.erase();
@@ -215,6 +216,21 @@ fn settle<'ctx>(
             insert(unit, flow.blocks[cycle.header].terminator, Purpose::Lanes);
         }
     }
+}
+
+/// Whether all lanes go on from a block to an anchor at the end of its loop. Unrolling an inner loop leaves
+/// many such anchors, and each would keep the back end from moving instructions past it.
+fn has_a_later_one(analysis: &Analysis<'_>, loops: &[Loop], block: usize) -> bool {
+    let Some(cycle) = loops.iter().find(|cycle| cycle.contains(block)) else {
+        return false;
+    };
+    let is_an_end = |block: usize| block == cycle.header || cycle.latches.contains(&block);
+    let leaves = |&from: &usize| {
+        let mut successors = analysis.flow.blocks[from].successors.iter();
+        successors.any(|&to| !cycle.contains(to) && analysis.control.returns[to])
+    };
+    let mut exits = cycle.blocks.iter().copied().filter(leaves);
+    !is_an_end(block) && ends(&analysis.flow, cycle) && exits.all(is_an_end)
 }
 
 /// Whether lanes may go different ways within an iteration of a loop, and leave it at different times.

@@ -17,6 +17,7 @@ macro_rules! spellings {
         pub fn tests() -> Vec<Test> {
             tests![
                 a_histogram_counts_each_key_in_its_own_iteration,
+                a_reduction_can_be_the_value_of_a_break,
                 lanes_that_take_turns_see_what_the_earlier_ones_wrote,
                 $($name,)*
             ]
@@ -107,6 +108,33 @@ fn a_histogram_counts_each_key_in_its_own_iteration() -> Outcome {
         let mut bins = gpu().zeros::<u32>(7)?;
         launch!(kernel<<<4, 64>>>(&keys, &mut bins))?;
         assert_eq!(bins.to_vec()?, expected);
+    }
+    Ok(())
+}
+
+fn a_reduction_can_be_the_value_of_a_break() -> Outcome {
+    let size = wave_size()?;
+    let keys = Vec::from_iter(random(23).take(200).map(|bits| bits as u32 % 5));
+    let values = Vec::from_iter(random(24).take(200).map(|bits| bits >> 8));
+    let mut expected = Vec::new();
+    for (keys, values) in keys.chunks(size).zip(values.chunks(size)) {
+        let mut order = Vec::new();
+        for key in keys {
+            if !order.contains(key) {
+                order.push(*key);
+            }
+            let peers = keys.iter().zip(values).filter(|(other, _)| *other == key);
+            let turns = order.iter().take_while(|earlier| *earlier != key).count();
+            expected.push([peers.map(|(_, value)| value).sum(), turns as u64]);
+        }
+    }
+    let keys = gpu().upload(&keys)?;
+    let values = gpu().upload(&values)?;
+    // One workgroup strides over the output, and four cover it at once.
+    for workgroups in [1, 4] {
+        let mut out = gpu().zeros::<[u64; 2]>(200)?;
+        launch!(sums_by_key<<<workgroups, 64>>>(&keys, &values, &mut out))?;
+        assert_eq!(out.to_vec()?, expected);
     }
     Ok(())
 }

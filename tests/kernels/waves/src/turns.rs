@@ -32,6 +32,21 @@ pub fn histogram_with_break(keys: &[u32], bins: &[Atomic<u32>]) {
     }
 }
 
+/// Gives each lane the sum of the values of the lanes that have its key, and how many turns it waited.
+#[kernel(workgroup_size = 64)]
+pub fn sums_by_key(keys: &[u32], values: &[u64], out: Disjoint<[u64; 2]>) {
+    for (me, out) in out {
+        let mut turns = 0;
+        let sum = loop {
+            if keys[me] == wave::broadcast_first(keys[me]) {
+                break wave::reduce(values[me], u64::wrapping_add);
+            }
+            turns += 1;
+        };
+        *out = [sum, turns];
+    }
+}
+
 /// The lanes take turns at one word of LDS, and each keeps what it found there.
 #[kernel(workgroup_size = 32)]
 pub fn take_turns(out: Scatter<u32>, #[shared] word: Shared<u32, 1>) {
