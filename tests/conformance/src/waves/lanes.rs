@@ -331,7 +331,7 @@ fn a_wave_barrier_makes_writes_visible() -> Outcome {
     Ok(())
 }
 
-/// Where paths merge without being nested, lanes may take part in several groups.
+/// The group is all the lanes that come to one place in one round, however the paths to it merge.
 fn lanes_agree_on_their_group_in_any_control_flow() -> Outcome {
     let (size, bits) = (wave_size()?, Vec::from_iter(random(12).take(1024)));
     let mut log = gpu().zeros::<[u64; 2]>(24 * bits.len())?;
@@ -346,13 +346,10 @@ fn lanes_agree_on_their_group_in_any_control_flow() -> Outcome {
     for (entry, &[said, summed]) in log.iter().enumerate() {
         let (me, place) = (entry / 24, entry % 6);
         assert_eq!(said, summed, "work-item {me} at {place}");
-        assert_eq!(said >> (me % size) & 1 == 1, visited[entry]);
-        for lane in (0..size).filter(|lane| said >> lane & 1 == 1) {
-            // On the way out of the loop, lanes from different rounds may meet.
-            let other = &log[24 * (me - me % size + lane)..][..24];
-            let agrees = (0..4).any(|round| other[6 * round + place][0] == said);
-            assert!(agrees, "work-item {me} and lane {lane} at {place}");
-        }
+        let first = entry - 24 * (me % size);
+        let lanes = (0..size).map(|lane| u64::from(visited[first + 24 * lane]) << lane);
+        let expected = if visited[entry] { lanes.sum() } else { 0 };
+        assert_eq!(said, expected, "work-item {me} at {place}");
     }
     Ok(())
 }
