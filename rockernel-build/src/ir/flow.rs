@@ -1,6 +1,6 @@
 //! A function's blocks, and which of them must run before which.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMBasicBlockRef;
@@ -132,6 +132,17 @@ impl<'ctx> Flow<'ctx> {
             let branch = LLVMIsABranchInst(block.terminator.raw());
             (is_choice && !branch.is_null()).then(|| Value::from_raw(LLVMGetCondition(branch)))?
         }
+    }
+
+    /// The blocks from which `header` comes round again. There are none unless it starts a loop.
+    pub(crate) fn loop_at(&self, header: usize) -> BTreeSet<usize> {
+        let mut blocks = BTreeSet::new();
+        let mut pending = vec![header];
+        while let Some(block) = pending.pop() {
+            let before = self.blocks[block].predecessors.iter().copied();
+            pending.extend(before.filter(|&from| from >= header && blocks.insert(from)));
+        }
+        blocks
     }
 
     /// For each block, whether every path from it ends without returning, as a panic does.

@@ -6,6 +6,7 @@ mod calls;
 mod checksums;
 mod constant;
 mod diagnostics;
+mod floats;
 mod flow;
 mod graph;
 mod lazy;

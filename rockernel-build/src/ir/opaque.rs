@@ -18,7 +18,7 @@ impl<'ctx> Builder<'ctx> {
 
     /// The same, which the back end also believes to differ between lanes.
     pub(crate) fn divergent_copy(&self, value: Value<'ctx>) -> Value<'ctx> {
-        self.in_registers(value, &|words| self.through_vector_registers(words))
+        self.in_registers(value, &|words| self.pure_assembly("", "=v,0", words))
     }
 
     /// Passes a value through `copy`, in a type that fills whole registers.
@@ -58,18 +58,22 @@ impl<'ctx> Builder<'ctx> {
         })
     }
 
-    /// Empty assembly, whose result is in the same vector registers as its operand.
-    fn through_vector_registers(&self, value: Value<'ctx>) -> Value<'ctx> {
-        const CONSTRAINTS: &str = "=v,0";
+    /// Assembly without side effects, from one operand to a result of the same type. It serves either vendor.
+    pub(crate) fn pure_assembly(
+        &self,
+        text: &str,
+        constraints: &str,
+        value: Value<'ctx>,
+    ) -> Value<'ctx> {
         // SAFETY: a positioned builder, one operand of the declared type, and the strings come with their lengths.
         let copy = Self::made(unsafe {
             let ty = LLVMFunctionType(value.ty(), &mut value.ty(), 1, 0);
             let assembly = LLVMGetInlineAsm(
                 ty,
-                c"".as_ptr(),
-                0,
-                CONSTRAINTS.as_ptr().cast(),
-                CONSTRAINTS.len(),
+                text.as_ptr().cast(),
+                text.len(),
+                constraints.as_ptr().cast(),
+                constraints.len(),
                 0,
                 0,
                 LLVMInlineAsmDialectATT,

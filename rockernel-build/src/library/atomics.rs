@@ -7,6 +7,7 @@ use rockernel_device::atomic::Scope;
 
 use super::define;
 use crate::vendor::Vendor;
+use crate::workarounds::Workaround;
 
 /// A type that an atomic cell holds.
 #[derive(Clone, Copy)]
@@ -50,7 +51,13 @@ pub(super) fn definition(name: &str, vendor: Vendor) -> Option<String> {
         _ => (ty.as_str(), format!("{ty} %value,")),
     };
     let body = by_scope(|scope| {
-        let access = access(operation, number, scope, vendor);
+        let mut access = access(operation, number, scope, vendor);
+        if vendor == Vendor::Nvidia
+            && matches!((operation, ty.as_str()), ("add" | "sub", "float"))
+            && Workaround::SubnormalAtomics.is_on()
+        {
+            access = keep_subnormals(operation, scope) + &access;
+        }
         let end = match result {
             "void" => "ret void".to_owned(),
             _ => format!("%frozen# = freeze {ty} %held#\nret {ty} %frozen#"),
@@ -155,6 +162,49 @@ fn access(operation: &str, number: Number, scope: Scope, vendor: Vendor) -> Stri
     };
     format!(
         "{operand}\n%held# = atomicrmw {instruction} ptr %cell, {ty} %operand# {relaxed}, {align}{promises}"
+    )
+}
+
+/// What goes before NVIDIA's atomic addition of `f32`, which flushes subnormal numbers to zero.
+///
+/// From 2⁻¹⁰¹ up, an operand is too large for that to matter: a subnormal is less than half of its last place, and
+/// no sum with it is subnormal. It goes on to the instruction. A smaller one is added by compare-and-swap, and
+/// returns here. The first guess is `-0.0`, the only value that adding a zero can change, so a zero needs no loop.
+fn keep_subnormals(operation: &str, scope: Scope) -> String {
+    let relaxed = format!(
+        "{} monotonic monotonic, align 4",
+        sync_scope(scope, Vendor::Nvidia)
+    );
+    let minus_zero = i32::MIN;
+    let limit = 2f64.powi(-101).to_bits();
+    format!(
+        "%size# = call float @llvm.fabs.f32(float %value)
+         %is.small# = fcmp olt float %size#, {limit:#018x}
+         br i1 %is.small#, label %small#, label %large#
+         small#:
+         br label %try#
+         try#:
+         %guess# = phi i32 [{minus_zero}, %small#], [%found#, %missed#]
+         %guess.float# = bitcast i32 %guess# to float
+         %sum# = f{operation} float %guess.float#, %value
+         %sum.bits# = bitcast float %sum# to i32
+         %outcome# = cmpxchg ptr %cell, i32 %guess#, i32 %sum.bits# {relaxed}
+         %raw# = extractvalue {{i32, i1}} %outcome#, 0
+         %found# = freeze i32 %raw#
+         %found.float# = bitcast i32 %found# to float
+         %is.zero# = fcmp oeq float %value, 0.0
+         br i1 %is.zero#, label %done#, label %check#
+         check#:
+         %is.stored# = icmp eq i32 %found#, %guess#
+         br i1 %is.stored#, label %done#, label %missed#
+         missed#:
+         %next# = f{operation} float %found.float#, %value
+         %is.lost# = fcmp oeq float %next#, %found.float#
+         br i1 %is.lost#, label %done#, label %try#
+         done#:
+         ret float %found.float#
+         large#:
+         "
     )
 }
 

@@ -4,8 +4,6 @@
 //! ever, and LLVM takes its exit condition as a fact afterwards: behind `while i >= len { .. }` it drops the
 //! bounds check on `i`. LLVM has itself deleted each useless loop that it knows to end, so few are left.
 
-use std::collections::BTreeSet;
-
 use llvm_sys::LLVMOpcode::*;
 
 use crate::error::Result;
@@ -31,7 +29,7 @@ pub(crate) fn keep<'ctx>(unit: &Unit<'ctx>) -> Result<()> {
     for function in unit.functions().into_iter().filter(|f| !f.is_declaration()) {
         let (flow, instructions) = (Flow::of(function), function.instructions());
         for header in 0..flow.blocks.len() {
-            let blocks = loop_at(&flow, header);
+            let blocks = flow.loop_at(header);
             let inside = |value| {
                 flow.block_of(value)
                     .is_some_and(|block| blocks.contains(&block))
@@ -50,16 +48,6 @@ pub(crate) fn keep<'ctx>(unit: &Unit<'ctx>) -> Result<()> {
     }
     effect.set_exported(false);
     unit.run("always-inline,globaldce")
-}
-
-/// The blocks from which `header` comes round again, if it starts a loop.
-fn loop_at(flow: &Flow<'_>, header: usize) -> BTreeSet<usize> {
-    let (mut blocks, mut pending) = (BTreeSet::new(), vec![header]);
-    while let Some(block) = pending.pop() {
-        let before = flow.blocks[block].predecessors.iter().copied();
-        pending.extend(before.filter(|&from| from >= header && blocks.insert(from)));
-    }
-    blocks
 }
 
 /// Whether an instruction writes memory other than a local variable.

@@ -5,7 +5,9 @@
 
 mod amdgpu;
 mod machine_sink;
+mod narrow_index;
 mod nvptx;
+mod select_zero;
 mod table;
 
 use std::ffi::CStr;
@@ -35,9 +37,16 @@ pub(crate) fn features(target: Target) -> String {
 
 /// Rewrites an optimised module. No optimisation may follow, since it would undo the rewrites.
 pub(crate) fn apply(unit: &Unit<'_>, target: Target) -> Result<()> {
+    if Workaround::NarrowIndex.is_on() {
+        narrow_index::apply(unit);
+    }
     match target {
         Target::Amd(target) => amdgpu::apply(unit, target)?,
         Target::Nvidia(_) => nvptx::apply(unit)?,
+    }
+    // This one hides float selects, so it follows the passes that look for them.
+    if Workaround::SelectZero.is_on() {
+        select_zero::apply(unit);
     }
     if Workaround::MachineSink.is_on() {
         machine_sink::apply(unit);
@@ -49,7 +58,7 @@ pub(crate) fn apply(unit: &Unit<'_>, target: Target) -> Result<()> {
 pub(crate) fn emit(unit: &Unit<'_>, target: Target) -> Result<Vec<u8>> {
     match target {
         Target::Amd(target) => amdgpu::emit(unit, target),
-        Target::Nvidia(_) => unit.emit(),
+        Target::Nvidia(_) => nvptx::emit(unit),
     }
 }
 
@@ -57,6 +66,6 @@ pub(crate) fn emit(unit: &Unit<'_>, target: Target) -> Result<Vec<u8>> {
 pub(crate) fn mend_assembly(text: &str, target: Target) -> Result<String> {
     match target {
         Target::Amd(target) => amdgpu::mend_assembly(text, target),
-        Target::Nvidia(_) => Ok(text.to_owned()),
+        Target::Nvidia(_) => Ok(nvptx::mend_assembly(text)),
     }
 }

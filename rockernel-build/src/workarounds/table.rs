@@ -22,6 +22,10 @@ macro_rules! workarounds {
 workarounds! {
     /// A load sinks below a barrier.
     MachineSink = "machine-sink",
+    /// An address is computed from another as if a narrow index could not wrap: #183402, #204278, #223500.
+    NarrowIndex = "narrow-index",
+    /// A choice between a float and zero gives the other zero: #93414.
+    SelectZero = "select-zero",
 
     /// The carry out of an addition to a sum is lost or invented.
     AddCarry = "add-carry",
@@ -82,6 +86,24 @@ workarounds! {
     /// RDNA 3 can read a stale register in a dual-issue pair: #220348.
     VopdParity = "vopd-parity",
 
+    /// ptxas takes one comparison for another of the same operands, though their types differ.
+    Comparison = "comparison",
+    /// NVPTX ends the build at a `compiler_fence`: #185883.
+    CompilerFence = "compiler-fence",
+    /// PTX's `neg` and `abs` need not set the sign of a NaN: #219089.
+    FloatSign = "float-sign",
+    /// NVPTX drops the test of a 64-bit shift amount, and then its upper half: #201165.
+    GuardedShift = "guarded-shift",
+    /// ptxas loses an integer negation, or does it in too many bits: #160482.
+    Negation = "negation",
+    /// ptxas makes `x.min(1.0).max(0.0)` zero for a NaN.
+    Saturation = "saturation",
+    /// From sm_90, NVPTX converts a signed `i1` to a positive `bf16`: #188118.
+    SignedBool = "signed-bool",
+    /// NVIDIA's atomic addition flushes subnormal `f32` to zero: #200732.
+    SubnormalAtomics = "subnormal-atomics",
+    /// ptxas keeps one loop counter for lanes that are in different iterations.
+    UniformCounter = "uniform-counter",
     /// NVPTX gives a widened shift into the sign bit the wrong sign.
     WideShift = "wide-shift",
 }
