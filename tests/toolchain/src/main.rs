@@ -11,6 +11,7 @@ mod math;
 mod outside;
 mod prebuilt;
 mod project;
+mod ptx_forms;
 mod rebuilds;
 mod refusals;
 mod talk;
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
     tests.extend(algorithms::tests());
     tests.extend(traps::tests());
     tests.extend(forms::tests());
+    tests.extend(ptx_forms::tests());
     tests.extend(language::tests());
     tests.extend(math::tests());
     tests.extend(talk::tests());

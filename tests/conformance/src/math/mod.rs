@@ -7,6 +7,7 @@ mod casts;
 mod halves;
 mod integers;
 mod measure;
+mod nvidia;
 mod options;
 mod precise;
 mod random;
@@ -24,6 +25,7 @@ pub fn tests() -> Vec<test_harness::Test> {
         casts::tests(),
         halves::tests(),
         integers::tests(),
+        nvidia::tests(),
         options::tests(),
     ]
     .concat()

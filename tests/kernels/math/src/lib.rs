@@ -7,6 +7,7 @@ pub mod casts;
 mod function;
 pub mod halves;
 pub mod integers;
+pub mod nvidia;
 pub mod options;
 pub mod search;
 
