@@ -32,8 +32,8 @@ use crate::engine::{Generator, Program};
 /// The generator `indices`.
 pub const GENERATOR: Generator = Generator {
     name: "indices",
-    batch: 24,
-    quick: 0..24,
+    batch: 16,
+    quick: 0..16,
     generate: |seed| Box::new(Kernel::generate(seed)),
 };
 

@@ -3,7 +3,7 @@
 //! A block is a nest: each level tests the focus or derives a new one from it, and the innermost uses it as an
 //! index. So every level bears on whether a check can go.
 
-use super::tree::{Kind, Node, Type};
+use super::tree::{Node, Type};
 use super::writer::Writer;
 
 /// The ways to check `$0`, and perhaps `$1`, against some room. Each gives an integer.
@@ -58,8 +58,9 @@ impl Writer {
         if self.roll(85) >= 75 {
             statements.push(self.check());
         }
-        if self.percent(40) {
-            statements.push(hashed(self.value()));
+        if self.percent(60) {
+            let value = self.value();
+            statements.push(Node::statement("h = mix(h, $0 as u64);", [value]));
         }
         statements
     }
@@ -148,8 +149,4 @@ impl Writer {
         let text = format!("let mut {name} = $0;\nif $1 {{\n$2{name} = $3;\n}}");
         Node::statement(text, [first, condition, inside, second]).declaring(&name)
     }
-}
-
-fn hashed(value: Node) -> Node {
-    Node::new(Kind::Statement, "h = mix(h, $0 as u64);", [value])
 }

@@ -77,13 +77,13 @@ fn cases_of(twin: &Twin<'_>, subject: &Subject, parts: u32) -> Vec<(Inputs, Expe
     let mut cases = Vec::new();
     let mut passing = 0;
     let mut panicking = 0;
-    for _ in 0..DRAWS {
+    for draw in 0..DRAWS {
         let inputs = Inputs::random(&mut random, subject, parts);
         match twin.expect(&inputs) {
             Some(expected @ Expected::Ends { .. }) => {
                 let tight = tighten(twin, &inputs);
                 // With inputs that reach no check, only the values can be wrong.
-                if !tight.is_empty() || random.u32(..4) == 0 {
+                if !tight.is_empty() || draw % 4 == 0 {
                     passing += 1;
                     cases.push((inputs, expected));
                 }
@@ -134,7 +134,7 @@ fn judge(inputs: &Inputs, expected: &Expected, outcome: &Outcome) -> Result<(), 
         (Expected::Panics(panics), None) => {
             let (item, report) = &panics[0];
             Err(format!(
-                "the launch did not panic, and on the host work-item {:?} of workgroup {:?} does: {report:?}",
+                "the launch did not panic, and on the host work-item {:?} of workgroup {:?} does: {report}",
                 item.local, item.group
             ))
         }
@@ -179,6 +179,6 @@ fn is_among(panic: &Panic, panics: &[(Item, Report)]) -> Result<(), String> {
     let place = (panic.line, panic.column);
     match report.message == panic.message && report.place.is_none_or(|own| own == place) {
         true => Ok(()),
-        false => Err(format!("{panic}\nand on the host: {report:?}")),
+        false => Err(format!("{panic}\nand on the host: {report}")),
     }
 }

@@ -1,6 +1,7 @@
 //! Runs a kernel's body on the host, one work-item after another.
 
 use std::cell::Cell;
+use std::fmt;
 use std::ops::Index;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
@@ -78,6 +79,15 @@ pub struct Report {
     pub message: String,
     /// The line and column, if they are in the generated source. The host has its own build of `core`.
     pub place: Option<(u32, u32)>,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place {
+            Some((line, column)) => write!(f, "{} at {line}:{column}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
 }
 
 /// Why a work-item did not come to its end.
