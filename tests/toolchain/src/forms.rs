@@ -141,7 +141,7 @@ fn a_release_waits_for_its_write_back() -> Outcome {
 /// No fence clears the scalar cache: llvm-project#219991.
 fn a_load_after_an_acquire_is_not_scalar() -> Outcome {
     for target in amd() {
-        let code = images::instructions(BASICS, target, "forms::read_if_sent")?;
+        let code = images::instructions(BASICS, target, "forms::read_if_sent$fast")?;
         let vector_loads = count(&code, "global_load") + count(&code, "flat_load");
         assert!(vector_loads > 0, "{target}: {code:#?}");
     }
