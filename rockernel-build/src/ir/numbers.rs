@@ -81,19 +81,16 @@ impl<'ctx> Value<'ctx> {
         starts.iter().any(|start| name.starts_with(start))
     }
 
-    /// Whether it is a constant with no bit set, or a constant vector with such an element. `-0.0` is not one.
-    pub(crate) fn holds_zero(self) -> bool {
-        // SAFETY: a constant, and indices below its length. An element that LLVM cannot give is null.
-        self.is_constant()
-            && unsafe {
-                let is_zero = |raw: *mut _| !<*mut _>::is_null(raw) && LLVMIsNull(raw) != 0;
-                match self.vector_len() {
-                    Some(len) => {
-                        (0..len).any(|at| is_zero(LLVMGetAggregateElement(self.raw(), at)))
-                    }
-                    None => is_zero(self.raw()),
-                }
-            }
+    /// The elements of a constant vector, or a scalar constant itself. Anything else has none.
+    pub(crate) fn constant_elements(self) -> Vec<Self> {
+        match self.vector_len() {
+            _ if !self.is_constant() => Vec::new(),
+            // SAFETY: a constant, and indices below its length. An element that LLVM cannot give is null.
+            Some(len) => Vec::from_iter((0..len).filter_map(|at| unsafe {
+                Self::from_raw(LLVMGetAggregateElement(self.raw(), at))
+            })),
+            None => vec![self],
+        }
     }
 
     /// The value of a scalar float constant.
@@ -125,6 +122,21 @@ impl<'ctx> Value<'ctx> {
             let range = LLVMCreateConstantRangeAttribute(context, kind, 32, &0, &limit.into());
             LLVMAddCallSiteAttribute(self.raw(), LLVMAttributeReturnIndex, range);
         }
+    }
+
+    /// Gives an instruction metadata that has a name and no content.
+    pub(crate) fn set_mark(self, unit: &Unit<'ctx>, name: &str) {
+        assert!(self.is_instruction());
+        let empty = Self::of(unit.context.metadata_node(&[]));
+        // SAFETY: an instruction and a node of metadata.
+        unsafe { LLVMSetMetadata(self.raw(), unit.context.get_kind_id(name), empty.raw()) };
+    }
+
+    /// Whether it is an instruction with metadata of this name.
+    pub(crate) fn has_mark(self, unit: &Unit<'ctx>, name: &str) -> bool {
+        // SAFETY: only an instruction is asked.
+        self.is_instruction()
+            && !unsafe { LLVMGetMetadata(self.raw(), unit.context.get_kind_id(name)) }.is_null()
     }
 
     /// Makes `users` take `other` wherever they take this.

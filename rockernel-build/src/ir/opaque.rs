@@ -27,17 +27,17 @@ impl<'ctx> Builder<'ctx> {
         value: Value<'ctx>,
         copy: &dyn Fn(Value<'ctx>) -> Value<'ctx>,
     ) -> Value<'ctx> {
-        let element_bits = match value.element() {
-            Element::Pointer(_) if value.vector_len().is_none() => return copy(value),
-            element => element.bits().expect("a number"),
+        let bits = match (value.element(), value.vector_len()) {
+            (Element::Pointer(_), None) => return copy(value),
+            // A pair shares a register. As an integer it would be poison if either half were.
+            (element, Some(2)) if element.bits() == Some(16) => return copy(value),
+            (_, Some(_)) => {
+                return self.collect(value, |index| {
+                    self.in_registers(self.element(value, index), copy)
+                });
+            }
+            (element, None) => element.bits().expect("a number"),
         };
-        let bits = element_bits * value.vector_len().unwrap_or(1);
-        if value.vector_len().is_some() && (bits != 32 || element_bits != 16) {
-            // Only pairs of 16 bits share a register.
-            return self.collect(value, |index| {
-                self.in_registers(self.element(value, index), copy)
-            });
-        }
         let words = bits.div_ceil(32).next_power_of_two();
         let name = c"".as_ptr();
         // SAFETY: a positioned builder, and casts that fit.

@@ -34,27 +34,21 @@ pub(super) fn mark(unit: &Unit<'_>) {
         }
     }
 
-    let (kind, empty) = (
-        unit.context.get_kind_id(INVARIANT),
-        Value::of(unit.context.metadata_node(&[])),
-    );
     let users = pointers.into_iter().flat_map(Value::users);
     for load in users.filter(|user| user.opcode() == Some(LLVMLoad)) {
-        // SAFETY: a load, and a metadata node.
+        // SAFETY: a load.
         unsafe {
             let ordering = LLVMGetOrdering(load.raw());
             let is_atomic = ordering != llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic;
             if LLVMGetVolatile(load.raw()) == 0 && !is_atomic {
-                LLVMSetMetadata(load.raw(), kind, empty.raw());
+                load.set_mark(unit, INVARIANT);
             }
         }
     }
 }
 
 pub(super) fn is_marked<'ctx>(unit: &Unit<'ctx>, value: Value<'ctx>) -> bool {
-    // SAFETY: only asked of a load.
-    let mark = || unsafe { LLVMGetMetadata(value.raw(), unit.context.get_kind_id(INVARIANT)) };
-    value.opcode() == Some(LLVMLoad) && !mark().is_null()
+    value.opcode() == Some(LLVMLoad) && value.has_mark(unit, INVARIANT)
 }
 
 /// The pointers into whose memory a pointer points, if it is made from others.

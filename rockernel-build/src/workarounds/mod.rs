@@ -5,6 +5,7 @@
 
 mod amdgpu;
 mod machine_sink;
+mod mixed_strides;
 mod narrow_index;
 mod nvptx;
 mod select_zero;
@@ -37,6 +38,9 @@ pub(crate) fn features(target: Target) -> String {
 
 /// Rewrites an optimised module. No optimisation may follow, since it would undo the rewrites.
 pub(crate) fn apply(unit: &Unit<'_>, target: Target) -> Result<()> {
+    if Workaround::MixedStrides.is_on() {
+        mixed_strides::apply(unit);
+    }
     if Workaround::NarrowIndex.is_on() {
         narrow_index::apply(unit);
     }

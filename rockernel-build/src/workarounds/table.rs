@@ -26,6 +26,8 @@ workarounds! {
     NarrowIndex = "narrow-index",
     /// A choice between a float and zero gives the other zero: #93414.
     SelectZero = "select-zero",
+    /// Two accesses with neighbouring indices are merged, though their element sizes differ: #186671.
+    MixedStrides = "mixed-strides",
 
     /// The carry out of an addition to a sum is lost or invented.
     AddCarry = "add-carry",
@@ -49,14 +51,22 @@ workarounds! {
     FloatAtomics = "float-atomics",
     /// Computing a stack address overwrites SCC before it is read: #193498, #223789.
     FrameIndex = "frame-index",
+    /// A called function of over 128 KB uses its return address for a long branch: #224205.
+    LongBranches = "long-branches",
     /// After a loop, lanes that left early get a mask or a scalar of its last iteration: #195270, #203256.
     LoopExitPhis = "loop-exit-phis",
+    /// On gfx8, M0 is not set again after a call: #221212.
+    MergeM0 = "merge-m0",
     /// Matrix instructions overwrite lanes that have yet to report a panic.
     MfmaExec = "mfma-exec",
     /// A product that is rounded to `f16` loses the sign of its zero: #214544.
     MixedPrecision = "mixed-precision",
     /// A 64-bit multiply-add loses the mask of a 24-bit factor.
     Mul24 = "mul24",
+    /// The leading zeros of a byte or a half are counted in a word.
+    NarrowLeadingZeros = "narrow-leading-zeros",
+    /// `-0.0` loses its sign in the upper half of a pair of `f16`.
+    NegativeHalfZero = "negative-half-zero",
     /// `x | !0` becomes `x`, in one half of a wider value: #189655.
     OrOnes = "or-ones",
     /// A select on "less or greater" gives the compared NaN in place of a constant: #213029.
@@ -65,7 +75,7 @@ workarounds! {
     PackedFloats = "packed-floats",
     /// Negating a pair of floats changes a NaN's other bits: #195585.
     PackedNegation = "packed-negation",
-    /// A load after an acquire uses the scalar cache, which the acquire does not clear: #219991.
+    /// A scalar load misses what an acquire brings in, or sees a later store: #203610, #219991.
     ScalarLoads = "scalar-loads",
     /// A uniform select reads a stale SCC.
     SccSelect = "scc-select",

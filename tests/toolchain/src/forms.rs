@@ -14,7 +14,7 @@ pub fn tests() -> Vec<Test> {
         no_pair_of_rdna_3_reads_two_registers_of_one_parity,
         each_barrier_in_a_loop_waits_for_lds,
         a_release_waits_for_its_write_back,
-        a_load_after_an_acquire_is_not_scalar,
+        only_memory_that_stays_the_same_has_scalar_loads,
     ]
 }
 
@@ -138,12 +138,19 @@ fn a_release_waits_for_its_write_back() -> Outcome {
     Ok(())
 }
 
-/// No fence clears the scalar cache: llvm-project#219991.
-fn a_load_after_an_acquire_is_not_scalar() -> Outcome {
+/// No fence clears the scalar cache, and a store can overtake a scalar load: llvm-project#219991 and #203610.
+fn only_memory_that_stays_the_same_has_scalar_loads() -> Outcome {
+    let kernels = [
+        ("forms::read_if_sent$fast", 1),
+        ("forms::read_then_overwrite$fast", 1),
+        ("forms::read_what_the_host_set$fast", 0),
+    ];
     for target in amd() {
-        let code = images::instructions(BASICS, target, "forms::read_if_sent$fast")?;
-        let vector_loads = count(&code, "global_load") + count(&code, "flat_load");
-        assert!(vector_loads > 0, "{target}: {code:#?}");
+        for (kernel, expected) in kernels {
+            let code = images::instructions(BASICS, target, kernel)?;
+            let vector_loads = count(&code, "global_load") + count(&code, "flat_load");
+            assert_eq!(vector_loads, expected, "{target}: {code:#?}");
+        }
     }
     Ok(())
 }

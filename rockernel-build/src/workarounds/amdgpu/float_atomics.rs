@@ -12,7 +12,6 @@
 //! Integer atomics are still combined, and so are those of a kernel with `fast_math`.
 
 use llvm_sys::LLVMOpcode::LLVMAtomicRMW;
-use llvm_sys::core::*;
 
 use crate::ir::{Builder, Element, Unit, Value};
 
@@ -21,24 +20,13 @@ const MAY_COMBINE: &str = "rockernel.may_combine";
 
 /// Marks an atomic operation of a kernel that lets sums be reassociated.
 pub(crate) fn allow_combining<'ctx>(unit: &Unit<'ctx>, atomic: Value<'ctx>) {
-    assert!(atomic.is_instruction());
-    let empty = Value::of(unit.context.metadata_node(&[]));
-    // SAFETY: an instruction and a node of metadata.
-    unsafe {
-        LLVMSetMetadata(
-            atomic.raw(),
-            unit.context.get_kind_id(MAY_COMBINE),
-            empty.raw(),
-        )
-    };
+    atomic.set_mark(unit, MAY_COMBINE);
 }
 
 pub(super) fn apply(unit: &Unit<'_>) {
-    let mark = unit.context.get_kind_id(MAY_COMBINE);
     let instructions = unit.functions().into_iter().flat_map(Value::instructions);
     for atomic in instructions.filter(|each| each.opcode() == Some(LLVMAtomicRMW)) {
-        // SAFETY: an instruction.
-        let may_combine = !unsafe { LLVMGetMetadata(atomic.raw(), mark) }.is_null();
+        let may_combine = atomic.has_mark(unit, MAY_COMBINE);
         if matches!(atomic.element(), Element::Float | Element::Double) && !may_combine {
             let own = Builder::before(unit, atomic).divergent_copy(atomic.operands()[0]);
             atomic.set_operand(0, own);

@@ -12,6 +12,8 @@ mod float_atomics;
 mod frame_index;
 mod mfma_exec;
 mod mixed_precision;
+mod narrow_leading_zeros;
+mod negative_half_zero;
 mod or_ones;
 mod ordered_select;
 mod packed_negation;
@@ -33,11 +35,16 @@ use super::Workaround::{self, *};
 use crate::error::Result;
 use crate::ir::Unit;
 
+type Pass<'a> = &'a dyn Fn(&Unit<'_>);
+
 /// The transformations that are off altogether.
-pub(super) const OPTIONS: [(Workaround, &CStr); 3] = [
+pub(super) const OPTIONS: [(Workaround, &CStr); 6] = [
+    (LongBranches, c"-amdgpu-long-branch-factor=0"),
     // That pass deletes the phis at a loop's exits, which alone say that each lane brings its own value.
     (LoopExitPhis, c"-opt-disable=opt-phis"),
+    (MergeM0, c"-amdgpu-enable-merge-m0=0"),
     (Mul24, c"-amdgpu-codegenprepare-mul24=0"),
+    (ScalarLoads, c"-amdgpu-scalarize-global-loads=0"),
     (
         UniformIntrinsics,
         c"-amdgpu-enable-uniform-intrinsic-combine=0",
@@ -71,7 +78,7 @@ fn features_with_dot_products(target: AmdTarget) -> String {
 
 pub(super) fn apply(unit: &Unit<'_>, target: AmdTarget) -> Result<()> {
     let features = features_with_dot_products(target);
-    let passes: [(Workaround, &dyn Fn(&Unit<'_>)); _] = [
+    let passes: [(Workaround, Pass<'_>); _] = [
         (AddCarry, &add_carry::apply),
         (DotProducts, &|unit| dot_products::apply(unit, &features)),
         (DotOperands, &dot_operands::apply),
@@ -82,6 +89,8 @@ pub(super) fn apply(unit: &Unit<'_>, target: AmdTarget) -> Result<()> {
         (DppCombine, &dpp_combine::apply),
         (SubtractFromZero, &subtract_from_zero::apply),
         (MixedPrecision, &mixed_precision::apply),
+        (NarrowLeadingZeros, &narrow_leading_zeros::apply),
+        (NegativeHalfZero, &negative_half_zero::apply),
         (OrOnes, &or_ones::apply),
         (OrderedSelect, &ordered_select::apply),
         (Clamps, &clamps::apply),

@@ -1,33 +1,58 @@
-//! Keeps a load that follows an acquire out of the scalar cache.
+//! Keeps scalar loads for statics that no kernel writes, though they are switched off for other writable memory.
 //!
-//! A uniform load is made scalar if nothing in the kernel can have written its memory. LLVM forgets that an acquire
-//! brings in what other workgroups wrote, and no fence clears the scalar cache. So each acquire that reaches beyond the
-//! workgroup is followed by something that may write any memory:
+//! LLVM makes a uniform load scalar if nothing before it in the kernel can have written its memory. That is wrong in two
+//! ways, which only hardware shows:
+//!
+//! - An acquire brings in what other workgroups wrote, and no fence clears the scalar cache.
+//! - A later store of the same wave can overtake the load, and LLVM waits only if both name the very same pointer.
+//!
+//! So an option confines scalar loads to memory that does not change during the launch. Loads from a `&[T]` are marked
+//! as such already, and this marks those from a static that only the host sets:
 //!
 //! ```text
-//! fence syncscope("agent") acquire         fence syncscope("agent") acquire
-//! %v = load i32, ptr @DATA            →    call void asm sideeffect "", "~{memory}"()
-//!                                          %v = load i32, ptr @DATA
+//! %v = load float, ptr @WEIGHT    →    %v = load float, ptr @WEIGHT, !invariant.load !{}
 //! ```
 //!
-//! The emulator has no caches, so only the machine code shows this fault.
+//! All kernels that use a static are in one module, so its uses here are all that there are.
 
-use llvm_sys::LLVMAtomicOrdering::{LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingRelease};
-use rockernel_code_object::Extent;
+use llvm_sys::LLVMOpcode::*;
+use llvm_sys::core::LLVMGetVolatile;
 
-use crate::ir::atomics::{ordering, scope};
-use crate::ir::{Builder, Unit, Value};
+use crate::ir::atomics::ordering;
+use crate::ir::{Element, Unit, Value};
+
+/// The address space of global memory.
+const GLOBAL: u32 = 1;
 
 pub(super) fn apply(unit: &Unit<'_>) {
-    for instruction in unit.functions().into_iter().flat_map(Value::instructions) {
-        let acquires = !matches!(
-            ordering(instruction),
-            None | Some(LLVMAtomicOrderingMonotonic | LLVMAtomicOrderingRelease)
-        );
-        if acquires && scope(unit, instruction) == Extent::Device {
-            Builder::after(unit, instruction)
-                .assembly("")
-                .add_attribute("nounwind");
+    for variable in unit.variables() {
+        if variable.element() == Element::Pointer(GLOBAL) {
+            for load in only_plain_loads(variable).unwrap_or_default() {
+                load.set_mark(unit, "invariant.load");
+            }
         }
     }
+}
+
+/// The loads through a pointer, or `None` if anything else is done with it.
+fn only_plain_loads(pointer: Value<'_>) -> Option<Vec<Value<'_>>> {
+    let mut loads = Vec::new();
+    for user in pointer.users() {
+        if user.is_constant_expression() || user.is_any_of(&[LLVMGetElementPtr, LLVMAddrSpaceCast])
+        {
+            loads.extend(only_plain_loads(user)?);
+        } else if is_a_plain_load(user) {
+            loads.push(user);
+        } else {
+            return None;
+        }
+    }
+    Some(loads)
+}
+
+fn is_a_plain_load(value: Value<'_>) -> bool {
+    // SAFETY: only a load is asked whether it is volatile.
+    value.opcode() == Some(LLVMLoad)
+        && ordering(value).is_none()
+        && unsafe { LLVMGetVolatile(value.raw()) } == 0
 }

@@ -23,7 +23,9 @@ pub(super) fn apply(unit: &Unit<'_>) -> Result<()> {
     unit.run("function(loop-mssa(licm))")?;
     let instructions = unit.functions().into_iter().flat_map(Value::instructions);
     let ends: Vec<_> = instructions.filter(|each| may_feed_a_phi(*each)).collect();
-    ends.into_iter().for_each(|end| separate(unit, end));
+    for (number, end) in ends.into_iter().enumerate() {
+        separate(unit, end, &format!("edge.{number}"));
+    }
     Ok(())
 }
 
@@ -40,8 +42,8 @@ fn may_feed_a_phi(instruction: Value<'_>) -> bool {
     }
 }
 
-/// Gives a terminator a block of its own.
-fn separate<'ctx>(unit: &Unit<'ctx>, end: Value<'ctx>) {
+/// Gives a terminator a block of its own, whose name no other block may have.
+fn separate<'ctx>(unit: &Unit<'ctx>, end: Value<'ctx>, name: &str) {
     let (branch, context) = (end.split_block(unit), unit.context.raw());
     Builder::before(unit, end).intrinsic(unit, FILLING, None, &[]);
     // SAFETY: an instruction, its block and its function, and the name comes with its length.
@@ -49,7 +51,11 @@ fn separate<'ctx>(unit: &Unit<'ctx>, end: Value<'ctx>) {
         let block = LLVMGetInstructionParent(end.raw());
         // A listing is read back as text, where metadata can hold the address only of a block with a name.
         LLVMContextSetDiscardValueNames(context, 0);
-        LLVMSetValueName2(LLVMBasicBlockAsValue(block), c"way".as_ptr(), 3);
+        LLVMSetValueName2(
+            LLVMBasicBlockAsValue(block),
+            name.as_ptr().cast(),
+            name.len(),
+        );
         LLVMContextSetDiscardValueNames(context, 1);
 
         let mut address =

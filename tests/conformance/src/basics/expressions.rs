@@ -110,6 +110,8 @@ as_on_the_host! {
     multiply_double_difference multiply_differences narrow_product narrow_negated_product narrow_products
     widen_factors
 
+    leading_zeros_of_a_byte leading_zeros_of_a_half pair_with_negative_zero index_by_two_sizes
+
     or_a_chosen_mask or_a_complement
 
     select_unless_equal clamp_a_magnitude fraction negate_medians

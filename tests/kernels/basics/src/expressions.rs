@@ -126,3 +126,27 @@ expressions! {
         [(shifted & 0xff).wrapping_add(b), shifted ^ b]
     }
 }
+
+// Narrow values that the back end widens or pairs.
+expressions! {
+    leading_zeros_of_a_byte(a: u8, _b: u8) -> u8 { if a == 0 { 255 } else { a.leading_zeros() as u8 } }
+    leading_zeros_of_a_half(a: i16, _b: u8) -> i16 { if a == 0 { -1 } else { a.leading_zeros() as i16 } }
+    pair_with_negative_zero(a: [f16; 2], b: f16) -> [f16; 2] { [a[0] * b, a[1] * f16::from_bits(0x8000)] }
+}
+
+static COUNTING: [u8; 1024] = {
+    let mut bytes = [0; 1024];
+    let mut index = 0;
+    while index < 1024 {
+        bytes[index] = index as u8;
+        index += 1;
+    }
+    bytes
+};
+
+// Neighbouring indices, of elements with different sizes.
+expressions! {
+    index_by_two_sizes(a: u8, _b: u8) -> [u8; 2] {
+        [COUNTING.as_chunks::<3>().0[usize::from(a)][0], COUNTING[usize::from(a) + 1]]
+    }
+}

@@ -127,3 +127,19 @@ pub fn fused_halves(a: &[[f16; 2]], b: &[[f16; 2]], sums: Disjoint<f32>) {
         *sum = a[0].to_f32() * b[0].to_f32() + (a[1].to_f32() * b[1].to_f32() + *sum);
     }
 }
+
+/// The two places may be one.
+#[kernel]
+pub fn read_then_overwrite(from: usize, to: usize, cells: Scatter<u32>, out: Scatter<u32>) {
+    let old = cells.get(from);
+    cells.set(to, 7);
+    out.set(0, old);
+}
+
+#[global]
+pub static WEIGHTS: Global<[u32; 4]> = Global::new([1; 4]);
+
+#[kernel]
+pub fn read_what_the_host_set(out: Scatter<u32>) {
+    out.set(0, WEIGHTS.get().into_iter().fold(0, u32::wrapping_add));
+}
