@@ -37,9 +37,7 @@ impl<'ctx> Builder<'ctx> {
 
     /// Writes straight after an instruction that is neither a phi nor a terminator, with its place in the source.
     pub(crate) fn after(unit: &Unit<'ctx>, instruction: Value<'ctx>) -> Self {
-        assert!(instruction.is_instruction());
-        // SAFETY: asserted above to be an instruction.
-        let next = unsafe { Value::from_raw(LLVMGetNextInstruction(instruction.raw())) };
+        let next = instruction.next();
         let builder = Self::before(unit, next.expect("a block ends with a terminator"));
         // SAFETY: a live builder and an instruction, whose place may be null.
         unsafe {

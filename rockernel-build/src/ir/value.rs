@@ -198,6 +198,13 @@ impl<'ctx> Value<'ctx> {
         })?
     }
 
+    /// The instruction after this one in its block.
+    pub(crate) fn next(self) -> Option<Self> {
+        let instruction = self.is_instruction().then_some(self.0)?;
+        // SAFETY: just checked to be an instruction.
+        unsafe { Self::from_raw(LLVMGetNextInstruction(instruction)) }
+    }
+
     /// The instructions of a function.
     pub(crate) fn instructions(self) -> Vec<Self> {
         let mut instructions = Vec::new();

@@ -20,6 +20,8 @@ macro_rules! workarounds {
 }
 
 workarounds! {
+    // Both vendors.
+
     /// A load sinks below a barrier.
     MachineSink = "machine-sink",
     /// An address is computed from another as if a narrow index could not wrap: #183402, #204278, #223500.
@@ -28,6 +30,10 @@ workarounds! {
     SelectZero = "select-zero",
     /// Two accesses with neighbouring indices are merged, though their element sizes differ: #186671.
     MixedStrides = "mixed-strides",
+    /// The atomic addition of NVIDIA, gfx908 and gfx90a flushes subnormal `f32` to zero: #200732.
+    SubnormalAtomics = "subnormal-atomics",
+
+    // AMD.
 
     /// The carry out of an addition to a sum is lost or invented.
     AddCarry = "add-carry",
@@ -96,6 +102,8 @@ workarounds! {
     /// RDNA 3 can read a stale register in a dual-issue pair: #220348.
     VopdParity = "vopd-parity",
 
+    // NVIDIA.
+
     /// ptxas takes one comparison for another of the same operands, though their types differ.
     Comparison = "comparison",
     /// NVPTX ends the build at a `compiler_fence`: #185883.
@@ -110,8 +118,6 @@ workarounds! {
     Saturation = "saturation",
     /// From sm_90, NVPTX converts a signed `i1` to a positive `bf16`: #188118.
     SignedBool = "signed-bool",
-    /// NVIDIA's atomic addition flushes subnormal `f32` to zero: #200732.
-    SubnormalAtomics = "subnormal-atomics",
     /// ptxas keeps one loop counter for lanes that are in different iterations.
     UniformCounter = "uniform-counter",
     /// NVPTX gives a widened shift into the sign bit the wrong sign.

@@ -119,7 +119,8 @@ macro_rules! operations {
             #[inline(always)]
             pub fn load(&self) -> T {
                 // SAFETY: the address is that of an `Atomic`.
-                self.ordered().fenced(true, false, |cell, scope| unsafe { T::LOAD(cell, scope) })
+                let load = |cell, scope| unsafe { T::LOAD(cell, scope) };
+                self.ordered().fenced(true, false, load)
             }
 
             /// Writes the value.
@@ -138,14 +139,16 @@ macro_rules! operations {
             #[doc(alias = "atomicCAS")]
             #[inline(always)]
             pub fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
-                // SAFETY: the address is that of an `Atomic`.
-                let exchange = |cell, scope| unsafe { T::COMPARE_EXCHANGE(cell, current, new, scope) };
+                let exchange = |cell, scope| {
+                    // SAFETY: the address is that of an `Atomic`.
+                    unsafe { T::COMPARE_EXCHANGE(cell, current, new, scope) }
+                };
                 self.ordered().fenced(true, true, exchange)
             }
 
             updates! {
                 swap = SWAP, "atomicExch", "Writes `value`";
-                fetch_add = ADD, "atomicAdd", "Adds `value` (for `f32`, some GPUs flush subnormals to zero)";
+                fetch_add = ADD, "atomicAdd", "Adds `value`";
                 fetch_sub = SUB, "atomicSub", "Subtracts `value`";
                 fetch_min = MINIMUM, "atomicMin", "Keeps the smaller value, ignoring a NaN";
                 fetch_max = MAXIMUM, "atomicMax", "Keeps the larger value, ignoring a NaN";

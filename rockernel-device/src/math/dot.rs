@@ -20,7 +20,8 @@ fn native(a: [crate::f16; 2], b: [crate::f16; 2], sum: f32) -> f32 {
 /// `sum` plus the dot product of `a` and `b`, accumulated in `f32`.
 ///
 /// It is one instruction on the AMD archs that have `v_dot2_f32_f16`, and two multiply-adds
-/// elsewhere. The last bit, and whether subnormal numbers count as zero, depend on the arch.
+/// elsewhere. The last bit, and whether subnormal numbers count as zero, depend on the arch. On RDNA 3
+/// even small integers of mixed sign can give an inexact sum.
 ///
 /// ```
 /// use rockernel::{f16, math};

@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Test> {
         no_pair_of_rdna_3_reads_two_registers_of_one_parity,
         each_barrier_in_a_loop_waits_for_lds,
         a_release_waits_for_its_write_back,
+        an_atomic_addition_that_flushes_has_an_exact_way_beside_it,
         only_memory_that_stays_the_same_has_scalar_loads,
     ]
 }
@@ -151,6 +152,20 @@ fn only_memory_that_stays_the_same_has_scalar_loads() -> Outcome {
             let vector_loads = count(&code, "global_load") + count(&code, "flat_load");
             assert_eq!(vector_loads, expected, "{target}: {code:#?}");
         }
+    }
+    Ok(())
+}
+
+fn an_atomic_addition_that_flushes_has_an_exact_way_beside_it() -> Outcome {
+    for (target, flushes) in [
+        ("gfx908", true),
+        ("gfx90a", true),
+        ("gfx942", false),
+        ("gfx1100", false),
+    ] {
+        let code = images::instructions(BASICS, target, "uniformity::add_each_to_total$fast")?;
+        assert_eq!(count(&code, "atomic_add_f32"), 1, "{target}: {code:#?}");
+        assert_eq!(count(&code, "cmpswap") > 0, flushes, "{target}: {code:#?}");
     }
     Ok(())
 }

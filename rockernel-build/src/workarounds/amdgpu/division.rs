@@ -30,7 +30,7 @@ pub(super) fn apply(unit: &Unit<'_>) {
             ..=16 if !is_signed(opcode) => true,
             // Up to a word, a constant divisor becomes a multiplication.
             ..=32 => operands[1].is_integer(),
-            ..=64 => false,
+            33..=64 => false,
             _ => true,
         };
         if is_safe {

@@ -56,7 +56,8 @@ pub(super) fn apply(unit: &Unit<'_>, arch: Arch) {
             // Nothing is in flight there, since the fence before the barrier has waited.
             let follows_a_barrier =
                 at > 0 && code[at - 1].calls_intrinsic(&["llvm.amdgcn.s.barrier"]);
-            if (writes_back || is_at_risk) && !(follows_a_barrier && !releases(*instruction)) {
+            let has_waited = follows_a_barrier && !releases(*instruction);
+            if (writes_back || is_at_risk) && !has_waited {
                 add_waits(unit, arch, *instruction, extent);
             }
         }

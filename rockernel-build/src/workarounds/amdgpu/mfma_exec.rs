@@ -59,9 +59,7 @@ fn leave_before<'ctx>(unit: &Unit<'ctx>, product: Value<'ctx>, wave_size: u32) {
 
 /// A function must keep its promises, so its other lanes go on without the product.
 fn skip<'ctx>(unit: &Unit<'ctx>, product: Value<'ctx>, wave_size: u32) {
-    // SAFETY: a call, which some instruction follows.
-    let next = unsafe { Value::from_raw(LLVMGetNextInstruction(product.raw())) };
-    let next = next.expect("a block has a terminator");
+    let next = product.next().expect("a block has a terminator");
     next.split_block(unit);
     let test = if_whole(unit, product.split_block(unit), wave_size, block(next));
     let sums = product.operands()[SUMS];

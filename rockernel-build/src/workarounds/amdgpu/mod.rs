@@ -22,6 +22,7 @@ mod scc_select;
 mod sdwa;
 mod sign_bytes;
 mod structurizer_phi;
+mod subnormal_atomics;
 mod subtract_from_zero;
 mod uniform_mask;
 mod vopd_parity;
@@ -99,6 +100,9 @@ pub(super) fn apply(unit: &Unit<'_>, target: AmdTarget) -> Result<()> {
         }),
         (FenceWaits, &|unit| fence_waits::apply(unit, target.arch)),
         (ScalarLoads, &scalar_loads::apply),
+        (SubnormalAtomics, &|unit| {
+            subnormal_atomics::apply(unit, target.arch)
+        }),
         (FloatAtomics, &float_atomics::apply),
         (CountZeros, &|unit| count_zeros::apply(unit, target.arch)),
         (UniformMask, &uniform_mask::apply),
