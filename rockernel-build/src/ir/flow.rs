@@ -102,6 +102,21 @@ impl<'ctx> Flow<'ctx> {
         later == earlier
     }
 
+    /// For each block, whether a way to it passes the edge that closes a loop.
+    pub(crate) fn in_or_after_a_loop(&self) -> Vec<bool> {
+        let mut is_late = vec![false; self.blocks.len()];
+        let mut waiting: Vec<usize> = Vec::new();
+        for (index, block) in self.blocks.iter().enumerate() {
+            waiting.extend(block.successors.iter().filter(|&&next| next <= index));
+        }
+        while let Some(block) = waiting.pop() {
+            if !std::mem::replace(&mut is_late[block], true) {
+                waiting.extend(self.blocks[block].successors.iter().copied());
+            }
+        }
+        is_late
+    }
+
     /// The block of an instruction that can be reached.
     pub(crate) fn block_of(&self, value: Value<'ctx>) -> Option<usize> {
         // SAFETY: only called once `is_instruction` holds.

@@ -51,6 +51,8 @@ workarounds! {
     DotProducts = "dot-products",
     /// A shuffle is merged into an instruction that permutes its other operand: #216835, #218393.
     DppCombine = "dpp-combine",
+    /// After a loop with several exits, a wave's atomics get the operands of its first lane: #216296.
+    ExitAtomics = "exit-atomics",
     /// A fence loses its wait for earlier accesses: #178316, #220356.
     FenceWaits = "fence-waits",
     /// A wave's float atomics become one, which rounds otherwise: #223608.

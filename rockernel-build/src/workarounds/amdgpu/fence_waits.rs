@@ -46,7 +46,7 @@ pub(super) fn apply(unit: &Unit<'_>, arch: Arch) {
             continue;
         }
         let flow = Flow::of(function);
-        let is_late = in_or_after_a_loop(&flow);
+        let is_late = flow.in_or_after_a_loop();
         for (at, instruction) in code.iter().enumerate().filter(|(_, each)| orders(each)) {
             let extent = scope(unit, *instruction);
             let writes_back = arch.has_unified_vgprs() && extent == Extent::Device;
@@ -62,21 +62,6 @@ pub(super) fn apply(unit: &Unit<'_>, arch: Arch) {
             }
         }
     }
-}
-
-/// For each block, whether a way to it passes the edge that closes a loop.
-fn in_or_after_a_loop(flow: &Flow<'_>) -> Vec<bool> {
-    let mut is_late = vec![false; flow.blocks.len()];
-    let mut waiting: Vec<usize> = Vec::new();
-    for (index, block) in flow.blocks.iter().enumerate() {
-        waiting.extend(block.successors.iter().filter(|&&next| next <= index));
-    }
-    while let Some(block) = waiting.pop() {
-        if !std::mem::replace(&mut is_late[block], true) {
-            waiting.extend(flow.blocks[block].successors.iter().copied());
-        }
-    }
-    is_late
 }
 
 fn releases(instruction: Value<'_>) -> bool {

@@ -7,6 +7,7 @@ mod division;
 mod dot_operands;
 mod dot_products;
 mod dpp_combine;
+mod exit_atomics;
 mod fence_waits;
 mod float_atomics;
 mod frame_index;
@@ -103,6 +104,7 @@ pub(super) fn apply(unit: &Unit<'_>, target: AmdTarget) -> Result<()> {
         (SubnormalAtomics, &|unit| {
             subnormal_atomics::apply(unit, target.arch)
         }),
+        (ExitAtomics, &exit_atomics::apply),
         (FloatAtomics, &float_atomics::apply),
         (CountZeros, &|unit| count_zeros::apply(unit, target.arch)),
         (UniformMask, &uniform_mask::apply),

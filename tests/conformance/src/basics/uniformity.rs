@@ -18,6 +18,7 @@ pub fn tests() -> Vec<Test> {
         float_atomics_in_lds_round_once_for_each_lane,
         each_lane_leaves_a_loop_with_its_own_carry,
         a_vote_after_a_loop_is_taken,
+        an_atomic_knows_which_exit_each_lane_took,
     ]
 }
 
@@ -124,5 +125,19 @@ fn a_vote_after_a_loop_is_taken() -> Outcome {
     launch!(vote_after_a_loop<<<1, 64>>>(&gpu().upload(&rows(64))?, 0, &mut out))?;
     // The first lane of every wave leaves after round 0, which is even.
     assert_eq!(out.to_vec()?, [3; 64]);
+    Ok(())
+}
+
+fn an_atomic_knows_which_exit_each_lane_took() -> Outcome {
+    let starts = gpu().upload(&Vec::from_iter(0..64))?;
+    let ended: u32 = (0..64).map(|start| ends_in_time(start, 8)).sum();
+    let mut total = gpu().zeros(1)?;
+    let mut counts = gpu().zeros(2)?;
+    launch!(add_by_exit<<<1, 64>>>(&starts, 8, &mut total))?;
+    launch!(count_by_exit<<<1, 64>>>(&starts, 8, &mut counts))?;
+    assert_eq!(
+        [total.to_vec()?, counts.to_vec()?].concat(),
+        [ended, 64 - ended, ended]
+    );
     Ok(())
 }

@@ -157,3 +157,35 @@ pub fn vote_after_a_loop(rows: &[u32], first: u32, out: Scatter<u32>) {
         wave::broadcast_first(u32::from(is_even)) + 2 * u32::from(wave::any(is_even)),
     );
 }
+
+/// 1 if the Collatz sequence from `x` ends within `limit` steps. All lanes reach the limit together.
+#[inline(always)]
+pub fn ends_in_time(mut x: u32, limit: u32) -> u32 {
+    let mut steps = 0;
+    loop {
+        steps += 1;
+        if steps > limit {
+            break 0;
+        }
+        x = if x & 1 == 0 {
+            x / 2
+        } else {
+            x.wrapping_mul(3).wrapping_add(1)
+        };
+        if x == 1 {
+            break 1;
+        }
+    }
+}
+
+#[kernel]
+pub fn add_by_exit(starts: &[u32], limit: u32, counts: &[Atomic<u32>]) {
+    let ends = ends_in_time(starts[workitem::global_index()], limit);
+    counts[0].fetch_add(ends);
+}
+
+#[kernel]
+pub fn count_by_exit(starts: &[u32], limit: u32, counts: &[Atomic<u32>]) {
+    let ends = ends_in_time(starts[workitem::global_index()], limit);
+    counts[ends as usize].fetch_add(1);
+}
