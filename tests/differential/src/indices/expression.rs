@@ -10,7 +10,7 @@ use super::writer::Writer;
 const ARGUMENTS: [(u32, (&str, Type)); 10] = [
     (5, ("s.a", Type::USIZE)),
     (5, ("s.b", Type::USIZE)),
-    (1, ("s.c", Type::I64)),
+    (1, ("s.c", Type::ISIZE)),
     (3, ("s.d", Type::U32)),
     (2, ("s.e", Type::I32)),
     (1, ("s.f", Type::U16)),

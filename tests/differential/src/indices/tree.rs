@@ -11,7 +11,7 @@ pub struct Type {
 
 impl Type {
     pub const USIZE: Self = Self::new("usize", 64);
-    pub const I64: Self = Self::new("i64", 64);
+    pub const ISIZE: Self = Self::new("isize", 64);
     pub const U32: Self = Self::new("u32", 32);
     pub const I32: Self = Self::new("i32", 32);
     pub const U16: Self = Self::new("u16", 16);

@@ -69,7 +69,7 @@ impl Writer {
             (14, Type::USIZE),
             (6, Type::U32),
             (3, Type::I32),
-            (1, Type::I64),
+            (1, Type::ISIZE),
             (1, Type::U16),
             (1, Type::I16),
             (1, Type::U8),

@@ -174,7 +174,7 @@ fn scalars(random: &mut Rng, parts: u32) -> Scalars {
     Scalars {
         a: next() as usize,
         b: next() as usize,
-        c: next() as i64,
+        c: next() as isize,
         d: next() as u32,
         e: next() as i32,
         f: next() as u16,

@@ -44,7 +44,7 @@ pub static TABLE: [u16; 24] = [
 pub struct Scalars {
     pub a: usize,
     pub b: usize,
-    pub c: i64,
+    pub c: isize,
     /// Values are asserted to be below this. It is like a length, but needs no memory, and so can be huge.
     pub ceiling: u64,
     /// Values are asserted to be at least this.
