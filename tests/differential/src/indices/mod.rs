@@ -186,10 +186,15 @@ impl Program for Kernel {
 
     fn smaller(&self, _report: &str) -> Vec<Box<dyn Program>> {
         let mut kernels = Vec::new();
-        for (index, part) in self.parts.iter().enumerate() {
+        for part in &self.parts {
             kernels.push(self.with(|kernel| kernel.parts = vec![part.clone()]));
-            if self.parts.len() > 2 {
-                kernels.push(self.with(|kernel| drop(kernel.parts.remove(index))));
+        }
+        // A fault of the back end can need parts that do not run, so those go in ever smaller groups.
+        let count = self.parts.len();
+        for size in [count / 2, count / 4, 1] {
+            for start in (0..count).step_by(size.max(1)).filter(|_| count > 2) {
+                let group = start..count.min(start + size);
+                kernels.push(self.with(|kernel| drop(kernel.parts.drain(group))));
             }
         }
         kernels.push(self.with(|kernel| kernel.selects = false));
