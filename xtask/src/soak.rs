@@ -17,6 +17,10 @@ const SHARE: f64 = 0.03;
 /// Seeds stay below this, so that they are short enough to type and a range of them never overflows.
 const SEEDS: u64 = 1_000_000_000_000;
 
+/// The emulator's fuzzer runs clang's code, which has none of our workarounds. This keeps clang from merging loads
+/// whose indices have different strides (llvm-project#186671), which would be blamed on the emulator.
+const CLANG_OPTIONS: &str = "# +-mllvm +-amdgpu-load-store-vectorizer=0";
+
 /// A fuzzer that is one of the tests.
 struct Test {
     name: &'static str,
@@ -137,44 +141,51 @@ impl Test {
     /// Runs it and prints what ran. Returns whether it found nothing.
     fn soak(&self, program: &str, first: u64, time: Duration) -> Result<bool> {
         let start = Instant::now();
-        for seed in first.. {
+        let mut unbuilt = 0;
+        let mut seed = first;
+        let printed = loop {
             let output = Command::new(program)
                 .args([self.filter, "--color=never"])
                 .env("ROCKERNEL_FUZZ_SEED", seed.to_string())
                 .env("ROCKERNEL_FUZZ_SEEDS", format!("{seed}..{}", seed + 1))
                 .env("ROCKERNEL_FUZZ_SECONDS", time.as_secs().max(1).to_string())
+                .env("CCC_OVERRIDE_OPTIONS", CLANG_OPTIONS)
                 .output()
                 .with_context(|| format!("cannot start {program}"))?;
-            let printed = String::from_utf8_lossy(&output.stdout);
-            let errors = String::from_utf8_lossy(&output.stderr);
-            if let Some((_, reason)) = format!("{errors}{printed}").split_once("not run: ") {
-                println!(
-                    "{}: did not run: {}",
-                    self.name,
-                    reason.lines().next().unwrap_or_default()
-                );
-                break;
+            let printed = String::from_utf8_lossy(&output.stdout).into_owned();
+            let all = format!("{printed}{}", String::from_utf8_lossy(&output.stderr));
+            if let Some((_, reason)) = all.split_once("not run: ") {
+                let reason = reason.lines().next().unwrap_or_default();
+                println!("{}: did not run: {reason}", self.name);
+                return Ok(true);
             }
-            if !output.status.success() || printed.contains(" 0 passed") {
-                println!("\nFINDING: {} seed {seed}\n{printed}{errors}", self.name);
+            if clang_crashed(&all, seed) {
+                unbuilt += 1;
+            } else if !output.status.success() || printed.contains(" 0 passed") {
+                println!("\nFINDING: {} seed {seed}\n{all}", self.name);
                 return Ok(false);
             }
+            seed += 1;
             if self.is_timed || start.elapsed() >= time {
-                let seeds = match self.is_timed {
-                    true => format!("from seed {first}"),
-                    false => format!("seeds {first}..{}", seed + 1),
-                };
-                println!(
-                    "{}: {seeds}, 0 findings, in {} s",
-                    self.name,
-                    start.elapsed().as_secs()
-                );
-                counts(&printed).for_each(|line| println!("    {line}"));
-                break;
+                break printed;
             }
+        };
+        let name = self.name;
+        let seconds = start.elapsed().as_secs();
+        if self.is_timed {
+            println!("{name}: from seed {first}, 0 findings, in {seconds} s");
+            counts(&printed).for_each(|line| println!("    {line}"));
+        } else {
+            println!("{name}: seeds {first}..{seed}, 0 findings, in {seconds} s");
+            println!("    {unbuilt} of them did not run, because clang crashed");
         }
         Ok(true)
     }
+}
+
+/// Whether the emulator's fuzzer got no code to run. LLVM's 16-bit registers, which our build leaves off, often crash it.
+fn clang_crashed(output: &str, seed: u64) -> bool {
+    output.contains(&format!("seed {seed}: ")) && output.contains("clang frontend command failed")
 }
 
 /// The lines that a test printed itself, without those of its harness.

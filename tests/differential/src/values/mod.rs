@@ -35,7 +35,7 @@ pub const GENERATOR: Generator = Generator {
 enum Theme {
     /// Many short expressions on integers, each with a result of its own.
     Integers,
-    /// Many words that are packed from the bytes of others.
+    /// Many words that are packed from the bytes of others, or computed from unpacked bytes.
     Bytes,
     /// Many short expressions on floats.
     Floats,
@@ -131,7 +131,8 @@ impl Writer {
     fn kernel_body(&mut self) -> Body {
         let mut body = Body::default();
         if self.theme == Theme::Bytes {
-            for _ in 0..OUTPUT_SLOTS / self.output_step {
+            self.output_step = 1;
+            for _ in 0..OUTPUT_SLOTS {
                 body.statements.push(self.lone_word());
             }
             return body;

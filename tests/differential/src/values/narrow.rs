@@ -45,6 +45,24 @@ impl Writer {
         })
     }
 
+    /// An operation on bytes or halves of other values, which instructions can select for themselves.
+    pub(super) fn on_unpacked_operands(&mut self) -> Expr {
+        let ty = Type::integer(self.choose(&[16, 32, 32, 32, 64]), self.random.bool());
+        let template = match self.random.bool() {
+            true => self.choose(BASIC),
+            false => self.template(&operations::families(ty)),
+        };
+        self.fill_with(template, ty, ty, Shape::lanes(1), |writer, shape| {
+            if writer.one_in(4) {
+                return writer.leaf(ty, shape.spread);
+            }
+            let from = Type::integer(writer.choose(&[16, 32]), !writer.one_in(3));
+            let through = Type::integer(writer.choose(&[8, 16, 16]), writer.random.bool());
+            let distance = 8 * writer.random.u32(1..from.bits() / 8);
+            writer.narrowed(ty, Narrowing::Field(from, distance, through), shape)
+        })
+    }
+
     fn narrowing(&mut self, ty: Type) -> Narrowing {
         let distance = ty.shift(&mut self.random);
         let halvings = self.choose(&[1, 1, 1, 2, 2, 3]);

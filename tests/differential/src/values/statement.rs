@@ -151,9 +151,13 @@ impl Writer {
         self.output(value)
     }
 
-    /// The same for a packed word.
+    /// The same for a packed word, or for an operation on unpacked fields.
     pub(super) fn lone_word(&mut self) -> Statement {
         self.scope.recent.clear();
+        if self.one_in(3) {
+            let value = self.on_unpacked_operands();
+            return self.output(value);
+        }
         let ty = Type::integer(self.choose(&[16, 32, 32, 32, 32, 64]), false);
         let depth = self.choose(&[1, 1, 1, 2]);
         let value = self.packed(ty, Shape::lanes(depth));
