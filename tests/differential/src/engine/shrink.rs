@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Failure, Kind, Module, Program, Tallies, Worker};
+use super::{Failure, Kind, Module, Program, Tallies, Verdict, Worker};
 
 /// A build costs seconds before its first kernel, so each tries many candidates.
 const CANDIDATES_IN_A_BUILD: usize = 24;
@@ -28,11 +28,6 @@ pub(super) fn shrink(
     let mut tried = HashSet::new();
     // The candidates before the last one that worked would mostly fail again, so they wait for their turn.
     let mut position = 0;
-    // One candidate that does not build hides the verdicts of all the others.
-    let at_once = match failure.kind {
-        Kind::Wrong | Kind::Crash => CANDIDATES_IN_A_BUILD,
-        Kind::Build | Kind::Invalid => 1,
-    };
     'smaller: loop {
         let mut candidates = candidates(&*program, &failure, &tried);
         if position >= candidates.len() {
@@ -41,7 +36,9 @@ pub(super) fn shrink(
         let count = candidates.len();
         candidates.rotate_left(position);
         while !candidates.is_empty() && start.elapsed() < TIME_LIMIT {
-            let group: Vec<_> = candidates.drain(..at_once.min(candidates.len())).collect();
+            let group: Vec<_> = candidates
+                .drain(..CANDIDATES_IN_A_BUILD.min(candidates.len()))
+                .collect();
             let size = group.len();
             if let Some(best) = shortest_that_fails(worker, group, &failure, &mut tried)? {
                 (program, failure) = best;
@@ -78,11 +75,13 @@ fn shortest_that_fails(
         name: format!("candidate_{index}"),
         source: candidate.source.clone(),
     });
-    let verdicts = worker.judge(
-        &modules.collect::<Vec<_>>(),
-        &like.devices,
-        &mut Tallies::default(),
-    )?;
+    let modules = Vec::from_iter(modules);
+    let verdicts = match like.kind {
+        Kind::Wrong | Kind::Crash => {
+            worker.judge(&modules, &like.devices, &mut Tallies::default())?
+        }
+        Kind::Build | Kind::Invalid => up_to_first_unbuilt(worker, &modules, &like.devices)?,
+    };
     let mut best = None;
     for (candidate, verdict) in group.into_iter().zip(verdicts) {
         match verdict {
@@ -93,4 +92,22 @@ fn shortest_that_fails(
         }
     }
     Ok(best)
+}
+
+/// The verdicts of the modules up to the first that does not build. None is run.
+///
+/// Most of them may fail, and each that is named costs several builds, so the rest get no verdict.
+fn up_to_first_unbuilt(worker: &Worker, modules: &[Module], devices: &str) -> Result<Vec<Verdict>> {
+    let Err(failure) = worker.build_for(modules, devices)? else {
+        return Ok(vec![Ok(0); modules.len()]);
+    };
+    if modules.len() <= 1 {
+        return Ok(vec![Err(failure)]);
+    }
+    let (left, right) = modules.split_at(modules.len().div_ceil(4));
+    let mut verdicts = up_to_first_unbuilt(worker, left, devices)?;
+    if verdicts.iter().all(Result::is_ok) {
+        verdicts.extend(up_to_first_unbuilt(worker, right, devices)?);
+    }
+    Ok(verdicts)
 }

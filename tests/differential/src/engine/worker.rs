@@ -108,18 +108,9 @@ impl Worker {
         devices: &str,
         tallies: &mut Tallies,
     ) -> Result<Vec<Verdict>> {
-        let errors = match self.build(modules, archs(devices).as_deref())? {
+        let failure = match self.build_for(modules, devices)? {
             Ok(program) => return run(&program, modules.len(), devices, tallies),
-            Err(errors) => errors,
-        };
-        let failure = Failure {
-            kind: if errors.contains("error[E") {
-                Kind::Invalid
-            } else {
-                Kind::Build
-            },
-            devices: devices.to_owned(),
-            text: errors,
+            Err(failure) => failure,
         };
         if modules.len() <= 1 {
             return Ok(vec![Err(failure)]);
@@ -145,6 +136,24 @@ impl Worker {
             );
         }
         Ok(verdicts)
+    }
+
+    /// As [`build`](Self::build), for the archs of these devices.
+    pub(super) fn build_for(
+        &self,
+        modules: &[Module],
+        devices: &str,
+    ) -> Result<Result<PathBuf, Failure>> {
+        let built = self.build(modules, archs(devices).as_deref())?;
+        Ok(built.map_err(|text| Failure {
+            kind: if text.contains("error[E") {
+                Kind::Invalid
+            } else {
+                Kind::Build
+            },
+            devices: devices.to_owned(),
+            text,
+        }))
     }
 
     /// Builds the program that checks these modules. Gives its path, or what the compiler said.
