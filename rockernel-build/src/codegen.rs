@@ -33,9 +33,47 @@ pub(crate) struct Code {
 
 pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<Code> {
     check::lds(&part.kernels, target)?;
-    let (context, cpu) = (Context::create(), target.llvm_cpu());
+    let assembly = || {
+        let context = Context::create();
+        let unit = optimise(&context, part, target)?;
+        set_line_tables(&unit, target, line_tables);
+        unit.emit_commented_assembly()
+    };
+    let compile = || generate(part, target, line_tables);
+    workarounds::with_safe_spills(target, compile, |code| &code.bytes, assembly)
+}
+
+fn generate(part: &Part, target: Target, line_tables: bool) -> Result<Code> {
+    let context = Context::create();
+    let unit = optimise(&context, part, target)?;
+    let listing = listing::of(&unit, target)?;
+    set_line_tables(&unit, target, line_tables);
+    stack::frames::ask(&unit);
+    let bytes = workarounds::emit(&unit, target)?;
+    let listings = part.kernels.iter().map(|kernel| kernel.listing.clone());
+    let mut kernels: Vec<_> = listings.collect();
+    stack::size::record(&unit, &bytes, &mut kernels)?;
+    Ok(Code {
+        bytes,
+        kernels,
+        listing,
+    })
+}
+
+/// Only the emulator reads line tables.
+fn set_line_tables(unit: &Unit<'_>, target: Target, are_wanted: bool) {
+    if are_wanted && EMULATED.contains(&target.llvm_cpu().as_str()) {
+        annotate::accesses(unit);
+    } else {
+        unit.module.strip_debug_info();
+    }
+}
+
+/// The part as the back end is to get it.
+fn optimise<'ctx>(context: &'ctx Context, part: &Part, target: Target) -> Result<Unit<'ctx>> {
+    let cpu = target.llvm_cpu();
     let features = workarounds::features(target);
-    let unit = Unit::load(&context, &part.bitcode, Vendor::of(target), &cpu, &features)?;
+    let unit = Unit::load(context, &part.bitcode, Vendor::of(target), &cpu, &features)?;
     library::link_arch(&unit, target)?;
     if let Some(target) = target.amd() {
         // HIP 6.0 and 6.1 load nothing newer than v5. Only v6 can express a generic target.
@@ -68,21 +106,5 @@ pub(crate) fn compile(part: &Part, target: Target, line_tables: bool) -> Result<
     workarounds::apply(&unit, target)?;
     check::symbols(&unit, &part.kernels, target)?;
     unit.verify()?;
-    let listing = listing::of(&unit, target)?;
-    // Only the emulator reads line tables.
-    if line_tables && EMULATED.contains(&cpu.as_str()) {
-        annotate::accesses(&unit);
-    } else {
-        unit.module.strip_debug_info();
-    }
-    stack::frames::ask(&unit);
-    let bytes = workarounds::emit(&unit, target)?;
-    let listings = part.kernels.iter().map(|kernel| kernel.listing.clone());
-    let mut kernels: Vec<_> = listings.collect();
-    stack::size::record(&unit, &bytes, &mut kernels)?;
-    Ok(Code {
-        bytes,
-        kernels,
-        listing,
-    })
+    Ok(unit)
 }

@@ -28,6 +28,7 @@ pub(crate) use flow::Flow;
 pub(crate) use graph::{CallGraph, is_address_taken};
 pub(crate) use lazy::LazyModule;
 pub(crate) use numbers::Element;
+pub(crate) use setup::{with_option, with_usual_options};
 pub(crate) use shape::{Relation, Shape};
 pub(crate) use slots::LDS;
 pub(crate) use unit::Unit;

@@ -1,7 +1,7 @@
 //! LLVM's settings for the whole process.
 
 use std::ffi::CStr;
-use std::sync::Once;
+use std::sync::{Once, PoisonError, RwLock};
 
 use inkwell::targets::{InitializationConfig, Target};
 
@@ -33,23 +33,47 @@ fn initialise() {
     let stay_cold = c"-disable-hoisting-to-hotter-blocks=all";
     // Packing floats in pairs must see through the cast and the `freeze` of each racy load.
     let look_ahead = c"-slp-max-look-ahead-depth=3";
-    let ours = [
-        c"rockernel",
-        no_lds,
-        keep_lines,
-        no_check,
-        stay_cold,
-        look_ahead,
-    ];
+    let ours = [no_lds, keep_lines, no_check, stay_cold, look_ahead];
     let options = ours.into_iter().chain(workarounds::llvm_options());
-    let options = Vec::from_iter(options.map(CStr::as_ptr));
-    // SAFETY: C strings that are never freed, and `Once` keeps other threads out of LLVM meanwhile.
+    // SAFETY: `Once` keeps other threads out of LLVM meanwhile.
+    unsafe { set_options(options) };
+    diagnostics::catch_fatal_errors();
+}
+
+/// # Safety
+///
+/// No other thread may be using LLVM.
+unsafe fn set_options(options: impl IntoIterator<Item = &'static CStr>) {
+    let words = [c"rockernel"].into_iter().chain(options);
+    let words = Vec::from_iter(words.map(CStr::as_ptr));
+    // SAFETY: C strings that are never freed, with their number. The caller keeps other threads out.
     unsafe {
         llvm_sys::support::LLVMParseCommandLineOptions(
-            options.len() as i32,
-            options.as_ptr(),
+            words.len() as i32,
+            words.as_ptr(),
             c"".as_ptr(),
-        );
-    }
-    diagnostics::catch_fatal_errors();
+        )
+    };
+}
+
+/// LLVM's options are the process's. Threads that compile side by side each hold this for reading.
+static OPTIONS: RwLock<()> = RwLock::new(());
+
+/// Runs `work` while no thread has changed an option.
+pub(crate) fn with_usual_options<T>(work: impl FnOnce() -> T) -> T {
+    let _shared = OPTIONS.read().unwrap_or_else(PoisonError::into_inner);
+    work()
+}
+
+/// Runs `work` alone, after one option and before another that undoes it. Every other thread that uses LLVM meanwhile
+/// must do so in [`with_usual_options`].
+pub(crate) fn with_option<T>([set, undo]: [&'static CStr; 2], work: impl FnOnce() -> T) -> T {
+    once();
+    let _alone = OPTIONS.write().unwrap_or_else(PoisonError::into_inner);
+    // SAFETY: the lock keeps the other threads out of LLVM.
+    unsafe { set_options([set]) };
+    let result = work();
+    // SAFETY: as above.
+    unsafe { set_options([undo]) };
+    result
 }

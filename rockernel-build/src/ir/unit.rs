@@ -172,6 +172,14 @@ impl<'ctx> Unit<'ctx> {
         String::from_utf8(text).map_err(Error::llvm("printing assembly"))
     }
 
+    /// The same, with the back end's comments.
+    pub(crate) fn emit_commented_assembly(&self) -> Result<String> {
+        self.machine.set_asm_verbosity(true);
+        let text = self.emit_assembly();
+        self.machine.set_asm_verbosity(false);
+        text
+    }
+
     /// Makes an object file of this unit's assembly. LLVM's C interface has no assembler, so the text becomes the
     /// inline assembly of an empty module. `features` must cover every function in it.
     pub(crate) fn assemble(&self, text: &str, features: &str) -> Result<Vec<u8>> {

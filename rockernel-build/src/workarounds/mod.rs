@@ -14,11 +14,12 @@ mod table;
 use std::ffi::CStr;
 
 pub(crate) use amdgpu::allow_combining;
+use amdgpu::spill_lanes;
 use rockernel_code_object::Target;
 pub(crate) use table::{Workaround, skip, skipped};
 
 use crate::error::Result;
-use crate::ir::Unit;
+use crate::ir::{self, Unit};
 
 /// The options that switch a transformation off for the whole process.
 pub(crate) fn llvm_options() -> impl Iterator<Item = &'static CStr> {
@@ -63,6 +64,28 @@ pub(crate) fn emit(unit: &Unit<'_>, target: Target) -> Result<Vec<u8>> {
     match target {
         Target::Amd(target) => amdgpu::emit(unit, target),
         Target::Nvidia(_) => nvptx::emit(unit),
+    }
+}
+
+/// Runs `compile`, and runs it again with other options in the rare case that its code cannot be trusted.
+///
+/// `object` gives the object file of a result, and `assembly` compiles the same to assembly with comments.
+pub(crate) fn with_safe_spills<T>(
+    target: Target,
+    compile: impl Fn() -> Result<T>,
+    object: impl Fn(&T) -> &[u8],
+    assembly: impl FnOnce() -> Result<String>,
+) -> Result<T> {
+    let code = ir::with_usual_options(&compile)?;
+    let is_wrong = match target.amd().filter(|_| Workaround::SpillLanes.is_on()) {
+        Some(target) if spill_lanes::may_fill_a_register(object(&code), target)? => {
+            spill_lanes::may_overlap(&ir::with_usual_options(assembly)?)
+        }
+        _ => false,
+    };
+    match is_wrong {
+        true => ir::with_option(spill_lanes::TO_MEMORY, compile),
+        false => Ok(code),
     }
 }
 

@@ -91,6 +91,8 @@ workarounds! {
     Sdwa = "sdwa",
     /// `v_perm_b32` forgets bytes that are copies of a sign: #198708.
     SignBytes = "sign-bytes",
+    /// In a loop, spilled scalar registers overwrite each other: #186348.
+    SpillLanes = "spill-lanes",
     /// A phi gets the value of an edge that was not taken.
     StructurizerPhi = "structurizer-phi",
     /// `0.0 - x` becomes `-x`.

@@ -11,6 +11,7 @@ pub fn tests() -> Vec<Test> {
         no_dot_product_has_a_constant_pair_or_a_negated_sum,
         gfx8_saturates_a_count_of_zeros,
         gfx950_has_no_packed_floats,
+        gfx950_subtracts_a_bfloat_from_zero,
         no_pair_of_rdna_3_reads_two_registers_of_one_parity,
         each_barrier_in_a_loop_waits_for_lds,
         a_release_waits_for_its_write_back,
@@ -75,6 +76,13 @@ fn gfx950_has_no_packed_floats() -> Outcome {
     let code = |target| images::instructions(BASICS, target, "forms::outer_product");
     assert!(count(&code("gfx942")?, "v_pk_fma_f32") > 0);
     assert_none(&code("gfx950")?, r"^v_pk_\w+_f32", "gfx950")
+}
+
+/// A negation would give `-0.0` for `0.0`.
+fn gfx950_subtracts_a_bfloat_from_zero() -> Outcome {
+    let code = images::instructions(BASICS, "gfx950", "subtract_a_bfloat::each")?;
+    assert!(count(&code, "v_sub_f32") > 0, "{code:#?}");
+    assert_none(&code, r"^v_cvt_pk_bf16_f32 .*-", "gfx950")
 }
 
 /// The fields are read from the encoding, as the RDNA 3 guide lays it out: llvm-project#220348.

@@ -18,10 +18,12 @@ mod negative_half_zero;
 mod or_ones;
 mod ordered_select;
 mod packed_negation;
+mod reassembly;
 mod scalar_loads;
 mod scc_select;
 mod sdwa;
 mod sign_bytes;
+pub(super) mod spill_lanes;
 mod structurizer_phi;
 mod subnormal_atomics;
 mod subtract_from_zero;
@@ -136,7 +138,10 @@ pub(super) fn emit(unit: &Unit<'_>, target: AmdTarget) -> Result<Vec<u8>> {
         return unit.emit();
     }
     let text = vopd_parity::mend(&unit.emit_assembly()?)?;
-    unit.assemble(&rename_maxima(&text), &features_with_dot_products(target))
+    unit.assemble(
+        &reassembly::prepare(&text),
+        &features_with_dot_products(target),
+    )
 }
 
 pub(super) fn mend_assembly(text: &str, target: AmdTarget) -> Result<String> {
@@ -144,19 +149,4 @@ pub(super) fn mend_assembly(text: &str, target: AmdTarget) -> Result<String> {
         true => vopd_parity::mend(text),
         false => Ok(text.to_owned()),
     }
-}
-
-/// A kernel that calls through a pointer is given the most registers that any function uses, by way of symbols.
-/// The empty module that carries the text to the assembler would set those to zero, so the text gets its own.
-fn rename_maxima(text: &str) -> String {
-    let mut renamed = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
-        let directive = line.trim_start();
-        if directive.starts_with(".set ") || directive.starts_with(".amdhsa_") {
-            renamed += &line.replace("amdgpu.max_num_", "rockernel.max_num_");
-        } else {
-            renamed += line;
-        }
-    }
-    renamed
 }

@@ -10,7 +10,7 @@
 
 use llvm_sys::LLVMOpcode::*;
 
-use crate::ir::{Unit, Value};
+use crate::ir::{Element, Unit, Value};
 
 pub(super) fn apply(unit: &Unit<'_>) {
     for sum in unit.functions().into_iter().flat_map(Value::instructions) {
@@ -19,10 +19,17 @@ pub(super) fn apply(unit: &Unit<'_>) {
             Some(LLVMCall) if sum.calls_intrinsic(&["llvm.fma.", "llvm.fmuladd."]) => 2..3,
             _ => continue,
         };
-        let has_zero = sum.operands()[terms]
-            .iter()
-            .any(|term| may_become_zero(*term, DEPTH));
-        if has_zero && !sum.ignores_the_sign_of_zero() {
+        let operands = sum.operands();
+        let zeros = Vec::from_iter(terms.filter(|&index| may_become_zero(operands[index], DEPTH)));
+        if zeros.is_empty() || sum.ignores_the_sign_of_zero() {
+            continue;
+        }
+        if sum.element() == Element::BFloat {
+            // The back end computes it in `f32`, and its own conversion is then the user. So the zero is hidden.
+            zeros
+                .into_iter()
+                .for_each(|index| sum.hide_operand(unit, index));
+        } else {
             sum.hide_from(unit, &sum.users());
         }
     }

@@ -108,7 +108,7 @@ as_on_the_host! {
 
     divide_by_difference divide_by_sum multiply_scaled_sum multiply_fused_sum multiply_half_difference
     multiply_double_difference multiply_differences narrow_product narrow_negated_product narrow_products
-    widen_factors
+    widen_factors add_a_tiny_constant subtract_a_bfloat
 
     leading_zeros_of_a_byte leading_zeros_of_a_half pair_with_negative_zero index_by_two_sizes
 

@@ -150,3 +150,15 @@ expressions! {
         [COUNTING.as_chunks::<3>().0[usize::from(a)][0], COUNTING[usize::from(a) + 1]]
     }
 }
+
+// Constants that are printed in a form which the assembler reads otherwise.
+expressions! {
+    add_a_tiny_constant(a: f64, b: f64) -> [f64; 2] {
+        [a * b + f64::from_bits(1 << 32), a * -f64::from_bits(64 << 32)]
+    }
+}
+
+// The back end does this in `f32`.
+expressions! {
+    subtract_a_bfloat(a: f32, _b: u8) -> bf16 { bf16::ZERO - bf16::from_f32(a) }
+}
