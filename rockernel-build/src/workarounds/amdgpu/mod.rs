@@ -42,13 +42,12 @@ use crate::ir::Unit;
 type Pass<'a> = &'a dyn Fn(&Unit<'_>);
 
 /// The transformations that are off altogether.
-pub(super) const OPTIONS: [(Workaround, &CStr); 6] = [
+pub(super) const OPTIONS: [(Workaround, &CStr); 5] = [
     (LongBranches, c"-amdgpu-long-branch-factor=0"),
     // That pass deletes the phis at a loop's exits, which alone say that each lane brings its own value.
     (LoopExitPhis, c"-opt-disable=opt-phis"),
     (MergeM0, c"-amdgpu-enable-merge-m0=0"),
     (Mul24, c"-amdgpu-codegenprepare-mul24=0"),
-    (ScalarLoads, c"-amdgpu-scalarize-global-loads=0"),
     (
         UniformIntrinsics,
         c"-amdgpu-enable-uniform-intrinsic-combine=0",

@@ -1,4 +1,4 @@
-//! Keeps scalar loads for statics that no kernel writes, though they are switched off for other writable memory.
+//! Confines scalar loads to memory that does not change during the launch.
 //!
 //! LLVM makes a uniform load scalar if nothing before it in the kernel can have written its memory. That is wrong in two
 //! ways, which only hardware shows:
@@ -6,32 +6,56 @@
 //! - An acquire brings in what other workgroups wrote, and no fence clears the scalar cache.
 //! - A later store of the same wave can overtake the load, and LLVM waits only if both name the very same pointer.
 //!
-//! So an option confines scalar loads to memory that does not change during the launch. Loads from a `&[T]` are marked
-//! as such already, and this marks those from a static that only the host sets:
+//! So a kernel starts with something that may write any memory. Loads from a `&[T]` are marked as unchanging and stay
+//! scalar, and this marks those from a static that only the host sets:
 //!
 //! ```text
-//! %v = load float, ptr @WEIGHT    →    %v = load float, ptr @WEIGHT, !invariant.load !{}
+//!                                         call void asm sideeffect "", "~{memory}"()
+//! %v = load float, ptr @WEIGHT       →    %v = load float, ptr @WEIGHT, !invariant.load !{}
 //! ```
 //!
+//! LLVM's switch, `-amdgpu-scalarize-global-loads=0`, is of no use: with it an unchanging load of three words crashes.
 //! All kernels that use a static are in one module, so its uses here are all that there are.
 
 use llvm_sys::LLVMOpcode::*;
 use llvm_sys::core::LLVMGetVolatile;
 
 use crate::ir::atomics::ordering;
-use crate::ir::{Element, Unit, Value};
+use crate::ir::{Builder, Element, Unit, Value};
 
 /// The address space of global memory.
 const GLOBAL: u32 = 1;
+
+const INVARIANT: &str = "invariant.load";
 
 pub(super) fn apply(unit: &Unit<'_>) {
     for variable in unit.variables() {
         if variable.element() == Element::Pointer(GLOBAL) {
             for load in only_plain_loads(variable).unwrap_or_default() {
-                load.set_mark(unit, "invariant.load");
+                load.set_mark(unit, INVARIANT);
             }
         }
     }
+    for kernel in unit
+        .functions()
+        .into_iter()
+        .filter(|each| each.is_amd_kernel())
+    {
+        let code = kernel.instructions();
+        if code.iter().any(|each| reads_writable_memory(unit, *each)) {
+            Builder::before(unit, code[0])
+                .assembly("")
+                .add_attribute("nounwind");
+        }
+    }
+}
+
+fn reads_writable_memory<'ctx>(unit: &Unit<'ctx>, instruction: Value<'ctx>) -> bool {
+    // The back end makes loads of a copy too.
+    let is_global_load = is_a_plain_load(instruction)
+        && instruction.operands()[0].element() == Element::Pointer(GLOBAL);
+    is_global_load && !instruction.has_mark(unit, INVARIANT)
+        || instruction.calls_intrinsic(&["llvm.memcpy", "llvm.memmove"])
 }
 
 /// The loads through a pointer, or `None` if anything else is done with it.

@@ -19,6 +19,7 @@ pub fn tests() -> Vec<Test> {
         each_lane_leaves_a_loop_with_its_own_carry,
         a_vote_after_a_loop_is_taken,
         an_atomic_knows_which_exit_each_lane_took,
+        a_uniform_load_may_have_three_words,
     ]
 }
 
@@ -139,5 +140,12 @@ fn an_atomic_knows_which_exit_each_lane_took() -> Outcome {
         [total.to_vec()?, counts.to_vec()?].concat(),
         [ended, 64 - ended, ended]
     );
+    Ok(())
+}
+
+fn a_uniform_load_may_have_three_words() -> Outcome {
+    let mut out = gpu().zeros(2)?;
+    launch!(load_three_words<<<2, 1>>>(&gpu().upload(&[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])?, &mut out))?;
+    assert_eq!(out.to_vec()?, [[2.0, 3.0, 4.0], [5.0, 6.0, 7.0]]);
     Ok(())
 }

@@ -189,3 +189,12 @@ pub fn count_by_exit(starts: &[u32], limit: u32, counts: &[Atomic<u32>]) {
     let ends = ends_in_time(starts[workitem::global_index()], limit);
     counts[ends as usize].fetch_add(1);
 }
+
+/// Before gfx12 no scalar load has three words.
+#[kernel]
+pub fn load_three_words(points: &[[f32; 3]], out: Disjoint<[f32; 3]>) {
+    let point = points[workgroup::index()];
+    for (_, out) in out {
+        *out = point.map(|x| x + 1.0);
+    }
+}
