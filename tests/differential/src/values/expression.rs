@@ -79,7 +79,10 @@ impl Writer {
             16 => self.reinterpretation(ty, shape),
             17 | 18 => self.fill(CHOICE, ty, ty, shape),
             19 if is_free && ty.is_integer() => self.masked_index(shape).cast(ty),
-            20 if !self.scope.is_callee && shape.spread > Spread::Launch => self.lookup(ty, shape),
+            20 if !self.scope.is_callee && shape.spread > Spread::Launch => {
+                let index = self.index(shape.below());
+                self.lookup(ty, index)
+            }
             21..24 if is_free && self.callees > 0 && !self.scope.is_callee => {
                 self.call(shape.depth - 1).cast(ty)
             }
@@ -210,10 +213,11 @@ impl Writer {
     }
 
     /// The work-item's index, combined with a constant, or with a value of which some bits are known.
-    fn masked_index(&mut self, shape: Shape) -> Expr {
+    pub(super) fn masked_index(&mut self, shape: Shape) -> Expr {
         let ty = self.choose(&[Type::U32, Type::USIZE]);
         let index = Expr::leaf(Type::USIZE, self.choose(LOCAL_INDICES), Spread::Lane).cast(ty);
-        let bits = self.random.u32(1..9);
+        // Five or six bits tell the lanes of a wave apart.
+        let bits = self.choose(&[1, 3, 4, 5, 5, 5, 6, 6, 6, 7]);
         let unknown = self.leaf(Type::U32, shape.spread).cast(ty);
         let mask = match self.random.u32(..6) {
             0 => Expr::leaf(ty, ty.literal(-1 << bits), Spread::Launch),
@@ -235,10 +239,12 @@ impl Writer {
     }
 
     /// An input at a computed address.
-    fn lookup(&mut self, ty: Type, shape: Shape) -> Expr {
+    pub(super) fn lookup(&mut self, ty: Type, index: Expr) -> Expr {
         let slot = self.random.usize(..INPUT_SLOTS).to_string();
-        let load = Expr::load(ty, "table[$ % TABLE_ROWS]", &slot, shape.spread);
-        Expr::new(ty, load.text, vec![self.index(shape.below())])
+        let load = Expr::load(ty, "table[$ % TABLE_ROWS]", &slot, index.spread);
+        let mut value = Expr::new(ty, load.text, vec![index.cast(Type::USIZE)]);
+        value.spread = value.spread.max(Spread::Workgroup);
+        value
     }
 
     /// An element of one of the two arrays, which a condition may choose.

@@ -125,6 +125,12 @@ impl Writer {
     pub(super) fn lone_result(&mut self) -> Statement {
         self.scope.recent.clear();
         let ty = self.some_type();
+        if self.one_in(7) {
+            // A wrong belief that lanes agree shows in an address, of which one lane's is then used for all.
+            let index = self.masked_index(Shape::lanes(0));
+            let value = self.lookup(ty, index);
+            return self.output(value);
+        }
         if self.one_in(10) && ty.bits() <= 32 {
             let count = self.choose(&[2, 4]);
             let first = self.slots(ty, count);
