@@ -15,6 +15,9 @@ const NAME: &str = "rockernel-fuzz";
 /// NVIDIA's driver compiles a whole batch before its first launch, which must end before the batch's time limit.
 const PROGRAMS_IN_A_BATCH: usize = 50;
 
+/// The batches share most of their code, which a window as large as several of them stores once.
+const COMPRESSION: &str = "--lzma2=preset=2,dict=64MiB";
+
 #[derive(clap::Args)]
 pub struct Pack {
     /// The seeds, of each generator
@@ -61,12 +64,13 @@ impl Pack {
         fs::write(folder.join("run"), script)?;
         fs::set_permissions(folder.join("run"), Permissions::from_mode(0o755))?;
 
-        let archive = format!("{NAME}.tar.gz");
+        let archive = format!("{NAME}.tar.xz");
         run(Command::new("tar")
             .current_dir(&parent)
-            .args(["-czf", &archive, NAME]))?;
+            .env("XZ_OPT", COMPRESSION)
+            .args(["-cJf", &archive, NAME]))?;
         println!(
-            "Wrote {count} kernels to {}\nOn the machine with the GPU: tar -xzf {archive} && {NAME}/run",
+            "Wrote {count} kernels to {}\nOn the machine with the GPU: tar -xf {archive} && {NAME}/run",
             parent.join(&archive).display()
         );
         Ok(())

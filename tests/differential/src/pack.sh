@@ -9,7 +9,7 @@ export here device logs
 ls "$here/batches" | xargs -P "${2:-6}" -I BATCH sh -c \
     '"$here/batches/BATCH" "$device" >"$logs/BATCH" 2>&1 || echo "BATCH ended with status $?" >>"$logs/BATCH"'
 
-cat "$logs"/* | grep -av -e '^ok ' -e ' kernels agreed with the host '
+cat "$logs"/* | grep -av -e '^ok ' -e ' kernels agreed with the host ' -e ': [0-9]* of [0-9]* '
 agreed=$(cat "$logs"/* | grep -ac '^ok ')
 echo "$agreed of KERNELS kernels agreed with the host on $device. The whole output is in $logs"
 [ "$agreed" = KERNELS ]
