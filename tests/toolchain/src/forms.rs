@@ -3,7 +3,7 @@
 use regex_lite::Regex;
 use test_harness::{Outcome, Test, tests, tools};
 
-use crate::images::{self, FAMILIES, count};
+use crate::images::{self, amd, count};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -21,12 +21,6 @@ pub fn tests() -> Vec<Test> {
 }
 
 const BASICS: &str = "basics-kernels";
-
-fn amd() -> impl Iterator<Item = &'static str> {
-    FAMILIES
-        .into_iter()
-        .filter(|target| target.starts_with("gfx"))
-}
 
 fn assert_none(code: &[String], pattern: &str, target: &str) -> Outcome {
     let pattern = Regex::new(pattern)?;

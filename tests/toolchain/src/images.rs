@@ -23,6 +23,13 @@ pub const FAMILIES: [&str; 11] = [
     "sm_80",
 ];
 
+/// Those of [`FAMILIES`] that are AMD's.
+pub fn amd() -> impl Iterator<Item = &'static str> {
+    FAMILIES
+        .into_iter()
+        .filter(|target| target.starts_with("gfx"))
+}
+
 /// The workspace's target directory.
 pub fn target_dir() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR"))

@@ -3,7 +3,7 @@
 use rockernel_code_object::CodeObject;
 use test_harness::{Outcome, Test, tests};
 
-use crate::images::{self, FAMILIES, count};
+use crate::images::{self, FAMILIES, amd, count};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -68,12 +68,6 @@ fn safe_shared_memory_is_read_128_bits_at_a_time() -> Outcome {
         }
     }
     Ok(())
-}
-
-fn amd() -> impl Iterator<Item = &'static str> {
-    FAMILIES
-        .into_iter()
-        .filter(|target| !target.starts_with("sm_"))
 }
 
 /// HIP refuses a kernel that does on a machine without PCIe atomics.

@@ -3,7 +3,7 @@
 use rockernel_code_object::Metadata;
 use test_harness::{Outcome, Test, assert_fails, tests};
 
-use crate::images::{self, FAMILIES};
+use crate::images::{self, amd};
 use crate::project::Project;
 
 pub fn tests() -> Vec<Test> {
@@ -15,12 +15,6 @@ pub fn tests() -> Vec<Test> {
 }
 
 const KERNELS: &str = "talk-kernels";
-
-fn amd() -> impl Iterator<Item = &'static str> {
-    FAMILIES
-        .into_iter()
-        .filter(|target| target.starts_with("gfx"))
-}
 
 fn plain_panics_and_small_hostcalls_need_no_stack() -> Outcome {
     for target in amd() {

@@ -4,7 +4,7 @@
 use rockernel_code_object::CodeObject;
 use test_harness::{Outcome, Test, tests};
 
-use crate::images::{self, FAMILIES, count};
+use crate::images::{self, FAMILIES, amd, count};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -22,12 +22,6 @@ pub fn tests() -> Vec<Test> {
 }
 
 const BASICS: &str = "basics-kernels";
-
-fn amd() -> impl Iterator<Item = &'static str> {
-    FAMILIES
-        .into_iter()
-        .filter(|target| target.starts_with("gfx"))
-}
 
 fn is_barrier(instruction: &str) -> bool {
     instruction == "s_barrier"

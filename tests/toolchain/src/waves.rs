@@ -61,9 +61,15 @@ fn atomics_are_native_where_the_arch_has_them() -> Outcome {
         ] {
             let code = images::instructions(WAVES, target, &format!("atomic_updates_{ty}_"))?;
             let seen = ["_atomic_cmpswap|global.cas", "ds_cmpst|shared.cas"];
+            // Where the addition would flush subnormals, a tiny operand takes a loop beside it.
+            let beside = match (ty, target) {
+                ("f32", "gfx908" | "gfx90a") => [1, 0],
+                ("f32", "sm_70" | "sm_80") => [1, 1],
+                _ => [0, 0],
+            };
             assert_eq!(
                 seen.map(|seen| forms(&code, seen)),
-                expected,
+                [0, 1].map(|space| expected[space] + beside[space]),
                 "{ty} on {target}"
             );
             if ty.starts_with('f') && expected[0] < 3 && target != "gfx1030" {
