@@ -116,6 +116,8 @@ workarounds! {
     FloatSign = "float-sign",
     /// NVPTX drops the test of a 64-bit shift amount, and then its upper half: #201165.
     GuardedShift = "guarded-shift",
+    /// ptxas stores the value of a float, as an integer, in place of its low bits.
+    NarrowStore = "narrow-store",
     /// ptxas loses an integer negation, or does it in too many bits: #160482.
     Negation = "negation",
     /// ptxas makes `x.min(1.0).max(0.0)` zero for a NaN.

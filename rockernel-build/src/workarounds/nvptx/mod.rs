@@ -7,6 +7,7 @@ mod comparison;
 mod compiler_fence;
 mod float_sign;
 mod guarded_shift;
+mod narrow_store;
 mod negation;
 mod ptx;
 mod saturation;
@@ -49,6 +50,9 @@ pub(super) fn mend_assembly(text: &str) -> String {
     let mut text = text.to_owned();
     if Workaround::Comparison.is_on() {
         text = comparison::apply(&text);
+    }
+    if Workaround::NarrowStore.is_on() {
+        text = narrow_store::apply(&text);
     }
     if Workaround::Negation.is_on() {
         text = negation::apply(&text);

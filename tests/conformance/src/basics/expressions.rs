@@ -112,6 +112,9 @@ as_on_the_host! {
 
     leading_zeros_of_a_byte leading_zeros_of_a_half pair_with_negative_zero index_by_two_sizes
 
+    low_word_of_a_double low_byte_of_a_double low_halves_of_floats low_byte_of_a_half signed_low_word_of_a_double
+    double_of_a_word
+
     or_a_chosen_mask or_a_complement
 
     select_unless_equal clamp_a_magnitude fraction negate_medians

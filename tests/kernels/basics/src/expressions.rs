@@ -162,3 +162,13 @@ expressions! {
 expressions! {
     subtract_a_bfloat(a: f32, _b: u8) -> bf16 { bf16::ZERO - bf16::from_f32(a) }
 }
+
+// The low bits of floats, and floats of few bits. The operands are integers, so that no NaN arises.
+expressions! {
+    low_word_of_a_double(a: i32, b: i32) -> u32 { (f64::from(a) / f64::from(b | 1)).to_bits() as u32 }
+    low_byte_of_a_double(a: i32, b: i32) -> u8 { (f64::from(a) / f64::from(b | 1)).to_bits() as u8 }
+    low_halves_of_floats(a: i32, b: i32) -> [u16; 2] { [a, b].map(|each| (each as f32 * 0.3).to_bits() as u16) }
+    low_byte_of_a_half(a: i8, b: i8) -> u8 { (f16::from_f32(a.into()) * f16::from_f32(b.into())).to_bits() as u8 }
+    signed_low_word_of_a_double(a: i32, b: i32) -> i64 { ((f64::from(a) / f64::from(b | 1)).to_bits() as i32).into() }
+    double_of_a_word(a: u32, b: u32) -> f64 { f64::from_bits(a.into()) + f64::from_bits(b.into()) }
+}
