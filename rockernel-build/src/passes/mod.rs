@@ -38,6 +38,7 @@ use crate::ir::{Unit, source_checksums};
 use crate::library;
 use crate::rustc::Bitcode;
 use crate::vendor::Vendor;
+use crate::workarounds::converted_select;
 
 /// A crate's kernels, ready for any arch of one vendor.
 pub(crate) struct Program {
@@ -90,6 +91,7 @@ pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Re
             || stack::checks::may_call(name)
             || is_root(name)
     })?;
+    converted_select::cover(&unit);
     math::hold(&unit);
     convergent::mark(&unit);
     waves::before_simplifying(&unit);
@@ -109,6 +111,7 @@ pub(crate) fn prepare(bitcode: &Bitcode, vendor: Vendor, crate_name: &str) -> Re
     waves::resolve(&unit, &kernels)?;
     geometry::resolve(&unit, &kernels)?;
     talk::services::record(&unit, &mut kernels);
+    converted_select::uncover_for_arithmetic(&unit);
     read_only::mark(&unit);
     let fast_entries = fast::add(&unit, &kernels)?;
 

@@ -4,6 +4,7 @@
 //! transformation is off. Otherwise a pass rewrites the optimised IR so that the back end cannot apply it.
 
 mod amdgpu;
+pub(crate) mod converted_select;
 mod machine_sink;
 mod mixed_strides;
 mod narrow_index;
@@ -39,6 +40,7 @@ pub(crate) fn features(target: Target) -> String {
 
 /// Rewrites an optimised module. No optimisation may follow, since it would undo the rewrites.
 pub(crate) fn apply(unit: &Unit<'_>, target: Target) -> Result<()> {
+    converted_select::uncover(unit);
     if Workaround::MixedStrides.is_on() {
         mixed_strides::apply(unit);
     }

@@ -22,6 +22,8 @@ macro_rules! workarounds {
 workarounds! {
     // Both vendors.
 
+    /// A choice between converted floats gives the other zero.
+    ConvertedSelect = "converted-select",
     /// A load sinks below a barrier.
     MachineSink = "machine-sink",
     /// An address is computed from another as if a narrow index could not wrap: #183402, #204278, #223500.

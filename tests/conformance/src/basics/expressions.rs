@@ -115,6 +115,9 @@ as_on_the_host! {
     low_word_of_a_double low_byte_of_a_double low_halves_of_floats low_byte_of_a_half signed_low_word_of_a_double
     double_of_a_word
 
+    widened_unless_negative widened_unless_positive widened_if_negative narrowed_unless_negative
+    zero_if_widened_is_negative positive_or_negative_zero
+
     or_a_chosen_mask or_a_complement
 
     select_unless_equal clamp_a_magnitude fraction negate_medians
