@@ -31,6 +31,7 @@ use rockernel_code_object::{LOADER_ALIGN, Placement};
 
 use crate::error::{Error, Result};
 use crate::ir::{Builder, Unit, Value, demangle};
+use crate::vendor::Vendor;
 
 /// The address space of global memory, for both vendors.
 const GLOBAL: u16 = 1;
@@ -67,11 +68,20 @@ pub(super) fn place(unit: &Unit<'_>) -> Result<()> {
             }
             for offset in offsets {
                 let_the_host_write(holder);
+                export(unit, holder, rows.len());
                 rows.push(row(unit, moved, Some((holder, offset))));
             }
         }
     }
-    rows.extend(statics.iter().map(|&moved| row(unit, moved, None)));
+    for &moved in &statics {
+        // SAFETY: a variable of this module.
+        export(
+            unit,
+            unsafe { GlobalValue::new(moved.variable.raw()) },
+            rows.len(),
+        );
+        rows.push(row(unit, moved, None));
+    }
 
     let rows = rows[0].get_type().const_array(&rows);
     let space = Some(AddressSpace::from(GLOBAL));
@@ -99,6 +109,16 @@ fn let_the_host_write(global: GlobalValue<'_>) {
     global.set_constant(false);
     global.set_externally_initialized(true);
     global.set_unnamed_address(UnnamedAddress::None);
+}
+
+/// HIP copies only to and from variables that it has been asked for by name. `row` makes the name unique.
+fn export<'ctx>(unit: &Unit<'ctx>, global: GlobalValue<'ctx>, row: usize) {
+    let variable = Value::of(global);
+    if unit.vendor == Vendor::Amd && !variable.is_exported() {
+        variable.set_name(&format!("{}.{row}", Placement::TABLE));
+        variable.set_exported(true);
+        global.set_visibility(GlobalVisibility::Protected);
+    }
 }
 
 /// Replaces a definition with one that has room for the static at any address that a loader may choose.

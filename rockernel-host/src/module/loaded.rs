@@ -146,6 +146,10 @@ impl Loaded {
             has_placements,
         };
         if has_placements {
+            // HIP knows an address as device memory only once it has been asked for that variable.
+            for name in loaded.variables.iter().flatten() {
+                loaded.variable(name)?;
+            }
             placement::apply(gpu, loaded.variable(Placement::TABLE)?)?;
         }
         Ok(loaded)
