@@ -173,12 +173,21 @@ expressions! {
     double_of_a_word(a: u32, b: u32) -> f64 { f64::from_bits(a.into()) + f64::from_bits(b.into()) }
 }
 
+/// An optimised host build has the same fault, so there the condition is hidden from LLVM.
+#[inline(always)]
+fn holds(condition: bool) -> bool {
+    match cfg!(any(target_arch = "amdgpu", target_arch = "nvptx64")) {
+        true => condition,
+        false => core::hint::black_box(condition),
+    }
+}
+
 // A choice between a zero and a float that was converted, so that it is compared in another type.
 expressions! {
-    widened_unless_negative(a: f32, _b: u8) -> f64 { if f64::from(a) >= 0.0 { f64::from(a) } else { 0.0 } }
-    widened_unless_positive(a: f32, _b: u8) -> f64 { if f64::from(a) <= 0.0 { f64::from(a) } else { -0.0 } }
-    widened_if_negative(a: f16, _b: u8) -> f32 { if a.to_f32() < 0.0 { a.to_f32() } else { 0.0 } }
-    narrowed_unless_negative(a: f64, _b: u8) -> f32 { if a >= 0.0 { a as f32 } else { 0.0 } }
-    zero_if_widened_is_negative(a: f32, _b: u8) -> f64 { if f64::from(a) < 0.0 { 0.0 } else { f64::from(a) } }
-    positive_or_negative_zero(a: f32, _b: u8) -> f32 { if a > 0.0 { a } else { -0.0 } }
+    widened_unless_negative(a: f32, _b: u8) -> f64 { if holds(f64::from(a) >= 0.0) { f64::from(a) } else { 0.0 } }
+    widened_unless_positive(a: f32, _b: u8) -> f64 { if holds(f64::from(a) <= 0.0) { f64::from(a) } else { -0.0 } }
+    widened_if_negative(a: f16, _b: u8) -> f32 { if holds(a.to_f32() < 0.0) { a.to_f32() } else { 0.0 } }
+    narrowed_unless_negative(a: f64, _b: u8) -> f32 { if holds(a >= 0.0) { a as f32 } else { 0.0 } }
+    zero_if_widened_is_negative(a: f32, _b: u8) -> f64 { if holds(f64::from(a) < 0.0) { 0.0 } else { f64::from(a) } }
+    positive_or_negative_zero(a: f32, _b: u8) -> f32 { if holds(a > 0.0) { a } else { -0.0 } }
 }
