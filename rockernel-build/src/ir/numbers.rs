@@ -132,6 +132,19 @@ impl<'ctx> Value<'ctx> {
         unsafe { LLVMSetMetadata(self.raw(), unit.context.get_kind_id(name), empty.raw()) };
     }
 
+    /// Takes the metadata of this name from an instruction, if it has any.
+    pub(crate) fn remove_mark(self, unit: &Unit<'ctx>, name: &str) {
+        assert!(self.is_instruction());
+        // SAFETY: an instruction, and null stands for no node.
+        unsafe {
+            LLVMSetMetadata(
+                self.raw(),
+                unit.context.get_kind_id(name),
+                std::ptr::null_mut(),
+            )
+        };
+    }
+
     /// Whether it is an instruction with metadata of this name.
     pub(crate) fn has_mark(self, unit: &Unit<'ctx>, name: &str) -> bool {
         // SAFETY: only an instruction is asked.

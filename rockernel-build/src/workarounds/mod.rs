@@ -9,6 +9,7 @@ mod machine_sink;
 mod mixed_strides;
 mod narrow_index;
 mod nvptx;
+mod select_nan;
 mod select_zero;
 mod table;
 
@@ -54,6 +55,9 @@ pub(crate) fn apply(unit: &Unit<'_>, target: Target) -> Result<()> {
     // This one hides float selects, so it follows the passes that look for them.
     if Workaround::SelectZero.is_on() {
         select_zero::apply(unit);
+    }
+    if Workaround::SelectNan.is_on() {
+        select_nan::apply(unit);
     }
     if Workaround::MachineSink.is_on() {
         machine_sink::apply(unit);

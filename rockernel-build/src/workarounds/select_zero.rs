@@ -50,7 +50,8 @@ fn is_zero(value: Value<'_>) -> bool {
     value.holds_float(|constant| constant == 0.0)
 }
 
-fn select_bits<'ctx>(unit: &Unit<'ctx>, select: Value<'ctx>) {
+/// Replaces a select of floats with one of their bits.
+pub(super) fn select_bits<'ctx>(unit: &Unit<'ctx>, select: Value<'ctx>) {
     let builder = Builder::before(unit, select);
     let operands = select.operands();
     let then = builder.bits_of(operands[1]).raw();

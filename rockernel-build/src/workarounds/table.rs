@@ -28,6 +28,8 @@ workarounds! {
     MachineSink = "machine-sink",
     /// An address is computed from another as if a narrow index could not wrap: #183402, #204278, #223500.
     NarrowIndex = "narrow-index",
+    /// A choice between a constant NaN and a square root gives the root's own NaN.
+    SelectNan = "select-nan",
     /// A choice between a float and zero gives the other zero: #93414.
     SelectZero = "select-zero",
     /// Two accesses with neighbouring indices are merged, though their element sizes differ: #186671.

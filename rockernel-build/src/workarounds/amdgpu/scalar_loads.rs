@@ -42,6 +42,10 @@ pub(super) fn apply(unit: &Unit<'_>) {
         .filter(|each| each.is_amd_kernel())
     {
         let code = kernel.instructions();
+        // The optimiser has drawn the same conclusion for some loads already.
+        for instruction in &code {
+            instruction.remove_mark(unit, "amdgpu.noclobber");
+        }
         if code.iter().any(|each| reads_writable_memory(unit, *each)) {
             Builder::before(unit, code[0])
                 .assembly("")

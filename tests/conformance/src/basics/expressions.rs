@@ -116,7 +116,7 @@ as_on_the_host! {
     double_of_a_word
 
     widened_unless_negative widened_unless_positive widened_if_negative narrowed_unless_negative
-    zero_if_widened_is_negative positive_or_negative_zero
+    zero_if_widened_is_negative positive_or_negative_zero bits_of_a_settled_root
 
     or_a_chosen_mask or_a_complement
 

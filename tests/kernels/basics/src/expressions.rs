@@ -191,3 +191,12 @@ expressions! {
     zero_if_widened_is_negative(a: f32, _b: u8) -> f64 { if holds(f64::from(a) < 0.0) { 0.0 } else { f64::from(a) } }
     positive_or_negative_zero(a: f32, _b: u8) -> f32 { if holds(a > 0.0) { a } else { -0.0 } }
 }
+
+// A constant NaN in place of a root's own.
+expressions! {
+    bits_of_a_settled_root(a: f32, b: f32) -> [u32; 2] {
+        let root = a.sqrt();
+        let settled = if holds(root.is_nan()) { f32::from_bits(0x7fc0_1234) } else { root };
+        [settled.to_bits(), b.copysign(settled).to_bits()]
+    }
+}
