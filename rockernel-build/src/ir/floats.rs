@@ -7,22 +7,10 @@ use super::{Builder, Value};
 impl Value<'_> {
     /// Whether it is a float constant that passes `test`, or a constant vector with such an element.
     pub(crate) fn holds_float(self, test: impl Fn(f64) -> bool) -> bool {
-        if !self.is_constant() {
-            return false;
-        }
-        // SAFETY: a constant, and indices below its length. Only a float is asked for its value.
-        unsafe {
-            let elements = match self.vector_len() {
-                Some(len) => {
-                    Vec::from_iter((0..len).map(|at| LLVMGetAggregateElement(self.raw(), at)))
-                }
-                None => vec![self.raw()],
-            };
-            elements
-                .into_iter()
-                .filter(|&raw| !raw.is_null() && !LLVMIsAConstantFP(raw).is_null())
-                .any(|raw| test(LLVMConstRealGetDouble(raw, &mut 0)))
-        }
+        self.constant_elements()
+            .into_iter()
+            .filter_map(Self::float)
+            .any(test)
     }
 }
 

@@ -79,10 +79,7 @@ fn may_hold_a_sum(value: Value<'_>) -> bool {
 fn carries_out(instruction: Value<'_>) -> bool {
     let operands = instruction.operands();
     match instruction.opcode() {
-        Some(LLVMCall) => instruction.callee().is_some_and(|callee| {
-            let name = callee.name();
-            WITH_CARRY_OUT.iter().any(|start| name.starts_with(start))
-        }),
+        Some(LLVMCall) => instruction.calls_intrinsic(&WITH_CARRY_OUT),
         Some(LLVMAdd | LLVMSub) if instruction.integer_bits() > Some(64) => true,
         // These become one of the intrinsics later: `a + b < a`, and `a + 1` beside a test for the wrap.
         Some(LLVMAdd | LLVMSub) => {

@@ -23,7 +23,10 @@ pub(super) fn apply(unit: &Unit<'_>, wave_size: u32) {
         if !code.iter().any(|end| end.opcode() == Some(LLVMUnreachable)) {
             continue;
         }
-        let mut products = Vec::from_iter(code.into_iter().filter(|call| is_product(*call)));
+        let mut products = Vec::from_iter(
+            code.into_iter()
+                .filter(|call| call.calls_intrinsic(&PRODUCTS)),
+        );
         if function.is_amd_kernel() {
             products.dedup_by_key(|product| block(*product));
         }
@@ -34,11 +37,6 @@ pub(super) fn apply(unit: &Unit<'_>, wave_size: u32) {
             }
         }
     }
-}
-
-fn is_product(call: Value<'_>) -> bool {
-    let name = call.callee().map(Value::name).unwrap_or_default();
-    PRODUCTS.iter().any(|start| name.starts_with(start))
 }
 
 fn block(instruction: Value<'_>) -> LLVMBasicBlockRef {

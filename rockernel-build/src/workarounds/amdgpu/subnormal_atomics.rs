@@ -55,11 +55,6 @@ fn add_exact_way<'ctx>(unit: &Unit<'ctx>, addition: Value<'ctx>) {
     // branch once the entrance is erased.
     let copy = unsafe {
         let copy = LLVMInstructionClone(addition.raw());
-        LLVMSetMetadata(
-            copy,
-            unit.context.get_kind_id(MAY_FLUSH),
-            std::ptr::null_mut(),
-        );
         LLVMInsertIntoBuilder(exact.raw(), copy);
         LLVMBuildBr(exact.raw(), LLVMGetInstructionParent(next.raw()));
 
@@ -74,6 +69,7 @@ fn add_exact_way<'ctx>(unit: &Unit<'ctx>, addition: Value<'ctx>) {
         LLVMBuildCondBr(test.raw(), is_small, LLVMGetInstructionParent(copy), usual);
         Value::from_raw(copy).expect("LLVM makes a value")
     };
+    copy.remove_mark(unit, MAY_FLUSH);
     entrance.erase();
     // gfx908's instruction returns nothing, so LLVM takes it only where the result has no use.
     if !users.is_empty() {

@@ -44,13 +44,7 @@ fn may_become_zero(value: Value<'_>, depth: u32) -> bool {
         Some(LLVMInsertElement | LLVMShuffleVector) => 0..2,
         Some(LLVMExtractElement | LLVMFreeze) => 0..1,
         Some(LLVMSelect) => 1..3,
-        _ => {
-            let mut floats = value
-                .constant_elements()
-                .into_iter()
-                .filter_map(Value::float);
-            return floats.any(|float| float.to_bits() == 0);
-        }
+        _ => return value.holds_float(|float| float.to_bits() == 0),
     };
     let operands = value.operands();
     // Two operands of each would take exponential time, so the budget is shared between them.

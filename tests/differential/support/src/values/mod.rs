@@ -47,7 +47,7 @@ pub trait Settle {
     /// The same value, but a NaN has a known sign and payload.
     fn settled(self) -> Self;
 
-    /// The same value if it is a normal number, else 0.1. Some GPUs flush subnormals in an atomic sum.
+    /// The same value if it is a normal number, else 0.1.
     fn normal(self) -> Self;
 }
 
