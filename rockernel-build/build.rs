@@ -1,58 +1,46 @@
-//! Links the crate with the libLLVM of the rustc that compiles it.
+//! Tells the crate which code its cached results come from.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 
-fn main() {
+/// The sources that a result depends on, other than the kernels' own. A published crate has none of them beside it,
+/// but then its version says all, since each is pinned to that.
+const SOURCES: [&str; 4] = [
+    "../rockernel-build/src",
+    "../rockernel-code-object/src",
+    "../rockernel-compiler/src",
+    "../rockernel-device/src",
+];
+
+fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-check-cfg=cfg(rockernel_gpu_build)");
     if std::env::var_os("CARGO_CFG_ROCKERNEL_GPU_BUILD").is_some() {
-        return;
+        return Ok(());
     }
-    // Skipped and prebuilt kernels need no LLVM, so its absence is an error only when kernels are compiled.
-    let problem = link_llvm().err().unwrap_or_default();
-    println!("cargo::rustc-env=ROCKERNEL_LLVM_PROBLEM={problem}");
+    let mut hasher = DefaultHasher::new();
+    for folder in SOURCES
+        .map(Path::new)
+        .into_iter()
+        .filter(|folder| folder.exists())
+    {
+        println!("cargo::rerun-if-changed={}", folder.display());
+        hash_files(folder, &mut hasher)?;
+    }
+    println!("cargo::rustc-env=SOURCES_DIGEST={:016x}", hasher.finish());
+    Ok(())
 }
 
-fn link_llvm() -> Result<(), String> {
-    let variable = |name: &str| std::env::var_os(name).ok_or(format!("cargo did not set {name}"));
-    let sysroot = Command::new(variable("RUSTC")?)
-        .arg("--print=sysroot")
-        .output();
-    let sysroot = sysroot
-        .map_err(|error| format!("cannot run rustc: {error}"))?
-        .stdout;
-    let lib = Path::new(String::from_utf8_lossy(&sysroot).trim()).join("lib");
-
-    let names: Vec<String> = lib
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .flat_map(|file| file.file_name().into_string())
-        .collect();
-    let Some(name) = names.iter().find(|name| name.starts_with("libLLVM.so.22.")) else {
-        let found = names
-            .iter()
-            .find(|name| name.starts_with("libLLVM"))
-            .map_or("no shared LLVM", |name| name);
-        return Err(format!(
-            "rockernel builds kernels with rustc's own LLVM 22, and {} has {found}. Use Rust 1.95 from \
-             rustup on Linux: run `rustup override set 1.95.0`, or pin it in rust-toolchain.toml",
-            lib.display()
-        ));
-    };
-
-    // Cargo puts link folders inside the target directory on the library path of a dependent's build
-    // script, and no others. So the library is linked from here.
-    let out = PathBuf::from(variable("OUT_DIR")?);
-    let link = out.join(name);
-    // The link is there only after an earlier run.
-    let _ = std::fs::remove_file(&link);
-    #[cfg(unix)]
-    std::os::unix::fs::symlink(lib.join(name), &link)
-        .map_err(|error| format!("{}: {error}", link.display()))?;
-    println!("cargo::rustc-link-search=native={}", out.display());
-    println!("cargo::rustc-link-lib=dylib:+verbatim={name}");
+fn hash_files(folder: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
+    let entries = folder.read_dir()?.map(|entry| Ok(entry?.path()));
+    let mut paths = entries.collect::<std::io::Result<Vec<_>>>()?;
+    paths.sort();
+    for path in paths {
+        if path.is_dir() {
+            hash_files(&path, hasher)?;
+        } else if path.is_file() {
+            std::fs::read(&path)?.hash(hasher);
+        }
+    }
     Ok(())
 }

@@ -45,9 +45,11 @@ impl BuildKernels {
             .unwrap_or_else(|| metadata.target_directory.join("kernels").into());
         let mut all_rows = Vec::new();
         for package in packages {
-            let mut cargo = self.selection.cargo(package, &archs::release())?;
-            let built = kernel_crate::build(package, &mut cargo)?;
-            let bytes = crate::read(&built.join(BUNDLE_FILE))?;
+            let built = self
+                .selection
+                .build(&metadata, package, &archs::release())?
+                .run()?;
+            let bytes = crate::read(&built.folder.join(BUNDLE_FILE))?;
             let bundle = Bundle::parse(&bytes)?;
             let folder = out_dir.join(package.name.as_str());
             unpack(&bundle, &folder)
@@ -65,7 +67,7 @@ impl BuildKernels {
             };
             eprintln!("{:>12} {files} to {}", "Wrote", folder.display());
             if self.ship {
-                ship(package, &built)?;
+                ship(package, &built.folder)?;
                 warn_if_narrow(package, &bundle);
             }
             all_rows.extend(rows);

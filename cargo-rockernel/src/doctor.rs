@@ -58,7 +58,6 @@ impl Doctor {
     pub(crate) fn run(self) -> Result<()> {
         let mut findings = toolchain();
         findings.push(c_compiler());
-        findings.extend(system_llvm());
         let kfd = kfd(Path::new("/dev/kfd"));
         let has_amd = kfd.status != Status::Absent || !archs::installed_amd().is_empty();
         findings.push(kfd);
@@ -104,6 +103,12 @@ fn toolchain() -> Vec<Finding> {
             format!("{}, on LLVM {}", compiler.release, compiler.llvm),
         ),
         Finding::of(
+            "llvm",
+            compiler
+                .llvm_library()
+                .map(|path| path.display().to_string()),
+        ),
+        Finding::of(
             "lld",
             compiler.linker().map(|path| path.display().to_string()),
         ),
@@ -127,15 +132,6 @@ fn c_compiler() -> Finding {
     let remedy =
         "there is no `cc` on the PATH, with which Rust links programs; install gcc or clang";
     Finding::of("cc", answer("cc", "--version").ok_or(remedy))
-}
-
-/// rockernel uses no system LLVM, but `llvm-sys` compiles a C file against any that it finds.
-fn system_llvm() -> Option<Finding> {
-    let headers = answer("llvm-config-22", "--includedir")?;
-    let lacks = !Path::new(&headers).join("llvm-c/Target.h").exists();
-    let remedy = "llvm-config-22 is on the PATH without its headers, which stops the crate llvm-sys from \
-                  building; install them (Debian's llvm-22-dev), or set LLVM_SYS_221_PREFIX=/usr/include to hide it";
-    lacks.then(|| Finding::new("llvm", Status::Problem, remedy))
 }
 
 /// Whether this user may talk to AMD's kernel driver.

@@ -1,16 +1,14 @@
-//! Finds a workspace's kernel crates, and has cargo run their build scripts.
+//! Finds a workspace's kernel crates, and what to build them with.
 
-use std::io::BufReader;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use cargo_metadata::{DependencyKind, Message, Metadata, MetadataCommand, Package};
+use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package};
 use rockernel_code_object::Target;
-use rockernel_settings::{self as settings, internal};
+use rockernel_settings as settings;
 use rockernel_toolchain::{Compiler, archs};
 
-use crate::progress;
+use crate::script::Build;
 
 /// Which kernel crates a command builds, and how.
 #[derive(Debug, clap::Args)]
@@ -98,55 +96,68 @@ impl Selection {
         }))
     }
 
-    /// The cargo command that runs a crate's build script, for [`build`]. It builds for `usual` unless
-    /// the user or the crate has chosen archs.
-    pub(crate) fn cargo(&self, package: &Package, usual: &[Target]) -> Result<Command> {
-        let mut cargo = crate::cargo();
-        cargo.args(["check", "--lib", "--message-format=json-render-diagnostics"]);
-        cargo.args(["--package", &package.id.repr]);
-        cargo.args(self.features.iter().flat_map(|list| ["--features", list]));
-        cargo.env_remove(settings::SKIP_BUILD).env_remove("DOCS_RS");
-
-        let targets = if !self.arch.is_empty() {
-            archs::parse(self.arch.iter().map(String::as_str), "--arch")?
+    /// A build of one crate. It is for `usual` unless the user or the crate has chosen archs.
+    pub(crate) fn build<'a>(
+        &self,
+        metadata: &'a Metadata,
+        package: &'a Package,
+        usual: &[Target],
+    ) -> Result<Build<'a>> {
+        let archs = if !self.arch.is_empty() {
+            Some(archs::parse(
+                self.arch.iter().map(String::as_str),
+                "--arch",
+            )?)
         } else if let Some(list) = settings::value(settings::ARCHS) {
-            archs::parse([list.as_str()], settings::ARCHS)?
-        } else if package.metadata["rockernel"].get("archs").is_some() {
-            return Ok(cargo);
+            Some(archs::parse([list.as_str()], settings::ARCHS)?)
         } else {
-            usual.to_vec()
+            let has_its_own = package.metadata["rockernel"].get("archs").is_some();
+            (!has_its_own).then(|| usual.to_vec())
         };
-        cargo.env(settings::ARCHS, archs::list(&targets));
-        Ok(cargo)
+        Ok(Build {
+            metadata,
+            package,
+            features: self.features(package)?,
+            archs,
+            listings: None,
+        })
     }
-}
 
-/// Builds a crate's kernels, and returns the folder that holds its bundle.
-pub(crate) fn build(package: &Package, cargo: &mut Command) -> Result<PathBuf> {
-    let name = &package.name;
-    progress::follow(cargo, |cargo| {
-        let mut child = cargo
-            .stdout(Stdio::piped())
-            .spawn()
-            .context("cannot run cargo")?;
-        let output = child.stdout.take().context("cargo has no output")?;
-        let mut folder = None;
-        for message in Message::parse_stream(BufReader::new(output)) {
-            if let Message::BuildScriptExecuted(script) = message?
-                && script.package_id == package.id
-                && script.env.iter().any(|(name, _)| name == internal::BUNDLE)
+    /// The crate's default features and those that the user has named, with all that these turn on.
+    fn features(&self, package: &Package) -> Result<BTreeSet<String>> {
+        let own_prefix = format!("{}/", package.name);
+        let lists = self.features.iter().flat_map(|list| list.split([',', ' ']));
+        let names = lists.map(|name| name.strip_prefix(&own_prefix).unwrap_or(name));
+        let mut pending = Vec::from_iter(names.filter(|name| !name.is_empty()));
+        if let Some(name) = pending
+            .iter()
+            .find(|name| !package.features.contains_key(**name))
+        {
+            let known = Vec::from_iter(package.features.keys().map(String::as_str));
+            ensure!(
+                !known.is_empty(),
+                "`{}` has no features: leave out `{name}`",
+                package.name
+            );
+            return Err(crate::unknown(
+                name,
+                &format!("a feature of `{}`", package.name),
+                &known,
+            ));
+        }
+        pending.push("default");
+        let mut features = BTreeSet::new();
+        while let Some(name) = pending.pop() {
+            // `dependency/feature` also turns on the feature that has the dependency's name, if there is one.
+            let name = name
+                .split_once('/')
+                .map_or(name, |(dependency, _)| dependency);
+            if let Some(implied) = package.features.get(name)
+                && features.insert(name.to_owned())
             {
-                folder = Some(script.out_dir.into());
+                pending.extend(implied.iter().map(String::as_str));
             }
         }
-        ensure!(
-            child.wait()?.success(),
-            "the kernels of `{name}` did not build"
-        );
-        folder.with_context(|| {
-            format!(
-                "`{name}` built no kernels: its build.rs must call `rockernel_build::kernels()`"
-            )
-        })
-    })
+        Ok(features)
+    }
 }

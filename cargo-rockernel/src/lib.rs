@@ -15,6 +15,7 @@ mod new;
 mod profile;
 mod progress;
 mod resources;
+mod script;
 mod table;
 
 use std::process::ExitCode;

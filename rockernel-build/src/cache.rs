@@ -1,47 +1,88 @@
-//! Keeps results in OUT_DIR, so that a change of the arch list or of one kernel compiles nothing twice.
+//! Keeps results, so that a change of the arch list or of one kernel compiles nothing twice.
+//!
+//! All profiles and commands share one folder for a kernel crate. Each result has a file, which the next result of
+//! that name replaces, so the cache does not grow. A file is a key, a checksum and the result in MessagePack.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
+use rockernel_compiler::Options;
+use rockernel_toolchain::Compiler;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::error::{Error, Result};
 use crate::package::Package;
-use crate::workarounds;
 
-/// A file that holds a result, after the key of what it was made from.
+/// The results of one kernel crate.
+pub(crate) struct Cache {
+    folder: PathBuf,
+    /// Stands for the compiler and its options.
+    compiler: u64,
+    /// Whether the passes must run anyway, to print their IR.
+    is_write_only: bool,
+}
+
+/// The file for one result, and the key of what that is made from.
 pub(crate) struct Slot {
     path: PathBuf,
     key: [u8; 8],
+    is_write_only: bool,
 }
 
-/// Stands for an input, and for the passes, which are in the running build script.
-pub(crate) fn key(input: impl Hash) -> u64 {
-    let passes = std::env::current_exe().and_then(|script| script.metadata()?.modified());
+pub(crate) fn digest(input: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
-    (input, passes.ok(), workarounds::skipped()).hash(&mut hasher);
+    input.hash(&mut hasher);
     hasher.finish()
 }
 
-impl Slot {
-    pub(crate) fn new(package: &Package, name: &str, key: u64) -> Self {
-        Self {
-            path: package
-                .out_dir
-                .join(format!("{name}.cached").replace(':', "_")),
-            key: key.to_le_bytes(),
+impl Cache {
+    pub(crate) fn open(package: &Package, compiler: &Compiler, options: &Options) -> Result<Self> {
+        let name = format!("{}-{:08x}", package.name, package.id());
+        let folder = package.work_dir(compiler).join("cache").join(name);
+        std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
+        Ok(Self {
+            folder,
+            compiler: digest((env!("CARGO_PKG_VERSION"), env!("SOURCES_DIGEST"), options)),
+            is_write_only: !options.print_after.is_empty(),
+        })
+    }
+
+    pub(crate) fn slot(&self, name: &str, input: impl Hash) -> Slot {
+        Slot {
+            path: self.folder.join(name.replace(':', "_")),
+            key: digest((self.compiler, input)).to_le_bytes(),
+            is_write_only: self.is_write_only,
         }
     }
+}
 
-    /// Listings are not kept, so a build that wants them finds nothing.
-    pub(crate) fn get(&self) -> Option<Vec<u8>> {
-        let bytes = std::fs::read(&self.path).ok()?;
-        let result = bytes.strip_prefix(&self.key)?;
-        crate::listing::folder().is_none().then(|| result.to_vec())
+impl Slot {
+    /// `None` if the file is missing, damaged, or made from something else.
+    pub(crate) fn get<T: DeserializeOwned>(&self) -> Option<T> {
+        if self.is_write_only {
+            return None;
+        }
+        let file = std::fs::read(&self.path).ok()?;
+        let (checksum, result) = file.strip_prefix(&self.key)?.split_first_chunk()?;
+        let is_whole = u64::from_le_bytes(*checksum) == digest(result);
+        is_whole.then(|| rmp_serde::from_slice(result).ok())?
     }
 
-    /// An interrupted build leaves the old result or the new one.
-    pub(crate) fn put(&self, result: &[u8]) -> Result<()> {
-        let partial = self.path.with_extension("partial");
-        std::fs::write(&partial, [&self.key, result].concat()).map_err(Error::io(&partial))?;
-        std::fs::rename(&partial, &self.path).map_err(Error::io(&self.path))
+    /// A build that is interrupted, or that runs beside this one, leaves the old result or a new one.
+    pub(crate) fn put(&self, result: &impl Serialize) -> Result<()> {
+        let partial = self
+            .path
+            .with_added_extension(std::process::id().to_string());
+        rmp_serde::to_vec(result)
+            .map_err(std::io::Error::other)
+            .and_then(|result| {
+                std::fs::write(
+                    &partial,
+                    [&self.key, &digest(&result[..]).to_le_bytes(), &result[..]].concat(),
+                )
+            })
+            .and_then(|()| std::fs::rename(&partial, &self.path))
+            .map_err(Error::io(&self.path))
     }
 }

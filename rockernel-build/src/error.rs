@@ -12,14 +12,13 @@ pub(crate) enum Error {
     #[error(transparent)]
     Toolchain(#[from] rockernel_toolchain::Error),
 
-    #[error("{0}")]
-    NoLlvm(&'static str),
+    #[error(transparent)]
+    Compiler(#[from] rockernel_compiler::Error),
 
-    #[error("{variable} names `{name}`, which is no workaround. Unset it, or choose from: {known}")]
-    UnknownWorkaround {
+    #[error("{variable}: {source}")]
+    Setting {
         variable: &'static str,
-        name: String,
-        known: String,
+        source: rockernel_compiler::Error,
     },
 
     #[error(transparent)]
@@ -42,15 +41,13 @@ pub(crate) enum Error {
         hint: &'static str,
     },
 
-    /// A kernel does what no GPU, or not this one, can do. The text names the kernel and the remedy.
-    #[error("{0}")]
-    Kernel(String),
+    #[error(
+        "`{0}` has one type on AMD and another on NVIDIA: remove the `cfg` that makes them differ"
+    )]
+    VendorsDiffer(String),
 
     #[error("the kernels do not link for {target}:\n{output}")]
     Link { target: String, output: String },
-
-    #[error("LLVM failed while {doing}: {message}\nThis is a fault in rockernel: please report it")]
-    Llvm { doing: String, message: String },
 }
 
 impl Error {
@@ -62,19 +59,9 @@ impl Error {
         }
     }
 
-    /// Turns LLVM's message into an error that says what LLVM was `doing`.
-    pub(crate) fn llvm<M: ToString>(doing: &str) -> impl FnOnce(M) -> Self {
-        move |message| Self::Llvm {
-            doing: doing.to_owned(),
-            message: message.to_string(),
-        }
-    }
-
     /// Fails the build script. Cargo shows what it printed.
     pub(crate) fn exit(&self) -> ! {
         eprintln!("error: {self}");
-        // SAFETY: ends the process. `std::process::exit` would run LLVM's destructors under the feet of
-        // threads that are still compiling.
-        unsafe { libc::_exit(1) }
+        std::process::exit(1)
     }
 }

@@ -4,30 +4,26 @@
 //! rockernel_build::kernels();
 //! ```
 //!
-//! The pipeline is `rustc` (bitcode for each vendor), `passes`, `codegen` (for each arch),
-//! `link` and `bundle`. It runs on rustc's own LLVM and lld, and needs neither ROCm nor CUDA.
+//! This crate is cargo's side of the build: it runs rustc, gives the bitcode to `rockernel-compiler`, links the code
+//! with lld and caches it. LLVM and lld come with the Rust toolchain, so it needs neither ROCm nor CUDA.
 
-// The GPU build leaves the pipeline out: see Cargo.toml.
+// The GPU build leaves all this out: see Cargo.toml.
 #[cfg(not(rockernel_gpu_build))]
 mod bundle;
 #[cfg(not(rockernel_gpu_build))]
 mod cache;
 #[cfg(not(rockernel_gpu_build))]
-mod codegen;
+mod driver;
 #[cfg(not(rockernel_gpu_build))]
 mod error;
-#[cfg(not(rockernel_gpu_build))]
-mod ir;
-#[cfg(not(rockernel_gpu_build))]
-mod library;
 #[cfg(not(rockernel_gpu_build))]
 mod link;
 #[cfg(not(rockernel_gpu_build))]
 mod listing;
 #[cfg(not(rockernel_gpu_build))]
-mod package;
+mod options;
 #[cfg(not(rockernel_gpu_build))]
-mod passes;
+mod package;
 #[cfg(not(rockernel_gpu_build))]
 mod prebuilt;
 #[cfg(not(rockernel_gpu_build))]
@@ -37,11 +33,9 @@ mod rustc;
 #[cfg(not(rockernel_gpu_build))]
 mod script;
 #[cfg(not(rockernel_gpu_build))]
-mod threads;
+mod tool;
 #[cfg(not(rockernel_gpu_build))]
-mod vendor;
-#[cfg(not(rockernel_gpu_build))]
-mod workarounds;
+mod workers;
 
 /// Compiles this crate's `#[kernel]` functions for the GPU, for `rockernel::module!()` to embed.
 ///

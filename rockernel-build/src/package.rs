@@ -1,8 +1,10 @@
 //! The crate whose build script is running.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
+use rockernel_toolchain::Compiler;
 use toml::{Table, Value, toml};
 
 use crate::error::{Error, Result};
@@ -57,6 +59,7 @@ impl Package {
             .and_then(|library| library.get("name")?.as_str())
             .unwrap_or(&name);
         let features = text("CARGO_CFG_FEATURE").unwrap_or_default();
+        let features = BTreeSet::from_iter(features.split(',').filter(|name| !name.is_empty()));
         let workspace = workspace(&name, &dir, &out_dir);
         let root = workspace.as_ref().map(|root| root.join("Cargo.toml"));
         for path in BTreeSet::from_iter(root.iter().chain([&manifest_path])) {
@@ -73,11 +76,7 @@ impl Package {
         }
         Ok(Self {
             crate_name: crate_name.replace('-', "_"),
-            features: features
-                .split(',')
-                .filter(|feature| !feature.is_empty())
-                .map(String::from)
-                .collect(),
+            features: Vec::from_iter(features.into_iter().map(String::from)),
             is_release: text("PROFILE")? == "release",
             archs: archs(&manifest).map_err(invalid)?,
             is_packaged: std::fs::read(&manifest_path).is_ok_and(|text| text.starts_with(PACKAGED)),
@@ -114,6 +113,21 @@ impl Package {
             .into_iter()
             .map(|(url, patches)| (url.to_owned(), patches.into()));
         Some(sources.collect())
+    }
+
+    /// Tells it from another package of the same name, and from itself with other features.
+    pub(crate) fn id(&self) -> u32 {
+        let mut hasher = DefaultHasher::new();
+        (&self.dir, &self.features).hash(&mut hasher);
+        hasher.finish() as u32
+    }
+
+    /// The folder for the GPU's builds with one toolchain.
+    ///
+    /// It is not the outer target directory, whose lock the outer cargo holds. It is not OUT_DIR either, so that all
+    /// crates, profiles and commands share one build of `core` and one cache.
+    pub(crate) fn work_dir(&self, compiler: &Compiler) -> PathBuf {
+        self.target_dir().join("rockernel").join(compiler.id())
     }
 
     /// The outer build's target directory, which cargo marks but does not name to a build script.

@@ -1,4 +1,4 @@
-//! Kernels that a published crate ships, so that its users need neither rust-src nor LLVM 22.
+//! Kernels that a published crate ships, so that its users need neither rust-src nor a rustc whose LLVM we know.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

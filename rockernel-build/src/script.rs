@@ -6,22 +6,16 @@ use rockernel_toolchain::{BUNDLE_FILE, archs};
 
 use crate::error::{Error, Result};
 use crate::package::Package;
-use crate::prebuilt;
 use crate::rustc::Inputs;
-use crate::workarounds;
-
-/// Why this crate is not linked to LLVM, or nothing if it is.
-const LLVM_PROBLEM: &str = env!("ROCKERNEL_LLVM_PROBLEM");
+use crate::{driver, prebuilt, tool};
 
 pub(crate) fn run() -> Result<()> {
     let package = Package::from_env()?;
-    let mut inputs = Inputs::default();
-    inputs.files.insert(package.dir.join("Cargo.toml"));
-
-    let path = package.out_dir.join(BUNDLE_FILE);
-    std::fs::write(&path, bundle(&package, &mut inputs)?).map_err(Error::io(&path))?;
+    tool::record_script(&package);
+    let inputs = write_bundle(&package)?;
 
     // Only now: after a failure cargo would show all these lines above the error.
+    let path = package.out_dir.join(BUNDLE_FILE);
     println!("cargo::rustc-env={}={}", internal::BUNDLE, path.display());
     for file in &inputs.files {
         println!("cargo::rerun-if-changed={}", file.display());
@@ -30,6 +24,15 @@ pub(crate) fn run() -> Result<()> {
         println!("cargo::rerun-if-env-changed={variable}");
     }
     Ok(())
+}
+
+/// Writes the bundle to the package's OUT_DIR, and returns what it was made from.
+pub(crate) fn write_bundle(package: &Package) -> Result<Inputs> {
+    let mut inputs = Inputs::default();
+    inputs.files.insert(package.dir.join("Cargo.toml"));
+    let path = package.out_dir.join(BUNDLE_FILE);
+    std::fs::write(&path, bundle(package, &mut inputs)?).map_err(Error::io(&path))?;
+    Ok(inputs)
 }
 
 fn bundle(package: &Package, inputs: &mut Inputs) -> Result<Vec<u8>> {
@@ -52,20 +55,12 @@ fn bundle(package: &Package, inputs: &mut Inputs) -> Result<Vec<u8>> {
         }
     }
 
-    if let Some(names) = inputs.setting(internal::SKIP_WORKAROUNDS) {
-        workarounds::skip(&names)?;
-    }
     let targets = match chosen {
         Some(targets) => targets,
         None if package.is_release => archs::release(),
         None => local_targets(inputs),
     };
-    // As a constant, the condition leaves no call into LLVM for the linker to miss.
-    let bundle = if const { LLVM_PROBLEM.is_empty() } {
-        crate::bundle::build(package, &targets, inputs)?
-    } else {
-        return Err(Error::NoLlvm(LLVM_PROBLEM));
-    };
+    let bundle = driver::build(package, &targets, inputs)?;
     prebuilt::record_origin(package, inputs)?;
     Ok(bundle)
 }

@@ -36,4 +36,4 @@ pub use error::{Error, Format, Result};
 pub use offload::{OffloadBundle, OffloadEntry};
 pub use placement::{LOADER_ALIGN, Placement};
 pub use ptx::{Ptx, PtxEntry, PtxParameter};
-pub use target::{AmdTarget, Arch, Family, Limiter, Occupancy, Resources, Target};
+pub use target::{AmdTarget, Arch, EMULATED, Family, Limiter, Occupancy, Resources, Target};

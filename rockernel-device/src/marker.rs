@@ -1,7 +1,7 @@
 //! Calls that the build replaces: what Rust cannot say, or what differs from arch to arch.
 //!
-//! Each marker is an undefined symbol `__rockernel_NAME`. `rockernel-build` gives it a body in LLVM
-//! IR, or replaces the call. On the host it panics.
+//! Each marker is an undefined symbol `__rockernel_NAME`, and has a row in [`crate::abi::symbols`]. The compiler
+//! gives it a body in LLVM IR, or replaces the call. On the host it panics.
 
 /// Declares markers. One that is marked `safe` has no precondition.
 macro_rules! markers {
@@ -18,6 +18,7 @@ macro_rules! markers {
         $vis fn $name($(_: $ty),*) $(-> $ret)? {
             $crate::marker::called_on_host()
         }
+        $crate::marker::listed!($name);
         $crate::marker::markers!($($rest)*);
     };
     ($(#[$meta:meta])* $vis:vis unsafe fn $name:ident($($arg:ident: $ty:ty),* $(,)?) $(-> $ret:ty)?; $($rest:tt)*) => {
@@ -32,10 +33,23 @@ macro_rules! markers {
         $vis unsafe fn $name($(_: $ty),*) $(-> $ret)? {
             $crate::marker::called_on_host()
         }
+        $crate::marker::listed!($name);
         $crate::marker::markers!($($rest)*);
     };
 }
 pub(crate) use markers;
+
+/// Fails the build unless the compiler's table has this marker.
+macro_rules! listed {
+    ($name:ident) => {
+        const _: () = assert!(
+            $crate::abi::symbols::Marker::named(concat!("__rockernel_", stringify!($name)))
+                .is_some(),
+            "add this marker to abi/symbols.rs"
+        );
+    };
+}
+pub(crate) use listed;
 
 #[cfg(not(gpu))]
 #[cold]

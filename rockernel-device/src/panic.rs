@@ -60,7 +60,7 @@ fn handle(info: &PanicInfo<'_>) -> ! {
 /// What the build calls in place of a trap.
 #[unsafe(no_mangle)]
 #[cold]
-extern "C" fn __rockernel_abort() -> ! {
+pub(crate) extern "C" fn __rockernel_abort() -> ! {
     panic!("the kernel aborted")
 }
 
@@ -88,7 +88,7 @@ fn local_index(header: &Header) -> u32 {
 /// starts, and keeps it in a scalar register. The work-item's position would take up to three vector
 /// registers, for as long as a check can still fail.
 #[unsafe(no_mangle)]
-extern "C" fn __rockernel_panic_start() -> u32 {
+pub(crate) extern "C" fn __rockernel_panic_start() -> u32 {
     if AMD {
         wave::broadcast_first(crate::workitem::local_index() as u32)
     } else {
@@ -98,7 +98,7 @@ extern "C" fn __rockernel_panic_start() -> u32 {
 
 /// The origin, where lane 0 may be inactive.
 #[unsafe(no_mangle)]
-extern "C" fn __rockernel_panic_origin(header: &Header) -> u32 {
+pub(crate) extern "C" fn __rockernel_panic_origin(header: &Header) -> u32 {
     if AMD {
         local_index(header).wrapping_sub(wave::lane() as u32)
     } else {
@@ -156,7 +156,7 @@ fn report(
 
 /// Reports a panic whose message and place are at `offset` in the build's table.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __rockernel_panic_site(
+pub(crate) unsafe extern "C" fn __rockernel_panic_site(
     header: &Header,
     origin: u32,
     table: *const u32,
@@ -185,7 +185,7 @@ unsafe extern "C" fn __rockernel_panic_site(
 
 /// Reports a panic whose message the build prepared, but whose place it could not tell.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __rockernel_panic_text(
+pub(crate) unsafe extern "C" fn __rockernel_panic_text(
     header: &Header,
     origin: u32,
     place: &Location<'_>,
@@ -206,7 +206,7 @@ unsafe extern "C" fn __rockernel_panic_text(
 /// message ends there.
 #[unsafe(no_mangle)]
 #[cold]
-unsafe extern "C" fn __rockernel_panic_formatted(
+pub(crate) unsafe extern "C" fn __rockernel_panic_formatted(
     header: &Header,
     template: *const u8,
     arguments: *const u8,

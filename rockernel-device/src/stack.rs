@@ -9,7 +9,7 @@ crate::marker::markers! {
 
 /// Panics if the work-item has used more than its stack. The build inlines it, panic and all.
 #[unsafe(no_mangle)]
-extern "C" fn __rockernel_check_stack() {
+pub(crate) extern "C" fn __rockernel_check_stack() {
     if stack_depth() > Header::current().stack_bytes {
         panic!("stack overflow: calls nest too deeply; give the kernel a larger `stack_size`");
     }

@@ -60,11 +60,23 @@ pub mod internal {
     /// A file to which build scripts add a line for each long step.
     pub const PROGRESS: &str = "ROCKERNEL_PROGRESS_FILE";
 
-    /// Makes build scripts leave each target's assembly and LLVM IR beside the bundle.
+    /// Makes a build leave beside its bundle the assembly and LLVM IR of each kernel whose path holds this text.
     pub const LISTINGS: &str = "ROCKERNEL_KEEP_LISTINGS";
 
     /// The workarounds for LLVM's faults that a build leaves out, to show that a test finds each fault.
     pub const SKIP_WORKAROUNDS: &str = "ROCKERNEL_SKIP_WORKAROUNDS";
+
+    /// The compiler's passes that a build leaves out.
+    pub const SKIP_PASSES: &str = "ROCKERNEL_SKIP_PASSES";
+
+    /// The compiler's passes after which a build writes the IR to files.
+    pub const PRINT_AFTER: &str = "ROCKERNEL_PRINT_AFTER";
+
+    /// Makes the compiler verify the IR after every pass.
+    pub const VERIFY_PASSES: &str = "ROCKERNEL_VERIFY_PASSES";
+
+    /// The path of a libLLVM to use in place of rustc's own, to test the compiler on a version that no rustc here has.
+    pub const LLVM_LIBRARY: &str = "ROCKERNEL_LLVM_LIBRARY";
 
     /// A file that gets a line for each of rockernel's own tests that did not run.
     pub const NOT_RUN_LOG: &str = "ROCKERNEL_NOT_RUN_LOG";

@@ -6,8 +6,7 @@ use rockernel_code_object::{Arch, Target};
 
 use crate::{Error, Result};
 
-/// The archs that the emulator runs. The first is its default.
-pub const EMULATED: [&str; 2] = ["gfx1100", "gfx942"];
+pub use rockernel_code_object::EMULATED;
 
 /// The driver compiles PTX for any later GPU. sm_80 adds native bf16 and more matrix instructions.
 const PTX: [Target; 2] = [Target::Nvidia(70), Target::Nvidia(80)];

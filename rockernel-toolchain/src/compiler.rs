@@ -1,16 +1,19 @@
 //! The active rustc.
 
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use rockernel_settings::internal::LLVM_LIBRARY;
+
 use crate::{Error, Result};
 
-/// The major version of the LLVM whose C interface the passes are written against.
-pub const LLVM_MAJOR: u32 = 22;
+/// The major versions of LLVM that the compiler works on.
+pub const LLVM_MAJORS: RangeInclusive<u32> = 22..=23;
 
-/// The Rust release that new projects pin, and that errors recommend.
-pub const RUST_RELEASE: &str = "1.95.0";
+/// The newest release of Rust that is known to build kernels. Errors recommend it.
+pub const NEWEST_RUST: &str = "1.100.0";
 
 /// A rustc that can build kernels.
 #[derive(Clone, Debug)]
@@ -48,7 +51,8 @@ impl Compiler {
             value.unwrap_or("unknown").to_owned()
         };
         let (release, llvm) = (field("release"), field("LLVM version"));
-        if llvm.split('.').next().and_then(|major| major.parse().ok()) != Some(LLVM_MAJOR) {
+        let major = llvm.split('.').next().and_then(|major| major.parse().ok());
+        if !major.is_some_and(|major| LLVM_MAJORS.contains(&major)) {
             return Err(Error::UnsupportedLlvm { release, llvm });
         }
         Ok(Self {
@@ -68,6 +72,26 @@ impl Compiler {
     /// A name that no other compiler has, fit for a folder.
     pub fn id(&self) -> String {
         format!("{}-{:.9}", self.release, self.commit)
+    }
+
+    /// The toolchain's own libLLVM, unless a test has chosen another.
+    ///
+    /// # Errors
+    ///
+    /// If the toolchain has none.
+    pub fn llvm_library(&self) -> Result<PathBuf> {
+        if let Some(chosen) = std::env::var_os(LLVM_LIBRARY).filter(|path| !path.is_empty()) {
+            return Ok(chosen.into());
+        }
+        let folder = self.sysroot.join("lib");
+        let mut files = folder.read_dir().into_iter().flatten().flatten();
+        // The file beside it whose name ends in `.so` is only a script for the linker.
+        let library = files.find(|file| {
+            file.file_name()
+                .as_encoded_bytes()
+                .starts_with(b"libLLVM.so.")
+        });
+        library.map(|file| file.path()).ok_or(Error::NoLlvm(folder))
     }
 
     /// The toolchain's own `ld.lld`.
@@ -118,11 +142,14 @@ mod tests {
 
     #[test]
     fn another_llvm_is_refused_with_the_remedy() {
-        let message = compiler("1.90.0", "20.1.8").unwrap_err().to_string();
-        assert!(
-            message.contains("LLVM 20.1.8") && message.contains("rustup override set 1.95.0"),
-            "{message}"
-        );
+        for (release, llvm) in [("1.90.0", "20.1.8"), ("1.104.0", "24.1.0")] {
+            let message = compiler(release, llvm).unwrap_err().to_string();
+            let names_it = message.contains(&format!("LLVM {llvm}"));
+            assert!(
+                names_it && message.contains("rustup override set 1.100.0"),
+                "{message}"
+            );
+        }
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{LLVM_MAJOR, RUST_RELEASE};
+use crate::{LLVM_MAJORS, NEWEST_RUST};
 
 /// The result of anything in this crate.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -16,8 +16,11 @@ pub enum Error {
     NoCompiler { rustc: PathBuf, reason: String },
 
     #[error(
-        "rustc {release} is built on LLVM {llvm}, and rockernel needs LLVM {LLVM_MAJOR}. Run \
-         `rustup override set {RUST_RELEASE}`, or pin that release in rust-toolchain.toml"
+        "rustc {release} is built on LLVM {llvm}, and this rockernel works on LLVM {} to {}. The newest Rust \
+         that is known to work is {NEWEST_RUST}: run `rustup override set {NEWEST_RUST}`, or pin that release \
+         in rust-toolchain.toml",
+        LLVM_MAJORS.start(),
+        LLVM_MAJORS.end()
     )]
     UnsupportedLlvm { release: String, llvm: String },
 
@@ -36,6 +39,12 @@ pub enum Error {
         .0.display()
     )]
     NoLinker(PathBuf),
+
+    #[error(
+        "the toolchain has no libLLVM in {}. Install Rust with rustup on Linux, whose toolchains include it",
+        .0.display()
+    )]
+    NoLlvm(PathBuf),
 
     #[error("{origin}: {problem}")]
     BadArch {

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod ir;
+mod search;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use cargo_metadata::{Metadata, Package};
 use rockernel_code_object::Bundle;
-use rockernel_settings::{self as settings, internal};
+use rockernel_settings as settings;
 use rockernel_toolchain::{BUNDLE_FILE, archs};
 use serde::Serialize;
 
@@ -74,16 +75,25 @@ impl Inspect {
         kernel_crate::set_up_project()?;
         let metadata = kernel_crate::metadata()?;
         let usual = archs::opened(&settings::value(settings::DEVICE).unwrap_or_default());
-        let (mut reports, mut known) = (Vec::new(), BTreeSet::new());
-        for package in self.selection.packages(&metadata)? {
-            let mut cargo = self.selection.cargo(package, usual.as_slice())?;
-            let built = kernel_crate::build(package, cargo.env(internal::LISTINGS, "1"))?;
-            let bytes = crate::read(&built.join(BUNDLE_FILE))?;
+        let mut reports = Vec::new();
+        let mut known = BTreeSet::new();
+        // The other crates are built only if a macro has made up the kernel's name, or there is no such kernel.
+        let packages = self.selection.packages(&metadata)?.into_iter();
+        let (likely, others): (Vec<_>, Vec<_>) =
+            packages.partition(|package| search::may_have(package, &self.kernel));
+        for (index, package) in likely.iter().chain(&others).enumerate() {
+            if index >= likely.len() && !reports.is_empty() {
+                break;
+            }
+            let mut build = self.selection.build(&metadata, package, usual.as_slice())?;
+            build.listings = Some(last_name(&self.kernel));
+            let built = build.run()?;
+            let bytes = crate::read(&built.folder.join(BUNDLE_FILE))?;
             let mut sources = Sources::new(&metadata, package);
             for row in resources::rows(&Bundle::parse(&bytes)?)? {
                 known.insert(last_name(&row.kernel).to_owned());
                 if names(&self.kernel, &row.kernel) {
-                    reports.push(self.report(row, &built, &mut sources)?);
+                    reports.push(self.report(row, &built.folder, &mut sources)?);
                 }
             }
         }
@@ -122,7 +132,11 @@ fn without_generics(path: &str) -> &str {
 }
 
 fn last_name(path: &str) -> &str {
-    without_generics(path).rsplit("::").next().unwrap_or(path)
+    without_generics(path)
+        .rsplit("::")
+        .next()
+        .unwrap_or(path)
+        .trim()
 }
 
 /// Whether what the user `typed` names the kernel with this `path`.

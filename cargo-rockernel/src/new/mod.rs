@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use rockernel_toolchain::RUST_RELEASE;
+use rockernel_toolchain::{Compiler, NEWEST_RUST};
 
 use self::source::Source;
 
@@ -64,10 +64,11 @@ impl New {
         );
 
         let source = Source::of_this_tool();
+        let release = rust_release();
         for (file, template) in FILES {
             let text = template
                 .replace("@name@", name)
-                .replace("@rust@", RUST_RELEASE)
+                .replace("@rust@", &release)
                 .replace("@rockernel@", &source.dependency("rockernel"))
                 .replace("@rockernel-build@", &source.dependency("rockernel-build"));
             let file = path.join(file);
@@ -96,6 +97,14 @@ impl New {
         })?;
         eprintln!("Next: cd {shown} && cargo run && cargo test");
         Ok(())
+    }
+}
+
+/// The release to pin: the active one if it is stable and can build kernels, so that nothing has to be installed.
+fn rust_release() -> String {
+    match Compiler::active() {
+        Ok(compiler) if !compiler.release.contains('-') => compiler.release,
+        _ => NEWEST_RUST.to_owned(),
     }
 }
 

@@ -10,6 +10,7 @@ use object::read::ReadCache;
 use object::read::archive::ArchiveFile;
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection};
+use rockernel_compiler::{Bitcode, Crate, Crates};
 
 use super::{Build, Message};
 use crate::error::{Error, Result};
@@ -19,32 +20,30 @@ const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 /// The standard library's crates. None calls into one before it.
 const STANDARD: [&str; 3] = ["alloc", "core", "compiler_builtins"];
 
-/// What rustc made of a kernel crate and its dependencies, as unoptimised modules.
-pub(crate) struct Bitcode {
-    pub own: Vec<Vec<u8>>,
-    pub dependencies: Vec<Rlib>,
+/// What rustc made of a kernel crate and its dependencies. It hashes as all that the kernels' code depends on.
+pub(crate) struct Rlibs {
+    own: Vec<Bitcode>,
+    dependencies: Vec<Rlib>,
     /// In the order in which they can be linked.
-    pub standard: Vec<Rlib>,
-    /// Whether the debug information is wanted.
-    pub line_tables: bool,
+    standard: Vec<Rlib>,
     build: Build,
 }
 
 /// A compiled crate, which hashes as its file's name and age.
 #[derive(Hash, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Rlib {
+struct Rlib {
     path: PathBuf,
     modified: SystemTime,
 }
 
-impl Hash for Bitcode {
+impl Hash for Rlibs {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.own, &self.dependencies, &self.standard).hash(state);
-        self.line_tables.hash(state);
+        self.build.line_tables.hash(state);
     }
 }
 
-impl Bitcode {
+impl Rlibs {
     /// Finds the rlibs that a build has made for the GPU.
     pub(super) fn find(messages: &[Message], build: Build) -> Result<Self> {
         let manifest = &build.manifest;
@@ -86,22 +85,34 @@ impl Bitcode {
             own,
             dependencies,
             standard: standard.into_iter().map(|(_, rlib)| rlib).collect(),
-            line_tables: build.line_tables,
             build,
         })
     }
 
-    /// The folder that relative paths in the debug information start from.
-    pub(crate) fn sources(&self) -> &Path {
-        &self.build.workspace
+    /// Reads all their bitcode. `name` is that of the kernel crate.
+    pub(crate) fn read(&self, name: &str) -> Result<Crates> {
+        Ok(Crates {
+            own: Crate {
+                name: name.to_owned(),
+                modules: self.own.clone(),
+            },
+            dependencies: self
+                .dependencies
+                .iter()
+                .map(Rlib::read)
+                .collect::<Result<_>>()?,
+            standard: self
+                .standard
+                .iter()
+                .map(Rlib::read)
+                .collect::<Result<_>>()?,
+            sources: self.build.workspace.clone(),
+            has_all_jumps: self.build.keeps_jumps,
+            line_tables: self.build.line_tables,
+        })
     }
 
-    /// Whether rustc has left the control flow as it is written.
-    pub(crate) fn has_all_jumps(&self) -> bool {
-        self.build.keeps_jumps
-    }
-
-    /// The same crates, compiled so. That takes another build of `core`, so it is for the rare loop of which
+    /// The same crates, with the control flow as it is written. That takes another build of `core`, so it is for the rare loop of which
     /// neither the usual bitcode nor the source tells where it ends.
     pub(crate) fn with_all_jumps(&self) -> Result<Self> {
         self.build.again_with_all_jumps()
@@ -110,7 +121,7 @@ impl Bitcode {
 
 impl Rlib {
     /// The crate's name, out of `libNAME-HASH.rlib`.
-    pub(crate) fn name(&self) -> &str {
+    fn name(&self) -> &str {
         let stem = self
             .path
             .file_stem()
@@ -120,8 +131,15 @@ impl Rlib {
         stem.split_once('-').map_or(stem, |(name, _)| name)
     }
 
+    fn read(&self) -> Result<Crate> {
+        Ok(Crate {
+            name: self.name().to_owned(),
+            modules: self.modules()?,
+        })
+    }
+
     /// Its bitcode. The crate's metadata is most of the file, and is not read.
-    pub(crate) fn modules(&self) -> Result<Vec<Vec<u8>>> {
+    fn modules(&self) -> Result<Vec<Bitcode>> {
         let corrupt = |error: object::Error| Error::io(&self.path)(std::io::Error::other(error));
         let file = File::open(&self.path).map_err(Error::io(&self.path))?;
         let file_bytes = file.metadata().map_err(Error::io(&self.path))?.len();
@@ -135,12 +153,12 @@ impl Rlib {
                 file.read_exact_at(&mut bytes, start)
                     .map_err(Error::io(&self.path))?;
                 if bytes.starts_with(BITCODE_MAGIC) {
-                    modules.push(bytes);
+                    modules.push(Bitcode(bytes));
                 } else if let Ok(object) = ElfFile64::<Endianness>::parse(&*bytes)
                     && let Some(section) = object.section_by_name(".llvmbc")
                 {
                     // For AMD, `compiler_builtins` is machine code with its bitcode inside.
-                    modules.push(section.data().map_err(corrupt)?.to_vec());
+                    modules.push(Bitcode(section.data().map_err(corrupt)?.to_vec()));
                 }
             }
         }

@@ -7,15 +7,16 @@ mod shim;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub(crate) use crates::Bitcode;
+pub(crate) use crates::Rlibs;
 pub(crate) use inputs::Inputs;
+use rockernel_compiler::Vendor;
 use rockernel_settings::LINE_TABLES;
 use rockernel_toolchain::{Compiler, RustSrc};
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::package::Package;
-use crate::vendor::Vendor;
+use crate::progress;
 use shim::Shim;
 
 /// One line of cargo's JSON output.
@@ -57,10 +58,8 @@ pub(crate) fn compile(
     compiler: &Compiler,
     vendor: Vendor,
     inputs: &mut Inputs,
-) -> Result<Bitcode> {
-    // Not the outer target directory, whose lock the outer cargo holds. Not OUT_DIR either, so that all
-    // crates and profiles share one build of `core`.
-    let root = package.target_dir().join("rockernel").join(compiler.id());
+) -> Result<Rlibs> {
+    let root = package.work_dir(compiler);
     let shim = Shim::write(package, &root, inputs)?;
     let build = Build {
         package: package.name.clone(),
@@ -73,9 +72,12 @@ pub(crate) fn compile(
         line_tables: inputs.setting(LINE_TABLES).is_none_or(|value| value != "0"),
         keeps_jumps: false,
     };
+    if !build.target_dir.join(vendor.triple()).exists() {
+        progress::report("Compiling", format_args!("core for {}", vendor.triple()));
+    }
     let messages = build.run()?;
     inputs.track(&messages, &root, &compiler.sysroot);
-    Bitcode::find(&messages, build)
+    Rlibs::find(&messages, build)
 }
 
 impl Build {
@@ -99,14 +101,14 @@ impl Build {
     }
 
     /// Compiles the same crates again, in a folder of their own, and leaves their control flow as it is written.
-    fn again_with_all_jumps(&self) -> Result<Bitcode> {
+    fn again_with_all_jumps(&self) -> Result<Rlibs> {
         let _shim = Shim::open(self.shim.clone())?;
         let build = Self {
             target_dir: self.target_dir.with_file_name("target-with-jumps"),
             keeps_jumps: true,
             ..self.clone()
         };
-        Bitcode::find(&build.run()?, build)
+        Rlibs::find(&build.run()?, build)
     }
 }
 

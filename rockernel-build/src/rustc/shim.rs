@@ -5,7 +5,6 @@
 //! file and `[patch]` table, so that the GPU gets the same dependencies as the host.
 
 use std::fs::File;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use toml::{Table, Value, toml};
@@ -25,9 +24,7 @@ pub(super) struct Shim {
 
 impl Shim {
     pub(super) fn write(package: &Package, root: &Path, inputs: &mut Inputs) -> Result<Self> {
-        let mut hasher = DefaultHasher::new();
-        (&package.dir, &package.features).hash(&mut hasher);
-        let name = format!("{}-gpu-{:08x}", package.name, hasher.finish() as u32);
+        let name = format!("{}-gpu-{:08x}", package.name, package.id());
         let shim = Self::open(root.join(&name))?;
         let dir = &shim.dir;
 

@@ -64,7 +64,7 @@ pub struct Bundle<'a> {
 }
 
 /// A kernel of a [`Bundle`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
 pub struct KernelEntry {
     /// Its Rust path, with generic arguments.
     pub name: String,
@@ -85,7 +85,7 @@ pub struct KernelEntry {
 }
 
 /// A second entry of a kernel, which does the same in less time but only for some launches.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
 pub struct FastEntry {
     /// The kernel's name.
     pub kernel: String,
@@ -103,7 +103,7 @@ impl FastEntry {
 }
 
 /// A static of a [`Bundle`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
 pub struct StaticEntry {
     /// Its Rust path.
     pub name: String,

@@ -51,7 +51,7 @@ impl Interval {
 macro_rules! operations {
     ($($(#[$doc:meta])* $name:ident,)*) => {
         /// An operation on two intervals, `a` and `b`. The bundle stores its place in this list.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
         pub enum Operation {
             $($(#[$doc])* $name,)*
         }

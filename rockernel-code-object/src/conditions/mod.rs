@@ -9,7 +9,7 @@ mod interval;
 pub use interval::{Interval, Operation};
 
 /// One step, whose result is an [`Interval`]. Operands are the numbers of earlier steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
 pub enum Step {
     /// This number.
     Constant(u64),
@@ -48,8 +48,16 @@ pub enum Step {
 /// assert!(below_ten.hold(&[0, 9]));
 /// assert!(!below_ten.hold(&[0, 10]));
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(transparent)]
 pub struct Conditions(Vec<Step>);
+
+impl<'de> serde::Deserialize<'de> for Conditions {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(Vec::deserialize(deserializer)?)
+            .ok_or_else(|| serde::de::Error::custom("the steps of the conditions are malformed"))
+    }
+}
 
 impl Conditions {
     /// The most steps, which bounds what a launch pays for them.

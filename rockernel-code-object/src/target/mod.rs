@@ -27,6 +27,9 @@ pub enum Target {
     Nvidia(u32),
 }
 
+/// The archs that the emulator runs. The first is its default.
+pub const EMULATED: [&str; 2] = ["gfx1100", "gfx942"];
+
 /// An AMD processor and its modes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct AmdTarget {
@@ -187,6 +190,25 @@ impl fmt::Display for Target {
             Self::Amd(target) => fmt::Display::fmt(target, f),
             Self::Nvidia(capability) => f.pad(&format!("sm_{capability}")),
         }
+    }
+}
+
+impl serde::Serialize for Target {
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Target {
+    fn deserialize<D: serde::Deserializer<'de>>(
+        deserializer: D,
+    ) -> std::result::Result<Self, D::Error> {
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
     }
 }
 

@@ -12,6 +12,7 @@ mod record;
 mod shared;
 mod signature;
 mod statics;
+pub mod symbols;
 
 pub use fingerprint::Fingerprint;
 pub use header::Header;

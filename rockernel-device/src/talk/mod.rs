@@ -6,13 +6,13 @@
 mod heap;
 mod hostcall;
 #[cfg(gpu)]
-mod numbers;
+pub(crate) mod numbers;
 #[cfg(gpu)]
 pub mod print;
 mod reply;
 mod ring;
 pub mod text;
-mod waiting;
+pub(crate) mod waiting;
 mod wave;
 pub mod wire;
 

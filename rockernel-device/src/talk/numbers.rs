@@ -8,7 +8,7 @@ use super::text::{self, Options};
 
 /// Writes a number for the host to format, and returns whether that failed, as `fmt::Result` does.
 #[unsafe(no_mangle)]
-extern "C" fn __rockernel_format_number(
+pub(crate) extern "C" fn __rockernel_format_number(
     low: u64,
     high: u64,
     kind: u32,

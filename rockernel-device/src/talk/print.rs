@@ -110,7 +110,7 @@ impl Write for Line {
 
 /// Prints text that the build prepared, with the `count` values for its holes.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __rockernel_print_text(
+pub(crate) unsafe extern "C" fn __rockernel_print_text(
     text: *const u8,
     len: usize,
     values: *const u64,
@@ -131,7 +131,7 @@ unsafe extern "C" fn __rockernel_print_text(
 
 /// Prints anything, by running its `fmt` methods.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __rockernel_print_formatted(
+pub(crate) unsafe extern "C" fn __rockernel_print_formatted(
     template: *const u8,
     arguments: *const u8,
     purpose: u32,

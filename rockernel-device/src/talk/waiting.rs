@@ -12,7 +12,7 @@ crate::marker::markers! {
 /// What the build calls for [`leave`] where it cannot just return from the kernel.
 #[cfg(gpu)]
 #[unsafe(no_mangle)]
-extern "C" fn __rockernel_leave_wave() -> ! {
+pub(crate) extern "C" fn __rockernel_leave_wave() -> ! {
     crate::marker::end_wave()
 }
 
@@ -22,7 +22,11 @@ extern "C" fn __rockernel_leave_wave() -> ! {
 /// the kernel. They may be waiting for that very lane.
 #[cfg(gpu)]
 #[unsafe(no_mangle)]
-extern "C" fn __rockernel_leave_alarm(header: &Header, condition: bool, panics_if: bool) {
+pub(crate) extern "C" fn __rockernel_leave_alarm(
+    header: &Header,
+    condition: bool,
+    panics_if: bool,
+) {
     if condition == panics_if {
         super::context_of(header).doomed.store(header.tag);
     }

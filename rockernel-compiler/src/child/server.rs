@@ -1,0 +1,66 @@
+//! The child's side: answers requests until its parent goes.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+
+use serde::Serialize;
+
+use super::NAME;
+use super::protocol::{self, Reply, Request};
+use crate::error::{Error, Result};
+use crate::{Compiler, llvm};
+
+/// Returns at once, unless this process was started as a child compiler. Then it never does.
+pub(crate) extern "C" fn serve_if_asked() {
+    if std::env::args_os().next().is_none_or(|name| name != NAME) {
+        return;
+    }
+    std::panic::set_hook(Box::new(|panic| {
+        die(Error::internal("running a pass")(panic))
+    }));
+    let thread = std::thread::Builder::new().stack_size(Compiler::STACK_BYTES);
+    match thread.spawn(serve) {
+        // The thread ends only when its socket does.
+        Ok(thread) => drop(thread.join()),
+        Err(error) => die(Error::system("start the compiler's thread")(error)),
+    }
+    llvm::exit_at_once(0);
+}
+
+fn socket() -> io::Result<UnixStream> {
+    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+}
+
+/// Tells the parent why this process ends, and ends it.
+fn die(error: Error) -> ! {
+    // If the parent has gone, nobody needs to know.
+    _ = socket().and_then(|socket| protocol::send(&socket, &Reply::<()>::Fatal(error)));
+    llvm::exit_at_once(1)
+}
+
+fn serve() -> io::Result<()> {
+    let socket = socket()?;
+    let compiler = Compiler::load(protocol::receive(&socket)?).unwrap_or_else(|error| die(error));
+    llvm::on_fatal_error(|reason| {
+        die(Error::GaveUp {
+            reason: reason.to_owned(),
+        })
+    });
+    loop {
+        match protocol::receive(&socket)? {
+            Request::Prepare(crates, vendor) => reply(&socket, compiler.prepare(&crates, vendor)),
+            Request::Compile(part, target) => reply(&socket, compiler.compile(&part, target)),
+            Request::Explain(error, part, target) => {
+                reply(&socket, Ok(compiler.explain(error, &part, target)))
+            }
+            Request::List(optimized, target) => reply(&socket, compiler.list(&optimized, target)),
+            Request::Assembly(case) => reply(&socket, compiler.assembly_of(&case)),
+            Request::Code(case) => reply(&socket, compiler.code_of(&case)),
+        }?;
+    }
+}
+
+fn reply(socket: &UnixStream, result: Result<impl Serialize>) -> io::Result<()> {
+    protocol::send(socket, &Reply::Done(result))
+}

@@ -1,0 +1,149 @@
+//! The metadata that passes attach to instructions and read from them.
+
+use super::sys::*;
+use super::{Branch, Context, Value};
+
+/// What a piece of metadata says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MetadataKind {
+    AliasScope,
+    NoAlias,
+    /// Nothing writes what a load reads.
+    InvariantLoad,
+    /// The hints for the loop that a branch closes.
+    Loop,
+    /// How often a branch goes each way.
+    Profile,
+    /// The workgroup size that an AMD kernel declares.
+    RequiredWorkgroupSize,
+    /// AMD's optimiser has found that no store of the kernel comes before a load.
+    AmdgpuNoClobber,
+    /// An atomic addition may flush subnormal numbers.
+    AmdgpuIgnoreDenormalMode,
+    /// Ours: the float atomics of a wave's lanes may become one.
+    MayCombine,
+    /// Ours: it holds a block's address, only so that the address counts as taken.
+    KeptBlock,
+}
+
+impl MetadataKind {
+    fn id(self, context: Context<'_>) -> u32 {
+        let name = match self {
+            Self::AliasScope => "alias.scope",
+            Self::NoAlias => "noalias",
+            Self::InvariantLoad => "invariant.load",
+            Self::Loop => "llvm.loop",
+            Self::Profile => "prof",
+            Self::RequiredWorkgroupSize => "reqd_work_group_size",
+            Self::AmdgpuNoClobber => "amdgpu.noclobber",
+            Self::AmdgpuIgnoreDenormalMode => "amdgpu.ignore.denormal.mode",
+            Self::MayCombine => "rockernel.may_combine",
+            Self::KeptBlock => "rockernel.join",
+        };
+        // SAFETY: a live context, and a string with its length.
+        unsafe { LLVMGetMDKindIDInContext(context.raw, name.as_ptr().cast(), name.len() as u32) }
+    }
+}
+
+/// A tuple of metadata.
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'ctx> {
+    raw: LLVMMetadataRef,
+    context: Context<'ctx>,
+}
+
+impl<'ctx> Context<'ctx> {
+    /// A tuple of a name, if there is one, and some constants.
+    pub(crate) fn node(self, name: Option<&str>, constants: &[Value<'ctx>]) -> Node<'ctx> {
+        assert!(constants.iter().all(|constant| constant.is_constant()));
+        // SAFETY: a live context, a string with its length, constants, and the parts with their number.
+        let raw = unsafe {
+            let name =
+                name.map(|name| LLVMMDStringInContext2(self.raw, name.as_ptr().cast(), name.len()));
+            let constants = constants
+                .iter()
+                .map(|constant| LLVMValueAsMetadata(constant.raw));
+            let parts = Vec::from_iter(name.into_iter().chain(constants));
+            LLVMMDNodeInContext2(self.raw, parts.as_ptr(), parts.len())
+        };
+        Node { raw, context: self }
+    }
+
+    /// The [`MetadataKind::Loop`] of a new loop with one hint, such as `llvm.loop.unroll.count`.
+    pub(crate) fn loop_hint(self, name: &str, number: Option<u64>) -> Node<'ctx> {
+        let number = number.map(|number| self.integer_type(32).constant(number));
+        let hint = self.node(Some(name), number.as_slice());
+        // SAFETY: a live context. A loop's node must start with itself, which the placeholder becomes.
+        let raw = unsafe {
+            let itself = LLVMTemporaryMDNode(self.raw, std::ptr::null(), 0);
+            let parts = [itself, hint.raw];
+            let node = LLVMMDNodeInContext2(self.raw, parts.as_ptr(), parts.len());
+            LLVMMetadataReplaceAllUsesWith(itself, node);
+            node
+        };
+        Node { raw, context: self }
+    }
+}
+
+impl<'ctx> Value<'ctx> {
+    pub(crate) fn set_metadata(self, kind: MetadataKind, node: Node<'ctx>) {
+        assert!(self.is_instruction());
+        // SAFETY: an instruction, and a node of its context.
+        unsafe {
+            LLVMSetMetadata(
+                self.raw,
+                kind.id(node.context),
+                LLVMMetadataAsValue(node.context.raw, node.raw),
+            )
+        };
+    }
+
+    /// Gives an instruction metadata that has no content.
+    pub(crate) fn set_mark(self, kind: MetadataKind) {
+        self.set_metadata(kind, self.context().node(None, &[]));
+    }
+
+    pub(crate) fn remove_metadata(self, kind: MetadataKind) {
+        assert!(self.is_instruction());
+        // SAFETY: an instruction, and null stands for no node.
+        unsafe { LLVMSetMetadata(self.raw, kind.id(self.context()), std::ptr::null_mut()) };
+    }
+
+    /// Whether it is an instruction with metadata of this kind.
+    pub(crate) fn has_metadata(self, kind: MetadataKind) -> bool {
+        // SAFETY: only an instruction is asked.
+        self.is_instruction()
+            && !unsafe { LLVMGetMetadata(self.raw, kind.id(self.context())) }.is_null()
+    }
+
+    /// The first number in a function's metadata of this kind, which must be a tuple of constants.
+    pub(crate) fn first_number_of(self, kind: MetadataKind) -> Option<u64> {
+        assert!(self.is_function());
+        let context = self.context();
+        let wanted = kind.id(context);
+        // SAFETY: a function, and indices below the number of its entries, which are ours to free. The node is read
+        // only if it has an operand.
+        unsafe {
+            let mut count = 0;
+            let entries = LLVMGlobalCopyAllMetadata(self.raw, &raw mut count);
+            let index = (0..count as u32)
+                .find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == wanted);
+            let node = index.map(|index| LLVMValueMetadataEntriesGetMetadata(entries, index));
+            LLVMDisposeValueMetadataEntries(entries);
+            let node = LLVMMetadataAsValue(context.raw, node?);
+            let first = (LLVMGetMDNodeNumOperands(node) > 0).then(|| LLVMGetOperand(node, 0))?;
+            Self::from_raw(first)?.integer()
+        }
+    }
+}
+
+impl Branch<'_> {
+    /// Tells LLVM how often the condition is true, and how often false.
+    pub(crate) fn set_weights(self, if_true: u32, if_false: u32) {
+        let context = self.instruction().context();
+        let weights =
+            [if_true, if_false].map(|weight| context.integer_type(32).constant(weight.into()));
+        let node = context.node(Some("branch_weights"), &weights);
+        self.instruction().set_metadata(MetadataKind::Profile, node);
+    }
+}

@@ -1,0 +1,38 @@
+//! LLVM's command-line options, which hold for the whole process.
+
+use std::ffi::CStr;
+
+use super::sys::LLVMParseCommandLineOptions;
+
+/// The options that every compilation has.
+pub(super) const USUAL: [&CStr; 6] = [
+    // Otherwise LLVM takes up to 32 KB of LDS for stack slots, out of what a launch may ask for.
+    c"-disable-promote-alloca-to-lds",
+    // Otherwise an instruction that LLVM makes of two has no line.
+    c"-pick-merged-source-locations",
+    // Otherwise reading a module verifies it, and ends the process before a pass can name the kernel.
+    c"-disable-auto-upgrade-debug-info",
+    // Otherwise what only a panic needs is computed before the loop that may panic.
+    c"-disable-hoisting-to-hotter-blocks=all",
+    // Packing floats in pairs must see through the cast and the `freeze` of each racy load.
+    c"-slp-max-look-ahead-depth=3",
+    // Otherwise, once `-opt-disable` has switched one pass off, LLVM 23 prints the name of each that it runs.
+    c"-opt-bisect-verbose=false",
+];
+
+/// An option that holds for one compilation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TemporaryOption {
+    pub set: &'static CStr,
+    pub undo: &'static CStr,
+}
+
+/// # Safety
+///
+/// LLVM's functions must be bound, and no other thread may be in LLVM.
+pub(super) unsafe fn set(options: impl IntoIterator<Item = &'static CStr>) {
+    let words = [c"rockernel"].into_iter().chain(options);
+    let words = Vec::from_iter(words.map(CStr::as_ptr));
+    // SAFETY: C strings that are never freed, with their number. The caller keeps other threads out.
+    unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) };
+}

@@ -1,0 +1,195 @@
+//! Finds the size of each function's frame.
+//!
+//! AMD's back end defines a symbol for each function, `NAME.private_seg_size`: the bytes of its frame, plus
+//! the largest such symbol among its direct callees. It keeps those of internal functions out of the object
+//! file, so the module asks for a copy of each:
+//!
+//! ```text
+//! module asm ".set \"inner.stack_depth\", \".Linner.private_seg_size\""
+//! ```
+//!
+//! PTX has only stack slots. What the driver's compiler adds to them is for the host to allow for.
+
+use std::collections::{HashMap, HashSet};
+
+use object::{Object, ObjectSymbol, SymbolSection};
+
+use crate::analysis::reach::demangle;
+use crate::error::{Error, Result};
+use crate::llvm::{Linkage, Module, Value};
+use crate::vendor::Vendor;
+
+/// The alignment of a frame, and the least that one is counted as.
+const FRAME_ALIGN: u64 = 16;
+
+/// What ends the name of the copy of a function's symbol.
+const DEPTH_SUFFIX: &str = ".stack_depth";
+
+const STEP: &str = "reading the size of a stack frame";
+
+/// The bytes that a call of each function takes, without the calls that it makes.
+pub(super) type Frames<'ctx> = HashMap<Value<'ctx>, u64>;
+
+/// Has the object file tell what [`read`] needs.
+pub(crate) fn ask(module: &Module<'_>) {
+    let mut text = String::new();
+    for function in definitions(module) {
+        // The symbols of a function with no name, or a private one, are spelt by rules of their own.
+        if function.name().is_empty() {
+            function.set_name("unnamed");
+        }
+        if function.linkage() == Some(Linkage::Private) {
+            function.set_exported(false);
+        }
+        let name = function.name().replace('\\', "\\\\").replace('"', "\\\"");
+        let prefix = if function.is_exported() { "" } else { ".L" };
+        text += &format!(".set \"{name}{DEPTH_SUFFIX}\", \"{prefix}{name}.private_seg_size\"\n");
+    }
+    module.append_assembly(&text);
+}
+
+/// The frame of every function of `module`, from the `code` that was generated for it after [`ask`].
+pub(super) fn read<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<Frames<'ctx>> {
+    let depths = match module.vendor {
+        Vendor::Amd => Some(depths(module, code)?),
+        Vendor::Nvidia => None,
+    };
+    let frames = definitions(module).map(|function| {
+        let bytes = match &depths {
+            Some(depths) => own_share(function, depths),
+            None => slot_bytes(module, function),
+        };
+        (function, bytes.max(1).next_multiple_of(FRAME_ALIGN))
+    });
+    Ok(frames.collect())
+}
+
+fn definitions<'ctx>(module: &Module<'ctx>) -> impl Iterator<Item = Value<'ctx>> {
+    let functions = module.functions().into_iter();
+    functions.filter(|function| !function.is_declaration())
+}
+
+/// The value of each function's symbol. One that is missing is an error, since a guess could be too small.
+fn depths<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<HashMap<Value<'ctx>, u64>> {
+    let object = object::read::elf::ElfFile64::<object::LittleEndian>::parse(code);
+    let object = object.map_err(Error::internal(STEP))?;
+    let by_name: HashMap<&str, u64> = object
+        .symbols()
+        .filter(|symbol| symbol.section() == SymbolSection::Absolute)
+        .filter_map(|symbol| {
+            let name = symbol.name().ok()?.strip_suffix(DEPTH_SUFFIX)?;
+            Some((name, symbol.address()))
+        })
+        .collect();
+    definitions(module)
+        .map(|function| match by_name.get(function.name().as_str()) {
+            Some(&bytes) => Ok((function, bytes)),
+            None => Err(Error::internal(STEP)(format!(
+                "the back end gave none for `{}`",
+                demangle(&function.name())
+            ))),
+        })
+        .collect()
+}
+
+/// Takes the deepest callee's share off a function's symbol.
+///
+/// The back end breaks a cycle by leaving out a callee whose symbol already counts the caller's. That
+/// callee's symbol is then no smaller than the caller's, so every callee with a smaller one was counted.
+fn own_share<'ctx>(function: Value<'ctx>, depths: &HashMap<Value<'ctx>, u64>) -> u64 {
+    let total = depths[&function];
+    let counted = direct_callees(function).filter_map(|callee| {
+        let depth = *depths.get(&callee)?;
+        let is_counted =
+            depth < total || (depth == total && (total == 0 || !leads_to(callee, function)));
+        is_counted.then_some(depth)
+    });
+    total - counted.max().unwrap_or(0)
+}
+
+fn direct_callees(function: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    let callees = function
+        .instructions()
+        .into_iter()
+        .filter_map(Value::callee);
+    callees.filter(|callee| callee.is_function())
+}
+
+/// Whether `start` is `goal`, or comes to it by direct calls.
+fn leads_to<'ctx>(start: Value<'ctx>, goal: Value<'ctx>) -> bool {
+    let mut found = HashSet::from([start]);
+    let mut pending = vec![start];
+    while let Some(caller) = pending.pop() {
+        pending.extend(direct_callees(caller).filter(|&callee| found.insert(callee)));
+    }
+    found.contains(&goal)
+}
+
+fn slot_bytes<'ctx>(module: &Module<'ctx>, function: Value<'ctx>) -> u64 {
+    let slots = module.stack_slots(function);
+    let padded = slots
+        .iter()
+        .map(|slot| slot.bytes.next_multiple_of(slot.align));
+    // A function with an over-aligned slot first rounds the stack pointer to that alignment.
+    let aligns = slots.iter().map(|slot| slot.align);
+    let rounding = aligns.filter(|&align| align > FRAME_ALIGN).max();
+    padded.sum::<u64>() + rounding.unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+    use crate::testing::with_module;
+
+    /// `ping` and `pong` call each other, and both call `leaf`. Each has one array, and a few saved registers.
+    fn source() -> String {
+        let function = |name: &str, bytes: u32, callees: &[&str]| {
+            let calls = callees
+                .iter()
+                .map(|callee| format!("call void @{callee}()\n"));
+            format!(
+                "define internal void @{name}() noinline {{
+                   %slot = alloca [{bytes} x i8], addrspace(5)
+                   {}
+                   store volatile i8 0, ptr addrspace(5) %slot
+                   ret void
+                 }}\n",
+                String::from_iter(calls)
+            )
+        };
+        function("leaf", 4000, &[])
+            + &function("ping", 1000, &["pong", "leaf"])
+            + &function("pong", 2000, &["ping", "leaf"])
+            + "define amdgpu_kernel void @kernel() { call void @ping() ret void }
+               !llvm.module.flags = !{!0}
+               !0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}"
+    }
+
+    #[test]
+    fn a_frame_counts_none_of_its_callees_even_in_a_cycle() -> Result<()> {
+        with_module(&source(), "gfx942", |module| {
+            ask(module);
+            let frames = read(module, &module.emit()?)?;
+            for (name, array) in [
+                ("leaf", 4000),
+                ("ping", 1000),
+                ("pong", 2000),
+                ("kernel", 0),
+            ] {
+                let bytes = frames[&module.expect_function(name)?];
+                assert!((array..array + 64).contains(&bytes), "{name}: {bytes}");
+            }
+            Ok(())
+        })
+    }
+
+    #[test]
+    fn a_frame_that_the_object_does_not_give_is_an_error() -> Result<()> {
+        with_module(&source(), "gfx942", |module| {
+            let error = read(module, &module.emit()?).unwrap_err().to_string();
+            assert!(error.contains("gave none for `leaf`"), "{error}");
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,35 @@
+//! Drops what no kernel needs.
+
+use crate::error::Result;
+use crate::llvm::{Attribute, Module};
+use crate::lower::{math, panic, stack};
+
+/// Keeps the `roots`, and of the device library's routines only those that later passes may call.
+pub(crate) fn drop_unused_routines(module: &Module<'_>, roots: &[String]) -> Result<()> {
+    keep(module, |name| {
+        math::is_approximation(name)
+            || panic::sites::may_call(module, name)
+            || stack::checks::may_call(name)
+            || roots.iter().any(|root| root == name)
+    })
+}
+
+/// Keeps the definitions whose names are `wanted`, and whatever those use.
+pub(crate) fn keep(module: &Module<'_>, wanted: impl Fn(&str) -> bool) -> Result<()> {
+    for global in module.variables().into_iter().chain(module.functions()) {
+        let name = global.name();
+        if matches!(name.as_str(), "llvm.used" | "llvm.compiler.used") {
+            global.erase();
+        } else if !global.is_declaration() && !name.starts_with("llvm.") {
+            if !wanted(&name) {
+                global.set_exported(false);
+            } else if global.is_function() {
+                global.set_exported(true);
+            }
+            // These name the baseline. Without them each arch's target machine decides.
+            global.remove_attribute(Attribute::TargetCpu);
+            global.remove_attribute(Attribute::TargetFeatures(""));
+        }
+    }
+    module.run("globaldce")
+}

@@ -1,0 +1,229 @@
+//! Every pass, in order.
+//!
+//! A row is `"name" => call`. With `on VENDOR` it runs for that vendor alone, and with `for WORKAROUND` only while
+//! that workaround is on. Each pass has snapshot tests in `tests/ir/NAME/`.
+
+use rockernel_code_object::{AmdTarget, Target};
+
+use super::{Job, Pass, Run, verify};
+use crate::error::Result;
+use crate::lower::{
+    aligned_statics, annotate, convergent, entry, format, geometry, hidden_arguments, lds, library,
+    link, math, panic, ptx_atomics, ptx_loops, records, services, stack, vectors, waves,
+};
+use crate::optimize::{
+    fast_entry, float_options, inlining, jump_threading, libm, prune, read_only,
+};
+use crate::workarounds::{self, Workaround, amdgpu, converted_select, nvptx};
+use crate::{Bitcode, Vendor, check, split};
+
+/// What a pass returns: nothing, or else a `Result`.
+trait Outcome {
+    fn into_result(self) -> Result<()>;
+}
+
+impl Outcome for () {
+    fn into_result(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Outcome for Result<()> {
+    fn into_result(self) -> Result<()> {
+        self
+    }
+}
+
+/// `Some` of its argument, if it has one.
+macro_rules! optional {
+    () => {
+        None
+    };
+    ($value:expr) => {
+        Some($value)
+    };
+}
+
+/// Defines [`PASSES`] from groups of rows. A group names its stage, and what its calls may use.
+macro_rules! passes {
+    ($($stage:ident $parameters:tt {
+        $($name:literal $(on $vendor:ident)? $(for $workaround:ident)? => $call:expr,)*
+    })*) => {
+        #[allow(unused_variables)]
+        pub(super) const PASSES: &[Pass] = &[$($(Pass {
+            name: $name,
+            vendor: optional!($(Vendor::$vendor)?),
+            workaround: optional!($(Workaround::$workaround)?),
+            run: Run::$stage(closure!($parameters $call)),
+        },)*)*];
+    };
+}
+
+macro_rules! closure {
+    (($($parameter:ident),*) $call:expr) => {
+        |$($parameter),*| Outcome::into_result($call)
+    };
+}
+
+passes! {
+    Vendor(job) {
+        // One module of all the crates, with no more of them than the kernels use.
+        "link-dependencies" => link::dependencies(&job.module, job.crates),
+        "read-records" => records::read(&job.module, &job.crates.own.name, &mut job.kernels, &mut job.statics),
+        "link-standard-library" => link::standard_library(&job.module, job.crates, &roots(job)),
+        "restore-vectors" => vectors::restore(&mut job.module),
+        "keep-iterations" => waves::keep_iterations(&job.module, job.crates),
+        "drop-line-tables" => if !job.line_tables { job.module.strip_debug_info() },
+
+        // The code is as rustc wrote it, and every routine of the device library is there.
+        "check-intrinsics" => check::intrinsics::apply(&job.module, &job.kernels),
+        "allocate-lds" => lds::allocate(&job.module, &mut job.kernels),
+        "libm-instructions" => libm::use_instructions(&job.module),
+        "redirect-math" => math::redirect(&job.module),
+        "defer-numbers" => format::numbers::defer(&job.module, &job.kernels),
+        "shrink-formatting" => format::size::shrink(&job.module),
+        "replace-traps" => panic::replace_traps(&job.module),
+        "link-markers" => library::link_early(&job.module),
+        "drop-unused-routines" => prune::drop_unused_routines(&job.module, &roots(job)),
+
+        // LLVM simplifies the module once for the vendor. Markers for the arch and the launch stay opaque meanwhile.
+        "cover-conversions" for ConvertedSelect => converted_select::cover(&job.module),
+        "hold-math" => math::hold(&job.module),
+        "mark-convergent" => convergent::mark(&job.module),
+        "mark-wave-markers" => waves::before_simplifying(&job.module),
+        "mark-kernel-bodies" => inlining::mark_bodies(&job.module, &job.kernels),
+        "thread-iterators" => jump_threading::thread_iterators(&job.module),
+        "forbid-peeling" => waves::forbid_peeling(&job.module),
+        "simplify" => job.module.run("thinlto-pre-link<O3>"),
+        "write-entries" => entry::generate(&job.module, &job.kernels),
+        "inline-kernels" => inlining::into_kernels(&job.module, &job.kernels),
+
+        // Each kernel is one function, named by its symbol, with all that LLVM chose to inline.
+        "float-options" => float_options::apply(&job.module, &job.kernels),
+        "inline-math" => math::release(&job.module),
+        "lower-messages" => panic::lower_messages(&job.module),
+        "thread-jumps" => jump_threading::thread(&job.module),
+        "check-stack" => stack::checks::insert(&job.module, &job.kernels),
+        "resolve-anchors" => waves::resolve_anchors(&job.module, &job.kernels),
+        "resolve-lanes" => waves::resolve_lanes(&job.module, &job.kernels),
+        "resolve-geometry" => geometry::resolve(&job.module, &job.kernels),
+        "record-services" => services::record(&job.module, &mut job.kernels),
+        "uncover-arithmetic" for ConvertedSelect => converted_select::uncover_for_arithmetic(&job.module),
+        "mark-read-only" => read_only::mark(&job.module),
+
+        // A copy of each kernel becomes its fast entry.
+        "copy-kernels" => fast_entry::copy_kernels(&job.module, &job.kernels, &mut job.candidates),
+        "flatten-grid" => fast_entry::flatten_grid(&job.module, &mut job.candidates),
+        "limit-buffers" => fast_entry::limit_buffers(&job.module, &mut job.candidates),
+        "assume-usual" => fast_entry::assume_usual(&job.module, &mut job.candidates),
+        "remove-checks" => fast_entry::remove_checks(&job.module, &mut job.candidates),
+        "narrow-indices" => fast_entry::narrow_indices(&job.module, &mut job.candidates),
+        "unroll-loops" => fast_entry::unroll_loops(&job.module, &job.candidates),
+        "keep-fast-entries" => fast_entry::keep(&job.module, &mut job.candidates, &mut job.fast_entries),
+
+        "drop-unused" => job.module.run("globaldce"),
+        "align-statics" => aligned_statics::place(&job.module),
+        "split" => split_up(job),
+    }
+
+    Arch(job, target) {
+        "check-lds" => check::lds::declared(&job.kernels, target),
+        "link-arch" => library::link_arch(&job.module, target),
+        "hidden-arguments" on Amd => hidden_arguments::drop_unused(&job.module, target),
+        "optimize" => job.module.run("always-inline,default<O3>"),
+
+        // Panics get their final form, and the fast entries their last touches.
+        "separate-panic-exits" on Amd => fast_entry::separate_panic_exits(&job.module, &job.fast_entries),
+        "panic-flag" => panic::panic_flag::insert(&job.module),
+        "merge-panic-exits" => panic::merge_panic_exits::apply(&job.module),
+        "shorten-addresses" => fast_entry::shorten_addresses(&job.module, &job.fast_entries),
+        "merge-branches" on Amd => fast_entry::merge_branches(&job.module, &job.fast_entries),
+        "uniform-panic-branch" on Amd => fast_entry::uniform_panic_branch(&job.module, &job.fast_entries, target),
+        "hoist-loads" on Nvidia => fast_entry::hoist_loads(&job.module, &job.fast_entries),
+        "limit-registers" on Amd => format::size::limit_registers(&job.module, target),
+        "ptx-atomics" on Nvidia => ptx_atomics::repair(&job.module),
+        "ptx-loops" on Nvidia => ptx_loops::keep(&job.module),
+
+        // The workarounds for the back ends. No optimisation may follow, since it would undo them.
+        "uncover-conversions" for ConvertedSelect => converted_select::uncover(&job.module),
+        "mixed-strides" for MixedStrides => workarounds::mixed_strides::apply(&job.module),
+        "narrow-index" for NarrowIndex => workarounds::narrow_index::apply(&job.module),
+
+        "add-carry" on Amd for AddCarry => amdgpu::add_carry::apply(&job.module),
+        "dot-products" on Amd for DotProducts => amdgpu::dot_products::apply(&job.module, target),
+        "dot-operands" on Amd for DotOperands => amdgpu::dot_operands::apply(&job.module),
+        "division" on Amd for Division => amdgpu::division::apply(&job.module),
+        // This follows the divisions' rewrite, which makes shifts and extensions of its own.
+        "sign-bytes" on Amd for SignBytes => amdgpu::sign_bytes::apply(&job.module),
+        "zero-bytes" on Amd for ZeroBytes => amdgpu::zero_bytes::apply(&job.module),
+        "sdwa" on Amd for Sdwa => amdgpu::sdwa::apply(&job.module, amd(target).arch),
+        "dpp-combine" on Amd for DppCombine => amdgpu::dpp_combine::apply(&job.module),
+        "subtract-from-zero" on Amd for SubtractFromZero => amdgpu::subtract_from_zero::apply(&job.module),
+        "mixed-precision" on Amd for MixedPrecision => amdgpu::mixed_precision::apply(&job.module),
+        "narrow-leading-zeros" on Amd for NarrowLeadingZeros => amdgpu::narrow_leading_zeros::apply(&job.module),
+        "negative-half-zero" on Amd for NegativeHalfZero => amdgpu::negative_half_zero::apply(&job.module),
+        "or-ones" on Amd for OrOnes => amdgpu::or_ones::apply(&job.module),
+        "ordered-select" on Amd for OrderedSelect => amdgpu::ordered_select::apply(&job.module),
+        "clamps" on Amd for Clamps => amdgpu::clamps::apply(&job.module),
+        "packed-negation" on Amd for PackedNegation => amdgpu::packed_negation::apply(&job.module, amd(target).arch),
+        "fence-waits" on Amd for FenceWaits => amdgpu::fence_waits::apply(&job.module, amd(target).arch),
+        "scalar-loads" on Amd for ScalarLoads => amdgpu::scalar_loads::apply(&job.module),
+        "subnormal-atomics" on Amd for SubnormalAtomics => amdgpu::subnormal_atomics::apply(&job.module, amd(target).arch),
+        "exit-atomics" on Amd for ExitAtomics => amdgpu::exit_atomics::apply(&job.module),
+        "float-atomics" on Amd for FloatAtomics => amdgpu::float_atomics::apply(&job.module),
+        "count-zeros" on Amd for CountZeros => amdgpu::count_zeros::apply(&job.module, amd(target).arch),
+        "uniform-mask" on Amd for UniformMask => amdgpu::uniform_mask::apply(&job.module),
+        "frame-index" on Amd for FrameIndex => amdgpu::frame_index::apply(&job.module),
+        "mfma-exec" on Amd for MfmaExec => amdgpu::mfma_exec::apply(&job.module, target.wave_size()),
+        // These two need the control flow as it will stay.
+        "structurizer-phi" on Amd for StructurizerPhi => amdgpu::structurizer_phi::apply(&job.module),
+        "scc-select" on Amd for SccSelect => amdgpu::scc_select::apply(&job.module),
+
+        "compiler-fence" on Nvidia for CompilerFence => nvptx::compiler_fence::apply(&job.module),
+        "float-sign" on Nvidia for FloatSign => nvptx::float_sign::apply(&job.module),
+        "guarded-shift" on Nvidia for GuardedShift => nvptx::guarded_shift::apply(&job.module),
+        "saturation" on Nvidia for Saturation => nvptx::saturation::apply(&job.module),
+        "signed-bool" on Nvidia for SignedBool => nvptx::signed_bool::apply(&job.module),
+        "uniform-counter" on Nvidia for UniformCounter => nvptx::uniform_counter::apply(&job.module),
+        "wide-shift" on Nvidia for WideShift => nvptx::wide_shift::apply(&job.module),
+
+        // This hides float selects, so it follows the passes that look for them.
+        "select-zero" for SelectZero => workarounds::select_zero::apply(&job.module),
+        "select-nan" for SelectNan => workarounds::select_nan::apply(&job.module),
+        "machine-sink" for MachineSink => workarounds::machine_sink::apply(&job.module),
+
+        // The module is finished. What follows changes only what it says about itself.
+        "check-reach" => check::reach::apply(&job.module, &job.kernels, target),
+        "annotate-accesses" => save_and_annotate(job, target),
+        "ask-for-frames" on Amd => stack::frames::ask(&job.module),
+    }
+}
+
+/// The symbols that the host can name, which keep all else alive.
+fn roots(job: &Job<'_, '_>) -> Vec<String> {
+    let entries = job.kernels.iter().map(|kernel| kernel.entry());
+    Vec::from_iter(entries.chain(job.statics.iter().map(|global| global.symbol.clone())))
+}
+
+fn split_up(job: &mut Job<'_, '_>) -> Result<()> {
+    verify(&job.module, "the passes for the vendor")?;
+    job.parts = split::apply(&job.module, &job.kernels, &job.fast_entries, &job.checksums)?;
+    for (index, part) in job.parts.iter_mut().enumerate() {
+        part.label = format!("{}.{index}", job.crates.own.name);
+        part.line_tables = job.line_tables;
+        part.digest ^= u64::from(job.line_tables);
+    }
+    Ok(())
+}
+
+/// Listings are made from the module as it is before this pass, while every arch still has its lines.
+fn save_and_annotate(job: &mut Job<'_, '_>, target: Target) -> Result<()> {
+    verify(&job.module, "the passes for the arch")?;
+    job.optimized = Bitcode(job.module.bitcode());
+    annotate::apply(&job.module, target, job.line_tables);
+    Ok(())
+}
+
+fn amd(target: Target) -> AmdTarget {
+    target.amd().expect("this pass runs only for AMD")
+}

@@ -1,0 +1,102 @@
+//! The workarounds for LLVM's AMD back end, and for AMD's hardware.
+
+pub(crate) mod add_carry;
+pub(crate) mod clamps;
+pub(crate) mod count_zeros;
+pub(crate) mod division;
+pub(crate) mod dot_operands;
+pub(crate) mod dot_products;
+pub(crate) mod dpp_combine;
+pub(crate) mod exit_atomics;
+pub(crate) mod fence_waits;
+pub(crate) mod float_atomics;
+pub(crate) mod frame_index;
+pub(crate) mod mfma_exec;
+pub(crate) mod mixed_precision;
+pub(crate) mod narrow_leading_zeros;
+pub(crate) mod negative_half_zero;
+pub(crate) mod or_ones;
+pub(crate) mod ordered_select;
+pub(crate) mod packed_negation;
+mod reassembly;
+pub(crate) mod scalar_loads;
+pub(crate) mod scc_select;
+pub(crate) mod sdwa;
+pub(crate) mod sign_bytes;
+pub(crate) mod spill_lanes;
+pub(crate) mod structurizer_phi;
+pub(crate) mod subnormal_atomics;
+pub(crate) mod subtract_from_zero;
+pub(crate) mod uniform_mask;
+mod vopd_parity;
+pub(crate) mod zero_bytes;
+
+use std::ffi::CStr;
+
+pub(crate) use float_atomics::allow_combining;
+use rockernel_code_object::{AmdTarget, Target};
+
+use super::Workaround::{self, *};
+use crate::error::Result;
+use crate::llvm::Module;
+
+/// The transformations that are off altogether.
+pub(super) const OPTIONS: [(Workaround, &CStr); 5] = [
+    (LongBranches, c"-amdgpu-long-branch-factor=0"),
+    // That pass deletes the phis at a loop's exits, which alone say that each lane brings its own value.
+    (LoopExitPhis, c"-opt-disable=opt-phis"),
+    (MergeM0, c"-amdgpu-enable-merge-m0=0"),
+    (Mul24, c"-amdgpu-codegenprepare-mul24=0"),
+    (
+        UniformIntrinsics,
+        c"-amdgpu-enable-uniform-intrinsic-combine=0",
+    ),
+];
+
+/// The features that every function gets.
+pub(super) fn features(target: AmdTarget) -> String {
+    match DotProducts.is_on() {
+        true => features_with_dot_products(target) + dot_products::OFF,
+        false => features_with_dot_products(target),
+    }
+}
+
+fn features_with_dot_products(target: AmdTarget) -> String {
+    let generation = target.arch.generation();
+    let may_be_gfx950 = matches!(target.arch.name(), "gfx950" | "gfx9-4-generic");
+    let switches = [
+        (True16, generation >= 11, ",-real-true16"),
+        (Bitop3, generation < 11, ",-bitop3-insts"),
+        (PackedFloats, may_be_gfx950, ",-packed-fp32-ops"),
+    ];
+    let mut features = Target::Amd(target).llvm_features();
+    for (workaround, applies, switch) in switches {
+        if applies && workaround.is_on() {
+            features += switch;
+        }
+    }
+    features
+}
+
+/// Only RDNA 3's waves of 32 have dual issue with this fault.
+fn has_vopd_hazard(target: AmdTarget) -> bool {
+    target.arch.generation() == 11 && target.wave_size() == 32 && VopdParity.is_on()
+}
+
+pub(super) fn emit(module: &Module<'_>, target: AmdTarget) -> Result<Vec<u8>> {
+    if !has_vopd_hazard(target) {
+        return module.emit();
+    }
+    let text = vopd_parity::mend(&module.emit_assembly()?)?;
+    module.assemble(
+        &reassembly::prepare(&text),
+        &features_with_dot_products(target),
+    )
+}
+
+pub(super) fn mend_assembly(text: &str, target: AmdTarget) -> Result<String> {
+    match has_vopd_hazard(target) {
+        true => vopd_parity::mend(text),
+        false => Ok(text.to_owned()),
+    }
+}

@@ -1,0 +1,33 @@
+//! Keeps LLVM's AMD back end from dropping the sign of `-0.0` in a pair of 16-bit floats.
+//!
+//! It builds the pair `(x, 0.0)` by clearing the upper half, and takes `-0.0` for `0.0`. It also builds pairs of
+//! neighbouring stores, and reads integers as floats for this. So any constant with those bits is hidden:
+//!
+//! ```text
+//! insertelement <half poison, half -0.0>, half %x, 0    →    insertelement copy(<half poison, half -0.0>), half %x, 0
+//! ```
+
+use crate::llvm::{Module, Opcode, Value};
+
+pub(crate) fn apply(module: &Module<'_>) {
+    for user in module.instructions() {
+        let parts = match user.opcode() {
+            Some(Opcode::InsertElement | Opcode::ShuffleVector) => 0..2,
+            Some(Opcode::Store) => 0..1,
+            _ => continue,
+        };
+        for index in parts {
+            let part = user.operands()[index];
+            if part.element().bits() == Some(16)
+                && part.constant_elements().into_iter().any(is_only_a_sign)
+            {
+                user.hide_operand(index);
+            }
+        }
+    }
+}
+
+fn is_only_a_sign(constant: Value<'_>) -> bool {
+    let is_negative_zero = |float: f64| float == 0.0 && float.is_sign_negative();
+    constant.integer() == Some(0x8000) || constant.float().is_some_and(is_negative_zero)
+}

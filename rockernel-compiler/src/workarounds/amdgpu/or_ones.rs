@@ -1,0 +1,63 @@
+//! Keeps LLVM's AMD back end from folding `x | !0` to `x`.
+//!
+//! It does so where it finds the constant only after instruction selection. That happens when it splits a wide value or
+//! a vector into words, and one of them is all ones. So each operand that could hold such a word is hidden:
+//!
+//! ```text
+//! %m = select i1 %c, i64 -2, i64 -16        %m = select i1 %c, i64 -2, i64 -16
+//! %y = or i64 %x, %m                   →    %y = or i64 copy(%x), copy(%m)
+//! ```
+
+use crate::llvm::{Element, Module, Opcode, Value};
+
+/// How many operations deep an operand is examined. Anything deeper is hidden.
+const DEPTH: u32 = 4;
+
+pub(crate) fn apply(module: &Module<'_>) {
+    let instructions = module.instructions().into_iter();
+    let wide_ors = Vec::from_iter(instructions.filter(|each| is_a_wide_or(*each)));
+    for or in wide_ors {
+        let operands = or.operands();
+        // With such a constant it is one operation on the lower word, in which two constants are folded rightly.
+        if operands[1]
+            .signed_integer()
+            .is_some_and(|bits| bits >> 32 == 0)
+        {
+            continue;
+        }
+        for (index, operand) in operands.into_iter().enumerate() {
+            // A scalar constant is split, rightly, before instruction selection.
+            let is_scalar_constant = operand.integer_bits().is_some() && operand.is_integer();
+            if !is_scalar_constant && may_hold_a_word_of_ones(operand, DEPTH) {
+                or.hide_operand(index);
+            }
+        }
+    }
+}
+
+fn is_a_wide_or(instruction: Value<'_>) -> bool {
+    let least_bits = if instruction.vector_len().is_some() {
+        2
+    } else {
+        33
+    };
+    instruction.is(Opcode::Or) && instruction.element().bits() >= Some(least_bits)
+}
+
+/// Whether the back end may know that all bits of one of its words are set.
+fn may_hold_a_word_of_ones(value: Value<'_>, depth: u32) -> bool {
+    let operand =
+        |index: usize| depth == 0 || may_hold_a_word_of_ones(value.operands()[index], depth - 1);
+    match value.opcode() {
+        // The optimiser would have folded a known operand of up to a word.
+        Some(Opcode::ZExt) => value.operand(0).element().bits() > Some(32) && operand(0),
+        // The back end forwards the constants that were stored on the stack.
+        Some(Opcode::Load) => matches!(value.operand(0).element(), Element::Pointer(STACK)),
+        Some(Opcode::Shl | Opcode::LShr | Opcode::Freeze) => operand(0),
+        Some(Opcode::And) => operand(0) && operand(1),
+        _ => true,
+    }
+}
+
+/// The address space of a work-item's stack.
+const STACK: u32 = 5;

@@ -1,0 +1,55 @@
+//! Keeps LLVM's AMD back end from taking `0.0 - x` for `-x`. They differ where `x` is `0.0`.
+//!
+//! It does so when it folds the difference into the instruction that uses it. It also makes such a difference of
+//! `-x + 0.0`, `x * -2.0 + 0.0` and `x.mul_add(-1.0, 0.0)`. So every sum with `+0.0` is hidden from its users:
+//!
+//! ```text
+//! %d = fsub float 0.0, %x            %d = fsub float 0.0, %x
+//! %q = fdiv float %y, %d        →    %q = fdiv float %y, copy(%d)
+//! ```
+
+use crate::llvm::{Element, Module, Opcode, Value};
+
+pub(crate) fn apply(module: &Module<'_>) {
+    for sum in module.instructions() {
+        let terms = match sum.opcode() {
+            Some(Opcode::FAdd | Opcode::FSub) => 0..2,
+            Some(Opcode::Call) if sum.calls_intrinsic(&["llvm.fma.", "llvm.fmuladd."]) => 2..3,
+            _ => continue,
+        };
+        let operands = sum.operands();
+        let zeros = Vec::from_iter(terms.filter(|&index| may_become_zero(operands[index], DEPTH)));
+        if zeros.is_empty() || sum.ignores_the_sign_of_zero() {
+            continue;
+        }
+        if sum.element() == Element::BFloat {
+            // The back end computes it in `f32`, and its own conversion is then the user. So the zero is hidden.
+            zeros.into_iter().for_each(|index| sum.hide_operand(index));
+        } else {
+            sum.hide_from(&sum.users());
+        }
+    }
+}
+
+/// How many operations deep a zero is looked for. Anything deeper is taken to hold one.
+const DEPTH: u32 = 16;
+
+/// Whether the back end may find a constant zero in it: by taking a vector apart, or by resolving a select.
+fn may_become_zero(value: Value<'_>, depth: u32) -> bool {
+    let parts = match value.opcode() {
+        Some(Opcode::InsertElement | Opcode::ShuffleVector) => 0..2,
+        Some(Opcode::ExtractElement | Opcode::Freeze) => 0..1,
+        Some(Opcode::Select) => 1..3,
+        _ => return value.holds_float(|float| float.to_bits() == 0),
+    };
+    let operands = value.operands();
+    // Two operands of each would take exponential time, so the budget is shared between them.
+    let depth_of_part = match value.opcode() {
+        Some(Opcode::ShuffleVector | Opcode::Select) => depth / 2,
+        _ => depth.saturating_sub(1),
+    };
+    depth == 0
+        || operands[parts]
+            .iter()
+            .any(|part| may_become_zero(*part, depth_of_part))
+}

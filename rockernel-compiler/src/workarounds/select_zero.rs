@@ -1,0 +1,56 @@
+//! Keeps both back ends from making a minimum or maximum of a choice between a float and zero.
+//!
+//! `if x < 0.0 { x } else { 0.0 }` is `0.0` for `-0.0`, but the hardware's minimum of the two is `-0.0`. Instruction
+//! selection does not recognise a choice between the bits:
+//!
+//! ```text
+//! %less = fcmp olt float %x, 0.0                  %less = fcmp olt float %x, 0.0
+//! %y = select %less, float %x, float 0.0     →    %y = bitcast (select %less, i32 (bitcast %x), i32 0)
+//! ```
+//!
+//! `if x > 0.0 { x } else { 0.0 }` is left alone, since the maximum is right for it.
+
+use crate::llvm::{Builder, FloatPredicate, Module, Opcode, Value};
+
+pub(crate) fn apply(module: &Module<'_>) {
+    for select in module.instructions() {
+        if select.is(Opcode::Select) && may_give_the_other_zero(select) {
+            select_bits(select);
+        }
+    }
+}
+
+fn may_give_the_other_zero(select: Value<'_>) -> bool {
+    let operands = select.operands();
+    let condition = operands[0];
+    let arms = &operands[1..];
+    if condition.opcode() != Some(Opcode::FCmp) || select.ignores_the_sign_of_zero() {
+        return false;
+    }
+    let compared = condition.operands();
+    let is_greater = condition.float_predicate() == Some(FloatPredicate::Ogt);
+    let is_maximum = is_greater
+        && arms == compared
+        && !arms[1].holds_float(f64::is_sign_negative)
+        && arms[1].is_constant();
+    !is_maximum
+        && compared.iter().copied().any(is_zero)
+        && arms.iter().copied().any(is_zero)
+        && arms
+            .iter()
+            .any(|arm| !arm.is_constant() && compared.contains(arm))
+}
+
+fn is_zero(value: Value<'_>) -> bool {
+    value.holds_float(|constant| constant == 0.0)
+}
+
+/// Replaces a select of floats with one of their bits.
+pub(crate) fn select_bits<'ctx>(select: Value<'ctx>) {
+    let builder = Builder::before(select);
+    let operands = select.operands();
+    let then = builder.bits_of(operands[1]);
+    let otherwise = builder.bits_of(operands[2]);
+    let bits = builder.select(operands[0], then, otherwise);
+    select.replace_with(builder.with_bits(select, bits));
+}
