@@ -2,7 +2,7 @@
 //!
 //! AMD's back end defines a symbol for each function, `NAME.private_seg_size`: the bytes of its frame, plus
 //! the largest such symbol among its direct callees. It keeps those of internal functions out of the object
-//! file, so the module asks for a copy of each:
+//! file with the prefix `.L`, and LLVM 23 those of all functions. So the module asks for a copy of each:
 //!
 //! ```text
 //! module asm ".set \"inner.stack_depth\", \".Linner.private_seg_size\""
@@ -11,6 +11,7 @@
 //! PTX has only stack slots. What the driver's compiler adds to them is for the host to allow for.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use object::{Object, ObjectSymbol, SymbolSection};
 
@@ -25,15 +26,19 @@ const FRAME_ALIGN: u64 = 16;
 /// What ends the name of the copy of a function's symbol.
 const DEPTH_SUFFIX: &str = ".stack_depth";
 
+/// What starts the name of a symbol that the assembler keeps out of the object file.
+const TEMPORARY_PREFIX: &str = ".L";
+
 const STEP: &str = "reading the size of a stack frame";
 
 /// The bytes that a call of each function takes, without the calls that it makes.
 pub(super) type Frames<'ctx> = HashMap<Value<'ctx>, u64>;
 
 /// Has the object file tell what [`read`] needs.
-pub(crate) fn ask(module: &Module<'_>) {
+pub(crate) fn ask(module: &Module<'_>) -> Result<()> {
+    let exported_prefix = exported_prefix(module)?;
     let mut text = String::new();
-    for function in definitions(module) {
+    for function in module.definitions() {
         // The symbols of a function with no name, or a private one, are spelt by rules of their own.
         if function.name().is_empty() {
             function.set_name("unnamed");
@@ -42,10 +47,32 @@ pub(crate) fn ask(module: &Module<'_>) {
             function.set_exported(false);
         }
         let name = function.name().replace('\\', "\\\\").replace('"', "\\\"");
-        let prefix = if function.is_exported() { "" } else { ".L" };
+        let prefix = match function.is_exported() {
+            true => exported_prefix,
+            false => TEMPORARY_PREFIX,
+        };
         text += &format!(".set \"{name}{DEPTH_SUFFIX}\", \"{prefix}{name}.private_seg_size\"\n");
     }
     module.append_assembly(&text);
+    Ok(())
+}
+
+/// What the back end puts before the symbol of an exported function, as an empty function shows once in a process.
+///
+/// Asking for both spellings would leave an undefined symbol in the code object.
+fn exported_prefix(module: &Module<'_>) -> Result<&'static str> {
+    static PREFIX: OnceLock<&str> = OnceLock::new();
+    if let Some(prefix) = PREFIX.get() {
+        return Ok(prefix);
+    }
+    let sample = module.parse_another(b"define void @sample() { ret void }")?;
+    sample.take_target_from_machine();
+    let temporary = format!("{TEMPORARY_PREFIX}sample.private_seg_size");
+    let prefix = match sample.emit_assembly()?.contains(&temporary) {
+        true => TEMPORARY_PREFIX,
+        false => "",
+    };
+    Ok(PREFIX.get_or_init(|| prefix))
 }
 
 /// The frame of every function of `module`, from the `code` that was generated for it after [`ask`].
@@ -54,7 +81,7 @@ pub(super) fn read<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<Frames<'c
         Vendor::Amd => Some(depths(module, code)?),
         Vendor::Nvidia => None,
     };
-    let frames = definitions(module).map(|function| {
+    let frames = module.definitions().into_iter().map(|function| {
         let bytes = match &depths {
             Some(depths) => own_share(function, depths),
             None => slot_bytes(module, function),
@@ -62,11 +89,6 @@ pub(super) fn read<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<Frames<'c
         (function, bytes.max(1).next_multiple_of(FRAME_ALIGN))
     });
     Ok(frames.collect())
-}
-
-fn definitions<'ctx>(module: &Module<'ctx>) -> impl Iterator<Item = Value<'ctx>> {
-    let functions = module.functions().into_iter();
-    functions.filter(|function| !function.is_declaration())
 }
 
 /// The value of each function's symbol. One that is missing is an error, since a guess could be too small.
@@ -81,7 +103,9 @@ fn depths<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<HashMap<Value<'ctx
             Some((name, symbol.address()))
         })
         .collect();
-    definitions(module)
+    module
+        .definitions()
+        .into_iter()
         .map(|function| match by_name.get(function.name().as_str()) {
             Some(&bytes) => Ok((function, bytes)),
             None => Err(Error::internal(STEP)(format!(
@@ -98,10 +122,13 @@ fn depths<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<HashMap<Value<'ctx
 /// callee's symbol is then no smaller than the caller's, so every callee with a smaller one was counted.
 fn own_share<'ctx>(function: Value<'ctx>, depths: &HashMap<Value<'ctx>, u64>) -> u64 {
     let total = depths[&function];
+    if total == 0 {
+        return 0;
+    }
     let counted = direct_callees(function).filter_map(|callee| {
         let depth = *depths.get(&callee)?;
-        let is_counted =
-            depth < total || (depth == total && (total == 0 || !leads_to(callee, function)));
+        // Two symbols are equal if this frame is empty, or if the callee's is and it counts this one.
+        let is_counted = depth < total || (depth == total && !leads_to(callee, function));
         is_counted.then_some(depth)
     });
     total - counted.max().unwrap_or(0)
@@ -125,6 +152,7 @@ fn leads_to<'ctx>(start: Value<'ctx>, goal: Value<'ctx>) -> bool {
     found.contains(&goal)
 }
 
+/// The bytes of a function's stack slots, with the padding that their alignment may need.
 fn slot_bytes<'ctx>(module: &Module<'ctx>, function: Value<'ctx>) -> u64 {
     let slots = module.stack_slots(function);
     let padded = slots
@@ -138,57 +166,99 @@ fn slot_bytes<'ctx>(module: &Module<'ctx>, function: Value<'ctx>) -> u64 {
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
     use crate::testing::with_module;
+    use crate::workarounds;
 
-    /// `ping` and `pong` call each other, and both call `leaf`. Each has one array, and a few saved registers.
-    fn source() -> String {
-        let function = |name: &str, bytes: u32, callees: &[&str]| {
-            let calls = callees
-                .iter()
-                .map(|callee| format!("call void @{callee}()\n"));
-            format!(
-                "define internal void @{name}() noinline {{
-                   %slot = alloca [{bytes} x i8], addrspace(5)
-                   {}
-                   store volatile i8 0, ptr addrspace(5) %slot
-                   ret void
-                 }}\n",
-                String::from_iter(calls)
-            )
-        };
-        function("leaf", 4000, &[])
-            + &function("ping", 1000, &["pong", "leaf"])
-            + &function("pong", 2000, &["ping", "leaf"])
-            + "define amdgpu_kernel void @kernel() { call void @ping() ret void }
-               !llvm.module.flags = !{!0}
+    /// The code for gfx1100 goes through assembly text, and that for gfx942 does not.
+    const ARCHS: [&str; 2] = ["gfx942", "gfx1100"];
+
+    /// A frame has this much beside its array, at most, for saved registers and padding.
+    const SLACK: u64 = 64;
+
+    /// A function with an array of so many bytes, which calls each of `callees`.
+    fn function(head: &str, name: &str, bytes: u64, callees: &[&str]) -> String {
+        let calls = callees
+            .iter()
+            .map(|callee| format!("call void {callee}(ptr %pointer)\n"));
+        format!(
+            "define {head} void @{name}(ptr %pointer) noinline {{
+               %slot = alloca [{bytes} x i8], addrspace(5)
+               {}
+               store volatile i8 0, ptr addrspace(5) %slot
+               ret void
+             }}\n",
+            String::from_iter(calls)
+        )
+    }
+
+    fn source(functions: &[String]) -> String {
+        functions.concat()
+            + "!llvm.module.flags = !{!0}
                !0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}"
+    }
+
+    /// Checks that each named function's frame holds its own array and no other.
+    fn assert_frames(functions: &[String], arrays: &[(&str, u64)]) -> Result<()> {
+        for arch in ARCHS {
+            with_module(&source(functions), arch, |module| {
+                module.take_target_from_machine();
+                ask(module)?;
+                let code = workarounds::emit(module, arch.parse().expect("an arch"))?;
+                let frames = read(module, &code)?;
+                for &(name, array) in arrays {
+                    let bytes = frames[&module.expect_function(name)?];
+                    let expected = array..array + SLACK;
+                    assert!(expected.contains(&bytes), "{arch}, {name}: {bytes}");
+                }
+                // A GPU's loader refuses a code object with an undefined symbol.
+                let object = object::read::elf::ElfFile64::<object::LittleEndian>::parse(&*code);
+                for symbol in object.expect("an object file").symbols() {
+                    assert!(!symbol.is_undefined(), "{arch}: {:?}", symbol.name());
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
     }
 
     #[test]
     fn a_frame_counts_none_of_its_callees_even_in_a_cycle() -> Result<()> {
-        with_module(&source(), "gfx942", |module| {
-            ask(module);
-            let frames = read(module, &module.emit()?)?;
-            for (name, array) in [
-                ("leaf", 4000),
-                ("ping", 1000),
-                ("pong", 2000),
-                ("kernel", 0),
-            ] {
-                let bytes = frames[&module.expect_function(name)?];
-                assert!((array..array + 64).contains(&bytes), "{name}: {bytes}");
-            }
-            Ok(())
-        })
+        let functions = [
+            function("internal", "leaf", 4000, &[]),
+            function("internal", "ping", 1000, &["@pong", "@leaf"]),
+            function("internal", "pong", 2000, &["@ping", "@leaf"]),
+            function("private", "itself", 3000, &["@itself", "@ping"]),
+            function("amdgpu_kernel", "kernel", 500, &["@itself"]),
+        ];
+        let arrays = [
+            ("leaf", 4000),
+            ("ping", 1000),
+            ("pong", 2000),
+            ("itself", 3000),
+            ("kernel", 500),
+        ];
+        assert_frames(&functions, &arrays)
+    }
+
+    #[test]
+    fn a_call_through_a_pointer_changes_no_frame() -> Result<()> {
+        let functions = [
+            function("protected", "exported", 4000, &[]),
+            function("internal", "both", 1000, &["%pointer", "@exported"]),
+            function("amdgpu_kernel", "kernel", 500, &["%pointer", "@both"]),
+        ];
+        let arrays = [("exported", 4000), ("both", 1000), ("kernel", 500)];
+        assert_frames(&functions, &arrays)
     }
 
     #[test]
     fn a_frame_that_the_object_does_not_give_is_an_error() -> Result<()> {
-        with_module(&source(), "gfx942", |module| {
+        let functions = [function("amdgpu_kernel", "kernel", 500, &[])];
+        with_module(&source(&functions), "gfx942", |module| {
+            module.take_target_from_machine();
             let error = read(module, &module.emit()?).unwrap_err().to_string();
-            assert!(error.contains("gave none for `leaf`"), "{error}");
+            assert!(error.contains("gave none for `kernel`"), "{error}");
             Ok(())
         })
     }
