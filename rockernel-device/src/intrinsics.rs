@@ -39,17 +39,40 @@ macro_rules! __intrinsics {
 /// Declares LLVM intrinsics as `unsafe` functions.
 #[cfg(gpu)]
 #[macro_export]
-#[allow_internal_unstable(abi_unadjusted, link_llvm_intrinsics)]
+#[allow_internal_unstable(link_llvm_intrinsics)]
 macro_rules! __intrinsics {
     ($($(#[$meta:meta])* $vis:vis fn $name:ident($($arg:ident: $ty:ty),* $(,)?) $(-> $ret:ty)? = $symbol:literal;)*) => {
-        #[allow(improper_ctypes, clashing_extern_declarations)]
-        unsafe extern "unadjusted" {$(
+        $crate::__extern_llvm! {$(
             $(#[$meta])*
             #[cfg_attr(not(target_arch = "nvptx64"), link_name = $symbol)]
             // rustc would find that a `Vector` is no vector there. The build takes the prefix off.
             #[cfg_attr(target_arch = "nvptx64", link_name = ::core::concat!("__rockernel_intrinsic.", $symbol))]
             $vis fn $name($($arg: $ty),*) $(-> $ret)?;
         )*}
+    };
+}
+
+/// An `extern` block whose functions take their arguments as LLVM's intrinsics do.
+#[cfg(abi_unadjusted)]
+#[doc(hidden)]
+#[macro_export]
+#[allow_internal_unstable(abi_unadjusted, link_llvm_intrinsics)]
+macro_rules! __extern_llvm {
+    ($($item:tt)*) => {
+        #[allow(improper_ctypes, clashing_extern_declarations)]
+        unsafe extern "unadjusted" { $($item)* }
+    };
+}
+
+/// An `extern` block whose functions take their arguments as LLVM's intrinsics do.
+#[cfg(all(gpu, not(abi_unadjusted)))]
+#[doc(hidden)]
+#[macro_export]
+#[allow_internal_unstable(link_llvm_intrinsics)]
+macro_rules! __extern_llvm {
+    ($($item:tt)*) => {
+        #[allow(improper_ctypes, clashing_extern_declarations)]
+        unsafe extern "llvm-intrinsic" { $($item)* }
     };
 }
 

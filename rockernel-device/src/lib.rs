@@ -7,7 +7,8 @@
 
 #![no_std]
 #![cfg_attr(gpu, allow(internal_features, unused_features))]
-#![cfg_attr(gpu, feature(abi_unadjusted, core_intrinsics, link_llvm_intrinsics))]
+#![cfg_attr(abi_unadjusted, feature(abi_unadjusted))]
+#![cfg_attr(gpu, feature(core_intrinsics, link_llvm_intrinsics))]
 #![cfg_attr(gpu, feature(core_float_math, f16, repr_simd, simd_ffi))]
 #![cfg_attr(gpu, feature(alloc_error_handler, allow_internal_unstable))]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]

@@ -100,7 +100,7 @@ impl Gpu {
             available: self.available(),
         };
         let reserve = |used: u64| used.checked_add(bytes).filter(|total| total <= capacity);
-        used.fetch_update(Relaxed, Relaxed, reserve)
+        used.try_update(Relaxed, Relaxed, reserve)
             .map_err(|_| exhausted())?;
         let region = Region::allocate(bytes, Origin::Allocation).map(|mut region| {
             region.written = tracked.then(|| Arc::new(Written::new(bytes)));

@@ -1,7 +1,7 @@
 //! The operations on bytes packed into a word.
 
 #[cfg(target_arch = "amdgpu")]
-unsafe extern "unadjusted" {
+crate::__extern_llvm! {
     #[link_name = "llvm.amdgcn.perm"]
     safe fn perm(high: u32, low: u32, selectors: u32) -> u32;
     #[link_name = "llvm.amdgcn.sad.u8"]
@@ -15,7 +15,7 @@ unsafe extern "unadjusted" {
 }
 
 #[cfg(target_arch = "nvptx64")]
-unsafe extern "unadjusted" {
+crate::__extern_llvm! {
     #[link_name = "llvm.nvvm.prmt"]
     safe fn prmt(low: u32, high: u32, selectors: u32) -> u32;
     #[link_name = "llvm.nvvm.idp4a.u.u"]

@@ -8,8 +8,7 @@ fn native(a: [crate::f16; 2], b: [crate::f16; 2], sum: f32) -> f32 {
     #[repr(simd)]
     struct Pair([f16; 2]);
 
-    #[allow(improper_ctypes)]
-    unsafe extern "unadjusted" {
+    crate::__extern_llvm! {
         #[link_name = "llvm.amdgcn.fdot2"]
         safe fn fdot2(a: Pair, b: Pair, sum: f32, clamp: bool) -> f32;
     }

@@ -4,7 +4,7 @@
 
 #[cfg(target_arch = "amdgpu")]
 mod vendor {
-    unsafe extern "unadjusted" {
+    crate::__extern_llvm! {
         #[link_name = "llvm.amdgcn.exp2.f32"]
         pub safe fn exp2(x: f32) -> f32;
         #[link_name = "llvm.amdgcn.log.f32"]
@@ -55,7 +55,7 @@ mod vendor {
 
 #[cfg(target_arch = "nvptx64")]
 mod vendor {
-    unsafe extern "unadjusted" {
+    crate::__extern_llvm! {
         #[link_name = "llvm.nvvm.ex2.approx.ftz.f32"]
         pub safe fn exp2(x: f32) -> f32;
         #[link_name = "llvm.nvvm.lg2.approx.ftz.f"]

@@ -119,7 +119,7 @@ impl<'a> Queue<'a> {
 
     fn claim(&self) -> Option<u64> {
         let next = |index| (index < self.launch.count).then_some(index + 1);
-        self.next.fetch_update(Relaxed, Relaxed, next).ok()
+        self.next.try_update(Relaxed, Relaxed, next).ok()
     }
 
     fn check(&self, group: &Group<'_>) -> Result<()> {
