@@ -1,15 +1,15 @@
 //! Gives each block whose lanes NVIDIA must know a single branch that leads to it.
 //!
 //! A vote at that branch then names them. There is no such branch where paths merge without being nested, nor
-//! behind a loop that has another way out. So all lanes that could have come there first meet in a
+//! behind a loop that has another exit. So all lanes that could have come there first meet in a
 //! [funnel](super::funnel):
 //!
 //! ```text
-//! if a || b { operation() }   ──▶   let chosen = if a { true } else { b };
+//! if a || b { operation() }    →    let chosen = if a { true } else { b };
 //!                                   if chosen { operation() }
 //! ```
 //!
-//! AMD's back end does the same by itself. A loop with several ways in is left alone.
+//! AMD's back end does the same by itself. An irreducible loop, which has several entries, is left alone.
 
 use std::collections::HashSet;
 
@@ -27,16 +27,14 @@ pub(super) fn nest<'ctx>(
     function: Value<'ctx>,
     kernel: Option<&Kernel>,
 ) -> Result<()> {
-    // Each round mends one block. If any is left, the hardware is asked there.
+    // Each round mends one block. The limit makes sure of an end, and the hardware is asked in any that is left.
     for _ in 0..Cfg::of(function).blocks.len() {
         let analysis = Analysis::of(function, kernel);
         let loops = Loop::all(&analysis.cfg);
-        let calls = module
-            .marker_calls_in(function, Marker::WaveActive)
-            .into_iter();
-        let wanted = calls.filter_map(|call| analysis.cfg.block_of(call));
+        let calls = module.marker_calls_in(function, Marker::WaveActive);
+        let wanted = calls.iter().filter_map(|&call| analysis.cfg.block_of(call));
         let mut merges = merges(&analysis, &loops, wanted.collect()).into_iter();
-        let Some(edges) = merges.find_map(|block| ways_around(&analysis, &loops, block)) else {
+        let Some(edges) = merges.find_map(|merge| edges_to_join(&analysis, &loops, merge)) else {
             break;
         };
         funnel::join(&edges);
@@ -50,49 +48,57 @@ fn merges(analysis: &Analysis<'_>, loops: &[Loop], mut pending: Vec<usize>) -> V
     let mut seen = HashSet::new();
     let mut merges = Vec::new();
     while let Some(block) = pending.pop() {
-        let is_open = analysis.control.returns[block] && analysis.uniformity.is_partial(block);
-        let block = analysis.control.leaders[block];
-        if !is_open || !seen.insert(block) {
+        let needs_a_vote = analysis.control.returns[block] && analysis.uniformity.is_partial(block);
+        let leader = analysis.control.leaders[block];
+        if !needs_a_vote || !seen.insert(leader) {
             continue;
         }
-        let mut sources = analysis.cfg.blocks[block].predecessors.clone();
-        sources.dedup();
-        let is_header = loops.iter().any(|cycle| cycle.header == block);
-        let is_nested = matches!(sources[..], [from] if left_loop(loops, from, block).is_none());
-        match is_header || is_nested {
-            true => pending.extend(sources),
-            false => merges.push(block),
+        let mut predecessors = analysis.cfg.blocks[leader].predecessors.clone();
+        predecessors.dedup();
+        let is_header = loops.iter().any(|cycle| cycle.header == leader);
+        let is_nested =
+            matches!(predecessors[..], [from] if exited_loop(loops, from, leader).is_none());
+        if is_header || is_nested {
+            pending.extend(predecessors);
+        } else {
+            merges.push(leader);
         }
     }
     merges.sort_unstable();
     merges
 }
 
-/// The outermost loop that lanes leave on their way from one block to another.
-fn left_loop(loops: &[Loop], from: usize, to: usize) -> Option<&Loop> {
-    let mut left = loops.iter();
-    left.rfind(|cycle| cycle.contains(from) && !cycle.contains(to))
+/// The outermost loop that lanes leave between one block and another.
+fn exited_loop(loops: &[Loop], from: usize, to: usize) -> Option<&Loop> {
+    loops
+        .iter()
+        .rfind(|cycle| cycle.contains(from) && !cycle.contains(to))
 }
 
-/// The edges into `merge`, and then those on which lanes that could have come there turn away.
-fn ways_around<'ctx>(
+/// The edges into `merge`, and then those on which lanes that could have come there pass it by. There are none
+/// if no lane can pass it by, or if it is in an irreducible loop.
+fn edges_to_join<'ctx>(
     analysis: &Analysis<'ctx>,
     loops: &[Loop],
     merge: usize,
 ) -> Option<Vec<Edge<'ctx>>> {
     let cfg = &analysis.cfg;
+    // The lanes were last all together at the nearest dominator that is not in a loop which they leave.
     let mut start = cfg.blocks[merge].dominator;
-    while let Some(cycle) = left_loop(loops, start, merge) {
+    while let Some(cycle) = exited_loop(loops, start, merge) {
         start = cfg.blocks[cycle.header].dominator;
     }
-    let before = loops::between(cfg, start, &cfg.blocks[merge].predecessors);
-    let turns_away = |to| to != merge && !before.contains(&to) && analysis.control.returns[to];
-    let mut edges = Vec::new();
-    let mut others = Vec::new();
-    for &block in &before {
-        edges.extend(Edge::from(cfg, block, |to| to == merge));
-        others.extend(Edge::from(cfg, block, turns_away));
+    let region = loops::between(cfg, start, &cfg.blocks[merge].predecessors);
+    if region.contains(&merge) {
+        return None;
     }
-    let suits = !before.contains(&merge) && !others.is_empty();
-    suits.then(|| [edges, others].concat())
+    let mut arriving = Vec::new();
+    let mut passing = Vec::new();
+    for &block in &region {
+        arriving.extend(Edge::all_from(cfg, block, |to| to == merge));
+        passing.extend(Edge::all_from(cfg, block, |to| {
+            to != merge && !region.contains(&to) && analysis.control.returns[to]
+        }));
+    }
+    (!passing.is_empty()).then(|| [arriving, passing].concat())
 }

@@ -5,12 +5,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::anchors;
 use super::operations::Operations;
 use super::scopes::{Author, Scope, Scopes};
 use super::source::{Expression, Sources};
 use crate::analysis::cfg::Cfg;
-use crate::llvm::{Opcode, Value};
-use crate::marker::Marker;
+use crate::llvm::Value;
 
 /// An instruction that stands for something in the source.
 #[derive(Clone, Copy)]
@@ -20,10 +20,12 @@ pub(super) struct Step<'ctx> {
     pub scope: Scope,
 }
 
-/// What is known of a loop's expression: it contains `least`, and `most` contains it.
+/// Bounds on the expression of the source that a loop comes from.
 #[derive(Clone, Copy)]
 pub(super) struct Extent {
+    /// The loop's expression contains this one.
     pub least: Scope,
+    /// This one contains the loop's expression.
     pub most: Scope,
     /// Whether it was found in the source. The two are then the same.
     pub is_read: bool,
@@ -31,6 +33,7 @@ pub(super) struct Extent {
 
 pub(super) struct Outline<'ctx> {
     pub cfg: Cfg<'ctx>,
+    /// For each block, whether it is on a path to a panic.
     pub no_return: Vec<bool>,
     pub scopes: Scopes<'ctx>,
     /// In their order within each block, and without those on paths to a panic.
@@ -59,12 +62,14 @@ impl<'ctx> Outline<'ctx> {
     }
 
     fn add(&mut self, instruction: Value<'ctx>) {
-        let block = self.cfg.block_of(instruction);
-        let block = block.filter(|&block| !self.no_return[block]);
-        let Some((block, scope)) = block.zip(self.scopes.of(instruction)) else {
+        let Some(scope) = self.scopes.of(instruction) else {
             return;
         };
-        if instruction.is(Opcode::Br) && self.cfg.blocks[block].successors.len() == 1 {
+        let block = self.cfg.block_of(instruction);
+        let Some(block) = block.filter(|&block| !self.no_return[block]) else {
+            return;
+        };
+        if instruction.jump_target().is_some() {
             self.jumps.insert(block, scope);
         } else if !is_bookkeeping(instruction) {
             self.steps.push(Step {
@@ -72,28 +77,33 @@ impl<'ctx> Outline<'ctx> {
                 block,
                 scope,
             });
-            for outer in self.scopes.outwards(scope) {
-                match self.starts.get(&outer) {
-                    Some(&start) if start <= block => break,
-                    _ => self.starts.insert(outer, block),
-                };
-            }
+            self.note_start(scope, block);
         }
     }
 
-    /// The wave operations. One of the device library counts as a whole, and stands where it starts: the
-    /// branches and loops inside it are the same for all its lanes.
+    /// Notes that a scope, and so each one around it, computes something in a block.
+    fn note_start(&mut self, scope: Scope, block: usize) {
+        for outer in self.scopes.outwards(scope) {
+            // Those further out start no later than this one.
+            if self.starts.get(&outer).is_some_and(|&start| start <= block) {
+                break;
+            }
+            self.starts.insert(outer, block);
+        }
+    }
+
+    /// The *sites*, which are the steps that are wave operations. An operation of the device library counts as a
+    /// whole, and stands where it starts: the branches and loops inside it are the same for all its lanes.
     pub(super) fn sites(&self, operations: &Operations<'ctx>) -> Vec<Step<'ctx>> {
-        let steps = self.steps.iter();
-        let calls = steps.filter(|step| operations.include(step.instruction));
-        Vec::from_iter(calls.map(|&call| match self.library_call(call) {
-            Some(scope) => Step {
-                scope,
-                block: self.starts[&scope],
-                ..call
-            },
-            None => call,
-        }))
+        let mut sites = self.steps.clone();
+        sites.retain(|step| operations.include(step.instruction));
+        for site in &mut sites {
+            if let Some(body) = self.library_call(*site) {
+                site.scope = body;
+                site.block = self.starts[&body];
+            }
+        }
+        sites
     }
 
     /// The body of the outermost function of the device library that a call is part of, if any.
@@ -102,9 +112,9 @@ impl<'ctx> Outline<'ctx> {
         if !callee.is_declaration() && Author::of(&callee.name()) == Author::User {
             return None;
         }
-        let scopes = self.scopes.outwards(call.scope);
-        let library = scopes.take_while(|&scope| self.scopes.author(scope) != Author::User);
-        library
+        self.scopes
+            .outwards(call.scope)
+            .take_while(|&scope| self.scopes.author(scope) != Author::User)
             .filter(|&scope| self.scopes.author(scope) == Author::DeviceLibrary)
             .last()
     }
@@ -116,7 +126,8 @@ impl<'ctx> Outline<'ctx> {
         scopes.reduce(|a, b| self.scopes.around(a, b))
     }
 
-    /// The loop of the source that has this cycle. Those in `taken` have cycles of their own inside it.
+    /// The loop of the source that has this cycle. The loops in `taken` cannot be it, since they have cycles of
+    /// their own inside this one.
     pub(super) fn extent(
         &self,
         sources: &mut Sources<'_>,
@@ -130,6 +141,7 @@ impl<'ctx> Outline<'ctx> {
         let outwards = self.scopes.outwards(least);
         let candidates = outwards.take_while(|&each| each != body && self.starts[&each] >= header);
         let mut outermost = least;
+        // This stays `None` until an expression cannot be read. From then on, any candidate may be the loop.
         let mut most = None;
         for scope in candidates {
             outermost = scope;
@@ -149,7 +161,7 @@ impl<'ctx> Outline<'ctx> {
         Some(self.extent_from_jumps(header, cycle, least, most.unwrap_or(outermost)))
     }
 
-    /// Without the source, the jumps to the header tell, unless rustc has folded them into other branches.
+    /// Narrows the bounds by the scopes of the jumps to the header, unless rustc has folded those into other branches.
     fn extent_from_jumps(
         &self,
         header: usize,
@@ -163,7 +175,7 @@ impl<'ctx> Outline<'ctx> {
             };
             if self.scopes.contains(most, jump) && self.scopes.contains(jump, least) {
                 least = jump;
-                // The jump into a loop belongs to the loop itself, and one back to some part of it.
+                // The jump into a loop has the loop's own scope. A jump back may have that of any part of it.
                 if !cycle.contains(from) {
                     most = jump;
                 }
@@ -187,13 +199,9 @@ impl<'ctx> Outline<'ctx> {
 
 /// Whether an instruction is one that rustc or this pass adds, and whose place in the source says little.
 fn is_bookkeeping(instruction: Value<'_>) -> bool {
-    match instruction.callee() {
-        Some(callee) => {
-            let name = callee.name();
-            name.starts_with("llvm.lifetime.") || name == Marker::Anchor.symbol()
-        }
-        None => instruction
-            .location()
-            .is_none_or(|location| location.line() == 0),
+    if instruction.callee().is_some() {
+        return instruction.calls_intrinsic(&["llvm.lifetime."]) || anchors::is_anchor(instruction);
     }
+    let location = instruction.location();
+    location.is_none_or(|location| location.line() == 0)
 }

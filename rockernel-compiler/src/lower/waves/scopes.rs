@@ -13,8 +13,11 @@ use crate::llvm::{DebugScope, Location, ScopeKind, Value};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Scope(usize);
 
+/// The name of the device library's crate, with which the paths of its functions start.
+const DEVICE_LIBRARY: &str = "rockernel_device";
+
 /// Whose code a function is.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Author {
     DeviceLibrary,
     Core,
@@ -23,8 +26,13 @@ pub(super) enum Author {
 
 impl Author {
     pub(super) fn of(symbol: &str) -> Self {
-        match demangle(symbol).trim_start_matches('<').split("::").next() {
-            Some("rockernel_device") => Self::DeviceLibrary,
+        Self::of_path(&demangle(symbol))
+    }
+
+    /// A method, such as `<core::option::Option<T>>::map`, belongs to the crate of its type.
+    fn of_path(path: &str) -> Self {
+        match path.trim_start_matches('<').split("::").next() {
+            Some(DEVICE_LIBRARY) => Self::DeviceLibrary,
             Some("core") => Self::Core,
             _ => Self::User,
         }
@@ -51,7 +59,7 @@ struct Node<'ctx> {
 #[derive(Default)]
 pub(super) struct Scopes<'ctx> {
     nodes: Vec<Node<'ctx>>,
-    /// By metadata, and the call that it was inlined at.
+    /// The node for each piece of metadata. A function that is inlined twice has nodes for each call.
     known: HashMap<(DebugScope<'ctx>, Option<Location<'ctx>>), Scope>,
 }
 
@@ -71,45 +79,46 @@ impl<'ctx> Scopes<'ctx> {
         }
         let scope = match metadata.kind() {
             ScopeKind::Function => {
-                let parent = call.map(|call| self.at(call));
-                let author = Author::of(&metadata.function_symbol().unwrap_or_default());
-                self.add(metadata, parent, Some(author))
+                let caller = call.map(|call| self.at(call));
+                self.add_body(metadata, caller)
             }
             ScopeKind::OtherFile(same) => self.node(same, call),
             ScopeKind::Block(parent) => {
                 let parent = self.node(parent, call);
-                self.add(metadata, Some(parent), None)
+                self.add_block(metadata, parent)
             }
         };
         self.known.insert((metadata, call), scope);
         scope
     }
 
-    /// Only a function's body is given an author.
-    fn add(
-        &mut self,
-        metadata: DebugScope<'ctx>,
-        parent: Option<Scope>,
-        author: Option<Author>,
-    ) -> Scope {
+    /// Adds a function's body, below the call that it is inlined at.
+    fn add_body(&mut self, metadata: DebugScope<'ctx>, caller: Option<Scope>) -> Scope {
         let scope = Scope(self.nodes.len());
-        let outer = parent.map(|parent| &self.nodes[parent.0]);
-        let (body, author) = match (author, outer) {
-            (None, Some(outer)) => (outer.body, outer.author),
-            _ => (scope, author.unwrap_or(Author::User)),
-        };
         self.nodes.push(Node {
             metadata,
-            parent,
-            depth: outer.map_or(0, |outer| outer.depth + 1),
-            body,
-            author,
+            parent: caller,
+            depth: caller.map_or(0, |caller| self.depth(caller) + 1),
+            body: scope,
+            author: Author::of(&metadata.function_symbol().unwrap_or_default()),
         });
         scope
     }
 
-    pub(super) fn parent(&self, scope: Scope) -> Option<Scope> {
-        self.nodes[scope.0].parent
+    fn add_block(&mut self, metadata: DebugScope<'ctx>, parent: Scope) -> Scope {
+        let scope = Scope(self.nodes.len());
+        self.nodes.push(Node {
+            metadata,
+            parent: Some(parent),
+            depth: self.depth(parent) + 1,
+            body: self.body(parent),
+            author: self.author(parent),
+        });
+        scope
+    }
+
+    fn depth(&self, scope: Scope) -> usize {
+        self.nodes[scope.0].depth
     }
 
     /// The body of the function that a scope is written in.
@@ -123,12 +132,13 @@ impl<'ctx> Scopes<'ctx> {
 
     /// A scope and those around it, innermost first.
     pub(super) fn outwards(&self, scope: Scope) -> impl Iterator<Item = Scope> + '_ {
-        std::iter::successors(Some(scope), |&scope| self.parent(scope))
+        std::iter::successors(Some(scope), |scope| self.nodes[scope.0].parent)
     }
 
+    /// Whether `inner` is `outer`, or lies within it.
     pub(super) fn contains(&self, outer: Scope, inner: Scope) -> bool {
-        let steps = (self.nodes[inner.0].depth).checked_sub(self.nodes[outer.0].depth);
-        steps.and_then(|steps| self.outwards(inner).nth(steps)) == Some(outer)
+        let levels = self.depth(inner).checked_sub(self.depth(outer));
+        levels.and_then(|levels| self.outwards(inner).nth(levels)) == Some(outer)
     }
 
     /// The innermost scope that contains both.
@@ -146,5 +156,22 @@ impl<'ctx> Scopes<'ctx> {
             line,
             column,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::any::{type_name, type_name_of_val};
+
+    use super::Author;
+    use crate::marker::Marker;
+
+    #[test]
+    fn the_crates_are_known_by_the_names_that_rustc_gives_them() {
+        let in_library = type_name_of_val(&Marker::symbol);
+        assert_eq!(Author::of_path(in_library), Author::DeviceLibrary);
+        let in_core = type_name_of_val(&Option::<u32>::clone);
+        assert_eq!(Author::of_path(in_core), Author::Core);
+        assert_eq!(Author::of_path(type_name::<Author>()), Author::User);
     }
 }

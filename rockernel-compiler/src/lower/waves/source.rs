@@ -13,6 +13,7 @@ pub(super) enum Expression {
     Unknown,
 }
 
+/// The source files, each read once.
 pub(super) struct Sources<'a> {
     /// What relative paths start from.
     root: &'a Path,
@@ -28,15 +29,15 @@ impl<'a> Sources<'a> {
     }
 
     pub(super) fn expression(&mut self, position: &Position) -> Expression {
-        let text = (self.files.entry(position.file.clone())).or_insert_with(|| {
+        let text = self.files.entry(position.file.clone()).or_insert_with(|| {
             std::fs::read_to_string(self.root.join(&position.file)).unwrap_or_default()
         });
-        from(text, position.line, position.column).map_or(Expression::Unknown, classify)
+        text_from(text, position.line, position.column).map_or(Expression::Unknown, classify)
     }
 }
 
 /// A file's text from a position on.
-fn from(text: &str, line: usize, column: usize) -> Option<&str> {
+fn text_from(text: &str, line: usize, column: usize) -> Option<&str> {
     // rustc does not count a byte order mark.
     let text = text.trim_start_matches('\u{feff}');
     let earlier = text.split_inclusive('\n').take(line.checked_sub(1)?);
@@ -44,6 +45,7 @@ fn from(text: &str, line: usize, column: usize) -> Option<&str> {
     text.get(start..).filter(|rest| !rest.is_empty())
 }
 
+/// What kind of expression `text` starts with.
 fn classify(text: &str) -> Expression {
     let mut text = skip_blanks(text);
     while let Some(inner) = text.strip_prefix('(') {
@@ -51,31 +53,48 @@ fn classify(text: &str) -> Expression {
     }
     // In a macro's definition, a label may be a metavariable.
     if let Some(name) = text.strip_prefix(['\'', '$']) {
-        match split_word(name).1.strip_prefix(':') {
-            Some(rest) if !rest.starts_with(':') => text = skip_blanks(rest),
-            // This is the label as it was passed to a macro, or a keyword that was passed.
-            _ if text.starts_with('\'') && !name.chars().take(2).any(|c| c == '\'') => {
-                return Expression::Unknown;
-            }
-            _ => return Expression::Other,
+        match after_label(name) {
+            Some(rest) => text = rest,
+            // A label without a colon was passed to a macro, which may have put it on a loop.
+            None if text.starts_with('\'') && !is_character(name) => return Expression::Unknown,
+            None => return Expression::Other,
         }
     }
-    let (word, mut rest) = split_word(text);
+    let (word, _) = split_word(text);
     if matches!(word, "loop" | "while" | "for") {
-        return Expression::Loop;
+        Expression::Loop
+    } else if names_a_macro(text) {
+        Expression::Unknown
+    } else {
+        Expression::Other
     }
+}
+
+/// What follows a name and a single colon, if `text` starts with those.
+fn after_label(text: &str) -> Option<&str> {
+    let (_, rest) = split_word(text);
+    let rest = rest.strip_prefix(':')?;
+    (!rest.starts_with(':')).then(|| skip_blanks(rest))
+}
+
+/// Whether the text after a quote is the rest of a character literal.
+fn is_character(text: &str) -> bool {
+    text.chars().take(2).any(|c| c == '\'')
+}
+
+/// Whether `text` starts with an attribute, a macro's call, or a name in a list of derives.
+fn names_a_macro(text: &str) -> bool {
+    if text.starts_with('#') {
+        return true;
+    }
+    let (word, mut rest) = split_word(text);
     while let Some(segment) = rest.strip_prefix("::") {
-        rest = split_word(skip_blanks(segment)).1;
+        (_, rest) = split_word(skip_blanks(segment));
     }
-    let is_name = !matches!(word, "if" | "match" | "return" | "break") && rest != text;
-    let is_call = is_name && rest.starts_with('!') && !rest.starts_with("!=");
-    // A derive macro's code has the position of its name in the list.
-    let is_derived =
-        is_name && word.starts_with(char::is_uppercase) && rest.starts_with([',', ')']);
-    match is_call || is_derived || text.starts_with('#') {
-        true => Expression::Unknown,
-        false => Expression::Other,
-    }
+    let is_path = !matches!(word, "if" | "match" | "return" | "break") && rest != text;
+    let is_call = rest.starts_with('!') && !rest.starts_with("!=");
+    let is_derive = word.starts_with(char::is_uppercase) && rest.starts_with([',', ')']);
+    is_path && (is_call || is_derive)
 }
 
 /// The identifier or keyword that `text` starts with, and what follows from the next token on.
@@ -98,7 +117,7 @@ fn skip_blanks(text: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::Expression::{Loop, Other, Unknown};
-    use super::{classify, from};
+    use super::{classify, text_from};
 
     #[test]
     fn loops_are_known_by_their_first_word() {
@@ -127,9 +146,9 @@ mod tests {
     #[test]
     fn columns_count_bytes() {
         let text = "\u{feff}a\r\n/* é */ loop";
-        assert_eq!(from(text, 2, 10), Some("loop"));
-        assert!(from(text, 1, 1).is_some_and(|rest| rest.starts_with('a')));
-        assert_eq!(from(text, 3, 1), None);
-        assert_eq!(from(text, 2, 0), None);
+        assert_eq!(text_from(text, 2, 10), Some("loop"));
+        assert!(text_from(text, 1, 1).is_some_and(|rest| rest.starts_with('a')));
+        assert_eq!(text_from(text, 3, 1), None);
+        assert_eq!(text_from(text, 2, 0), None);
     }
 }
