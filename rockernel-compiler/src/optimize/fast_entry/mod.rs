@@ -2,7 +2,7 @@
 //!
 //! Safe code works for any grid and checks every index. Most launches have a flat grid that covers the data,
 //! and buffers that are long enough. So the fast entry is a copy of the kernel that assumes such things, with
-//! [`Conditions`] under which they are true. The host evaluates those at each launch, and otherwise starts the
+//! [`Conditions`](rockernel_code_object::Conditions) under which they are true. The host evaluates those at each launch, and otherwise starts the
 //! general entry. Both behave the same, panics included.
 //!
 //! 1. [`hints`] flattens the axes that the kernel does not mention, and makes loops over an output run once.
@@ -14,6 +14,7 @@
 mod addresses;
 mod checks;
 mod copies;
+mod describe;
 mod hints;
 mod hoist_loads;
 mod merge_branches;
@@ -22,7 +23,7 @@ mod speculate_loads;
 mod uniform_panic_branch;
 mod unroll;
 
-use rockernel_code_object::{Conditions, FastEntry, Target};
+use rockernel_code_object::{FastEntry, Target};
 use serde::{Deserialize, Serialize};
 
 use self::addresses::Buffer;
@@ -66,7 +67,7 @@ pub(crate) struct Finished {
 impl Candidate {
     /// Comments for a snapshot.
     pub(crate) fn describe(&self) -> String {
-        describe(
+        describe::entry(
             &self.symbol,
             &self.terms.conditions().unwrap_or_default(),
             &self.buffers,
@@ -84,7 +85,7 @@ impl Candidate {
 impl Finished {
     /// Comments for a snapshot.
     pub(crate) fn describe(&self) -> String {
-        describe(
+        describe::entry(
             &self.listing.symbol,
             &self.listing.conditions,
             &self.buffers,
@@ -94,16 +95,6 @@ impl Finished {
     fn function<'ctx>(&self, module: &Module<'ctx>) -> Result<Value<'ctx>> {
         module.expect_function(&self.listing.symbol)
     }
-}
-
-fn describe(symbol: &str, conditions: &Conditions, buffers: &[Buffer]) -> String {
-    let steps = conditions.steps().iter().enumerate();
-    let steps = steps.map(|(index, step)| format!(";   {index}: {step:?}\n"));
-    let buffers = buffers.iter().map(|buffer| format!(";   {buffer:?}\n"));
-    format!(
-        "; {symbol} requires\n{}",
-        String::from_iter(steps.chain(buffers))
-    )
 }
 
 /// Copies each kernel that is short and calls only to panic.
