@@ -1,0 +1,20 @@
+; For -0.0 this is 0.0, and the minimum is -0.0.
+define float @negative_part(float %x) {
+  %negative = fcmp olt float %x, 0.0
+  %result = select i1 %negative, float %x, float 0.0
+  ret float %result
+}
+
+; For -0.0 this is -0.0, and the maximum is 0.0.
+define double @zero_if_negative(double %x) {
+  %negative = fcmp olt double %x, 0.0
+  %result = select i1 %negative, double 0.0, double %x
+  ret double %result
+}
+
+; For 0.0 this is -0.0, and the maximum is 0.0.
+define <2 x half> @positive_or_minus_zero(<2 x half> %x) {
+  %positive = fcmp ogt <2 x half> %x, zeroinitializer
+  %result = select <2 x i1> %positive, <2 x half> %x, <2 x half> splat (half -0.0)
+  ret <2 x half> %result
+}

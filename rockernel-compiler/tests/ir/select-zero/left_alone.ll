@@ -1,0 +1,22 @@
+; The maximum is right for this one.
+define float @positive_part(float %x) {
+  %positive = fcmp ogt float %x, 0.0
+  %result = select i1 %positive, float %x, float 0.0
+  ret float %result
+}
+
+; `nsz` allows either zero.
+define float @either_zero(float %x) {
+  %negative = fcmp olt float %x, 0.0
+  %result = select nsz i1 %negative, float %x, float 0.0
+  ret float %result
+}
+
+; Neither is a minimum with zero: one has another bound, and the other chooses a value that is not compared.
+define void @no_minimum_with_zero(float %x, float %y) {
+  %small = fcmp olt float %x, 1.0
+  %at_most_one = select i1 %small, float %x, float 1.0
+  %negative = fcmp olt float %x, 0.0
+  %other = select i1 %negative, float %y, float 0.0
+  ret void
+}
