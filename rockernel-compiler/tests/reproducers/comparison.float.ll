@@ -1,0 +1,55 @@
+; For NVIDIA: ptxas takes two floats that are equal to have the same bits.
+;
+;     setp.eq.f32 %p1, %r1, %r2;
+;     @%p1 bra inside;
+;     ...
+;     inside: setp.eq.b32 %p2, %r1, %r2;
+;
+; With a = 0x80000000, b = 0 and c = 1 the first holds and the second does not, so the result is table[1]. The machine
+; code compares once, and gives the quotient, 0.
+;
+; `ptxas -arch sm_90` of CUDA 13.0.88 shows it in `nvdisasm`, and the conformance test `equal_then_same_bits` on an
+; H100.
+;
+; llc: -O3 -mtriple=nvptx64-nvidia-cuda -mattr=+ptx78 -mcpu=sm_80
+; target: sm_80
+; wrong-code: setp\.eq\.f32\s+%p\d+, %r1, %r2;[\s\S]*setp\.eq\.b32\s+%p\d+, %r1, %r2;
+
+define ptx_kernel void @reproducer(ptr addrspace(1) %memory, ptr addrspace(1) %table) {
+  %lane = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %own = getelementptr [4 x i32], ptr addrspace(1) %memory, i32 %lane
+  %b_at = getelementptr i32, ptr addrspace(1) %own, i32 1
+  %c_at = getelementptr i32, ptr addrspace(1) %own, i32 2
+  %a = load i32, ptr addrspace(1) %own
+  %b = load i32, ptr addrspace(1) %b_at
+  ; A plain load would sink into the branches.
+  %c = load volatile i32, ptr addrspace(1) %c_at
+  %x = bitcast i32 %a to float
+  %y = bitcast i32 %b to float
+  %outer = fcmp oeq float %x, %y
+  br i1 %outer, label %inside, label %outside
+
+outside:
+  %shifted = shl i32 %a, 11
+  br label %done
+
+inside:
+  %inner = icmp eq i32 %a, %b
+  br i1 %inner, label %divide, label %look_up
+
+look_up:
+  %slot = and i32 %c, 7
+  %entry_at = getelementptr i32, ptr addrspace(1) %table, i32 %slot
+  %entry = load i32, ptr addrspace(1) %entry_at
+  br label %done
+
+divide:
+  %odd = or i32 %a, 1
+  %quotient = udiv i32 %c, %odd
+  br label %done
+
+done:
+  %result = phi i32 [ %quotient, %divide ], [ %entry, %look_up ], [ %shifted, %outside ]
+  store i32 %result, ptr addrspace(1) %own
+  ret void
+}
