@@ -2,14 +2,16 @@
 //!
 //! It takes `if x < 0.0 { 0.0 } else { x as f64 }` for a maximum, and writes that again as
 //! `(if x > 0.0 { x } else { 0.0 }) as f64`, which gives the other zero. It does so only where an arm is a conversion.
-//! So while the optimiser runs, each conversion is behind an operation that changes no value and that folds on constants:
+//! So while the optimiser runs, each conversion is behind a cover, an operation that changes no value and that folds
+//! on constants:
 //!
 //! ```text
 //! %y = fpext float %x to double              %y = call double @llvm.canonicalize(fpext %x)
 //! %r = select %less, double 0.0, %y     →    %r = select %less, double 0.0, %y
 //! ```
 //!
-//! Once functions are inlined, a conversion that only arithmetic uses is uncovered, so that the arithmetic can be narrowed.
+//! Once functions are inlined, arithmetic gets the conversion without its cover, so that it can be narrowed.
+//! Conversions from and to integers are left alone.
 
 use crate::llvm::{Builder, Module, Opcode, Value};
 
@@ -17,9 +19,10 @@ const COVER: &str = "llvm.canonicalize";
 
 /// Runs before any optimisation.
 pub(crate) fn cover(module: &Module<'_>) {
-    let instructions = module.instructions().into_iter();
-    for conversion in instructions.filter(|each| each.is_any_of(&[Opcode::FPExt, Opcode::FPTrunc]))
-    {
+    for conversion in module.instructions() {
+        if !conversion.is_any_of(&[Opcode::FPExt, Opcode::FPTrunc]) {
+            continue;
+        }
         let users = conversion.users();
         let covered = Builder::after(conversion).intrinsic(COVER, Some(conversion), &[conversion]);
         conversion.redirect(&users, covered);
@@ -45,6 +48,7 @@ pub(crate) fn uncover(module: &Module<'_>) {
     }
 }
 
+/// Every call of the cover, for any type.
 fn covers<'ctx>(module: &Module<'ctx>) -> Vec<Value<'ctx>> {
     let mut functions = module.functions();
     functions.retain(|function| function.name().starts_with(COVER));

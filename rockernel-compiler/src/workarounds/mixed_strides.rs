@@ -7,27 +7,42 @@
 //! %p = getelementptr [3 x i8], %table, %i     →    %p = getelementptr i8, %table, (%i * 3)
 //! %q = getelementptr i8, %table, %j                %q = getelementptr i8, %table, %j
 //! ```
+//!
+//! A base that is indexed with one size is left alone, and so is an address with several indices.
 
 use std::collections::HashMap;
 
 use crate::llvm::{Builder, Module, Opcode, Value};
 
+/// An address with one variable index.
+struct Indexed<'ctx> {
+    address: Value<'ctx>,
+    base: Value<'ctx>,
+    /// The size of an element in bytes.
+    stride: u64,
+}
+
 pub(crate) fn apply(module: &Module<'_>) {
-    for function in module.functions() {
-        let code = function.instructions();
-        let indexed = Vec::from_iter(
-            code.into_iter()
-                .filter_map(|each| Some((each, stride(module, each)?))),
-        );
+    for function in module.definitions() {
+        let mut addresses = Vec::new();
         // The one stride of each base, or `None` if it has several.
         let mut strides: HashMap<Value<'_>, Option<u64>> = HashMap::new();
-        for &(address, bytes) in &indexed {
-            let known = strides.entry(base(address)).or_insert(Some(bytes));
-            *known = known.filter(|&known| known == bytes);
+        for address in function.instructions() {
+            let Some(stride) = stride(module, address) else {
+                continue;
+            };
+            let base = base(address);
+            let known = strides.entry(base).or_insert(Some(stride));
+            *known = known.filter(|&known| known == stride);
+            addresses.push(Indexed {
+                address,
+                base,
+                stride,
+            });
         }
-        for (address, bytes) in indexed {
-            if bytes != 1 && strides[&base(address)].is_none() {
-                scale_to_bytes(address, bytes);
+        for indexed in addresses {
+            if indexed.stride != 1 && strides[&indexed.base].is_none() {
+                scale_to_bytes(indexed.address, indexed.stride);
             }
         }
     }
@@ -35,7 +50,7 @@ pub(crate) fn apply(module: &Module<'_>) {
 
 /// The element size of an address with one variable index.
 fn stride<'ctx>(module: &Module<'ctx>, address: Value<'ctx>) -> Option<u64> {
-    if address.opcode() != Some(Opcode::GetElementPtr) {
+    if !address.is(Opcode::GetElementPtr) {
         return None;
     }
     let [_, index] = address.operands()[..] else {
@@ -55,9 +70,9 @@ fn base(mut pointer: Value<'_>) -> Value<'_> {
 
 fn scale_to_bytes<'ctx>(address: Value<'ctx>, bytes: u64) {
     let builder = Builder::before(address);
-    let operands = address.operands();
-    let bits = operands[1].integer_bits().expect("a scalar index");
+    let index = address.operand(1);
+    let bits = index.integer_bits().expect("a scalar index");
     let size = builder.resize(builder.constant(8, bytes), bits, false);
-    let offset = builder.binary(Opcode::Mul, operands[1], size);
+    let offset = builder.binary(Opcode::Mul, index, size);
     address.replace_with(builder.offset_like(address, offset));
 }

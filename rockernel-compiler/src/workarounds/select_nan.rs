@@ -6,13 +6,17 @@
 //! ```text
 //! %y = select %less, float NaN, float %root    →    %y = bitcast (select %less, i32 0x7fc00000, i32 (bitcast %root))
 //! ```
+//!
+//! A NaN beside any other value is left alone.
 
 use super::select_zero::select_bits;
 use crate::llvm::{Module, Opcode};
 
 pub(crate) fn apply(module: &Module<'_>) {
-    let instructions = module.instructions().into_iter();
-    for select in instructions.filter(|each| each.is(Opcode::Select)) {
+    for select in module.instructions() {
+        if !select.is(Opcode::Select) {
+            continue;
+        }
         let arms = &select.operands()[1..];
         if arms.iter().any(|arm| arm.holds_float(f64::is_nan))
             && arms.iter().any(|arm| arm.calls_intrinsic(&["llvm.sqrt."]))

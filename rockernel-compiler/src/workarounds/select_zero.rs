@@ -24,7 +24,7 @@ fn may_give_the_other_zero(select: Value<'_>) -> bool {
     let operands = select.operands();
     let condition = operands[0];
     let arms = &operands[1..];
-    if condition.opcode() != Some(Opcode::FCmp) || select.ignores_the_sign_of_zero() {
+    if !condition.is(Opcode::FCmp) || select.ignores_the_sign_of_zero() {
         return false;
     }
     let compared = condition.operands();
@@ -33,12 +33,12 @@ fn may_give_the_other_zero(select: Value<'_>) -> bool {
         && arms == compared
         && !arms[1].holds_float(f64::is_sign_negative)
         && arms[1].is_constant();
-    !is_maximum
-        && compared.iter().copied().any(is_zero)
-        && arms.iter().copied().any(is_zero)
-        && arms
-            .iter()
-            .any(|arm| !arm.is_constant() && compared.contains(arm))
+    let compares_with_zero = compared.iter().copied().any(is_zero);
+    let chooses_zero = arms.iter().copied().any(is_zero);
+    let chooses_compared = arms
+        .iter()
+        .any(|arm| !arm.is_constant() && compared.contains(arm));
+    compares_with_zero && chooses_zero && chooses_compared && !is_maximum
 }
 
 fn is_zero(value: Value<'_>) -> bool {

@@ -4,13 +4,14 @@
 //! ```text
 //! fence syncscope("singlethread") seq_cst        →    call void asm sideeffect "", "~{memory}"()
 //! ```
+//!
+//! A fence of any wider scope is left alone.
 
 use crate::llvm::{Builder, Module, Opcode};
 
 pub(crate) fn apply(module: &Module<'_>) {
-    let instructions = module.instructions().into_iter();
-    for fence in instructions.filter(|each| each.is(Opcode::Fence)) {
-        if fence.is_single_threaded() {
+    for fence in module.instructions() {
+        if fence.is(Opcode::Fence) && fence.is_single_threaded() {
             Builder::before(fence).assembly("");
             fence.erase();
         }

@@ -8,12 +8,16 @@
 //! %y = shl i64 %x, %n                    →    %y = shl i64 %x, (and i64 %n, 63)
 //! %z = select %fits, i64 %y, i64 0            %z = select %fits, i64 %y, i64 0
 //! ```
+//!
+//! An amount that is constant, narrow or never compared is left alone.
 
 use crate::llvm::{Builder, Module, Opcode, Value};
 
 pub(crate) fn apply(module: &Module<'_>) {
-    let instructions = module.instructions().into_iter();
-    for shift in instructions.filter(|each| each.is_any_of(&[Opcode::Shl, Opcode::LShr])) {
+    for shift in module.instructions() {
+        if !shift.is_any_of(&[Opcode::Shl, Opcode::LShr]) {
+            continue;
+        }
         let amount = shift.operand(1);
         let Some(bits) = shift.element().bits() else {
             continue;

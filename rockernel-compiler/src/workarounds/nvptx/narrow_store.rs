@@ -19,12 +19,7 @@ fn replacement(instruction: &Instruction<'_>) -> Option<Vec<String>> {
     let ty = instruction.opcode.strip_prefix("st.")?.rsplit('.').next()?;
     let bits: u32 = ty.strip_prefix(['b', 'u', 's'])?.parse().ok()?;
     let mut statements = Vec::new();
-    let mut operands = Vec::from_iter(
-        instruction
-            .operands
-            .iter()
-            .map(|&operand| operand.to_owned()),
-    );
+    let mut operands = Vec::from_iter(instruction.operands.iter().copied().map(String::from));
     for (index, operand) in operands.iter_mut().enumerate().skip(1) {
         // A vector's elements are in braces.
         let register = operand.trim_matches(['{', '}']);

@@ -4,12 +4,16 @@
 //! ```text
 //! %y = sitofp i1 %flag to bfloat        →    %y = select i1 %flag, bfloat -1.0, bfloat 0.0
 //! ```
+//!
+//! Conversions to other floats are right, and are left alone.
 
 use crate::llvm::{Builder, Element, Module, Opcode};
 
 pub(crate) fn apply(module: &Module<'_>) {
-    let instructions = module.instructions().into_iter();
-    for conversion in instructions.filter(|each| each.is(Opcode::SIToFP)) {
+    for conversion in module.instructions() {
+        if !conversion.is(Opcode::SIToFP) {
+            continue;
+        }
         let flag = conversion.operand(0);
         if flag.element() != Element::Integer(1) || conversion.element() != Element::BFloat {
             continue;

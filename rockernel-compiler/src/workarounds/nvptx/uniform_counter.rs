@@ -25,25 +25,23 @@ const EXIT: &str = "{ .reg .b32 %own; .reg .pred %never; \
                     mov.u32 %own, %lanemask_eq; setp.eq.u32 %never, %own, 0; @%never trap; }";
 
 pub(crate) fn apply(module: &Module<'_>) {
-    for function in module
-        .functions()
-        .into_iter()
-        .filter(|each| !each.is_declaration())
-    {
+    for function in module.definitions() {
         let cfg = Cfg::of(function);
-        let panics = cfg.no_return();
+        let no_return = cfg.no_return();
         for header in 0..cfg.blocks.len() {
-            if needs_an_exit(&cfg, header, &panics) {
+            if needs_an_exit(&cfg, header, &no_return) {
                 Builder::before(cfg.blocks[header].terminator).assembly(EXIT);
             }
         }
     }
 }
 
-fn needs_an_exit(cfg: &Cfg<'_>, header: usize, panics: &[bool]) -> bool {
+/// `no_return` says of each block whether it can only end in a panic. An edge to such a block is not counted as an exit.
+fn needs_an_exit(cfg: &Cfg<'_>, header: usize, no_return: &[bool]) -> bool {
     let predecessors = cfg.blocks[header].predecessors.iter().copied();
     let latches = Vec::from_iter(predecessors.filter(|&from| from >= header));
-    if latches.iter().any(|&latch| !cfg.dominates(header, latch)) {
+    let has_another_entry = latches.iter().any(|&latch| !cfg.dominates(header, latch));
+    if has_another_entry {
         return true;
     }
     let body = cfg.loop_at(header);
@@ -52,7 +50,7 @@ fn needs_an_exit(cfg: &Cfg<'_>, header: usize, panics: &[bool]) -> bool {
         let targets = cfg.blocks[from].successors.iter().copied();
         exits.extend(
             targets
-                .filter(|&to| !body.contains(&to) && !panics[to])
+                .filter(|&to| !body.contains(&to) && !no_return[to])
                 .map(|to| (from, to)),
         );
     }
