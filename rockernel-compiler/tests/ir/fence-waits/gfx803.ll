@@ -1,0 +1,15 @@
+; target: gfx803
+
+; The release waits for LDS alone, in gfx8's encoding.
+; The acquire after the barrier needs no wait.
+define void @barrier_in_a_loop(i1 %done) {
+entry:
+  br label %loop
+loop:
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}

@@ -1,0 +1,59 @@
+; A select shares this comparison of floats, so the branch gets a copy.
+define float @floats(float %a, float %b) {
+entry:
+  %test = fcmp olt float %a, %b
+  %result = select i1 %test, float %a, float 1.0
+  br i1 %test, label %then, label %exit
+then:
+  br label %exit
+exit:
+  ret float %result
+}
+
+; The back end makes the same comparison for the minimum, so this branch gets a copy too.
+define i64 @minimum(i64 %a, i64 %b) {
+entry:
+  %test = icmp ult i64 %a, %b
+  %result = call i64 @llvm.umin.i64(i64 %a, i64 %b)
+  br i1 %test, label %then, label %exit
+then:
+  br label %exit
+exit:
+  ret i64 %result
+}
+
+; Only the branch uses this comparison, so it stays.
+define float @unshared(float %a, float %b) {
+entry:
+  %test = fcmp olt float %a, %b
+  %result = fadd float %a, %b
+  br i1 %test, label %then, label %exit
+then:
+  br label %exit
+exit:
+  ret float %result
+}
+
+; The scalar unit compares words, so this stays.
+define i32 @words(i32 %a, i32 %b) {
+entry:
+  %test = icmp ult i32 %a, %b
+  %result = select i1 %test, i32 %a, i32 1
+  br i1 %test, label %then, label %exit
+then:
+  br label %exit
+exit:
+  ret i32 %result
+}
+
+; It also tests 64 bits for equality, so this stays.
+define i64 @equality(i64 %a, i64 %b) {
+entry:
+  %test = icmp eq i64 %a, %b
+  %result = select i1 %test, i64 %a, i64 1
+  br i1 %test, label %then, label %exit
+then:
+  br label %exit
+exit:
+  ret i64 %result
+}
