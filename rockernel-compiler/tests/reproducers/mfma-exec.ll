@@ -1,7 +1,7 @@
 ; A matrix instruction overwrites the registers of lanes that wait at the other side of a branch.
 ;
-; `v_mfma` writes its result in every lane, whatever EXEC holds. The register allocator assumes that it keeps
-; inactive lanes, and gives %words and %product the registers of their phi. Lane 0 must report the words that it has loaded.
+; `v_mfma` writes its result in every lane, whatever EXEC holds. The register allocator assumes that it keeps inactive
+; lanes, and gives %words and %product the registers of their phi. Lane 0 must report the words that it has loaded.
 ;
 ; llc: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942
 ; target: gfx942

@@ -10,7 +10,8 @@
 //!                                                   atomicrmw add ptr %count, i32 %own
 //! ```
 //!
-//! The wave's additions to a uniform address are still combined, by summing over the lanes.
+//! The wave's additions to a uniform address are still combined, by summing over the lanes. A function is left alone
+//! unless a phi in or after one of its loops joins forward edges.
 
 use std::collections::HashSet;
 
@@ -18,7 +19,7 @@ use crate::analysis::cfg::Cfg;
 use crate::llvm::{Builder, Module, Opcode, Value};
 
 pub(crate) fn apply(module: &Module<'_>) {
-    for function in module.functions() {
+    for function in module.definitions() {
         let code = function.instructions();
         let atomics = Vec::from_iter(code.iter().filter(|each| each.is(Opcode::AtomicRMW)));
         if atomics.is_empty() {
@@ -41,12 +42,15 @@ pub(crate) fn apply(module: &Module<'_>) {
 
 /// The values of which LLVM's analysis may wrongly say that they are uniform.
 fn doubtful_values<'ctx>(cfg: &Cfg<'ctx>, code: &[Value<'ctx>]) -> HashSet<Value<'ctx>> {
-    let is_late = cfg.in_or_after_a_loop();
+    let in_or_after_a_loop = cfg.in_or_after_a_loop();
     let mut waiting = code.to_vec();
     waiting.retain(|each| {
-        each.is(Opcode::Phi) && cfg.block_of(*each).is_some_and(|block| is_late[block])
+        each.is(Opcode::Phi)
+            && cfg
+                .block_of(*each)
+                .is_some_and(|block| in_or_after_a_loop[block])
     });
-    // The fault starts at such a phi. From there it can reach any other, by way of a branch's condition.
+    // The fault starts at a phi that joins forward edges. Through a branch's condition it can reach any other phi.
     if !waiting.iter().any(|phi| joins_forward_edges(cfg, *phi)) {
         return HashSet::new();
     }
@@ -59,7 +63,7 @@ fn doubtful_values<'ctx>(cfg: &Cfg<'ctx>, code: &[Value<'ctx>]) -> HashSet<Value
     doubtful
 }
 
-/// Whether it chooses between at least two edges that close no loop.
+/// Whether a phi chooses between at least two edges that are no back edges.
 fn joins_forward_edges<'ctx>(cfg: &Cfg<'ctx>, phi: Value<'ctx>) -> bool {
     cfg.block_of(phi).is_some_and(|block| {
         let predecessors = cfg.blocks[block].predecessors.iter();

@@ -5,7 +5,7 @@
 //!
 //! - It decides on its first visit to a block, before it has seen what a loop's last iteration left in flight. So a
 //!   barrier at the top of a loop does not wait for the LDS store at the bottom.
-//! - It does not count CDNA's write-back of the L2 cache, so a flag can reach memory before the data that it releases.
+//! - LLVM 22 does not count CDNA's write-back of the L2 cache, so a flag can reach memory before the data it releases.
 //!
 //! A wait that the program asks for is never deleted, and merges with LLVM's own:
 //!
@@ -15,6 +15,7 @@
 //!                                             call @llvm.amdgcn.s.barrier()
 //! ```
 //!
+//! Other fences are left alone, and so are those that order only a wave's own accesses.
 //! The emulator completes each access at once, so only the machine code shows this fault.
 
 use rockernel_code_object::{Arch, Extent};
@@ -28,47 +29,56 @@ const LDS_ON_GFX9: u64 = 0xc07f;
 const ALL_BEFORE_GFX11: u64 = 0x0070;
 const ALL_ON_GFX11: u64 = 0x0007;
 
+/// From gfx12 on, each counter has an instruction of its own.
+const GFX12_WAITS: [&str; 3] = [
+    "llvm.amdgcn.s.wait.loadcnt",
+    "llvm.amdgcn.s.wait.storecnt",
+    "llvm.amdgcn.s.wait.dscnt",
+];
+
 pub(crate) fn apply(module: &Module<'_>, arch: Arch) {
-    let definitions = module
-        .functions()
-        .into_iter()
-        .filter(|each| !each.is_declaration());
-    for function in definitions {
-        let code = function.instructions();
-        let orders = |each: &Value<'_>| {
-            each.ordering()
-                .is_some_and(|own| own != Ordering::Monotonic)
-                && each.extent() != Extent::Wave
-        };
-        if !code.iter().any(orders) {
+    for function in module.definitions() {
+        let mut ordering = function.instructions();
+        ordering.retain(|each| orders_between_waves(*each));
+        if ordering.is_empty() {
             continue;
         }
         let cfg = Cfg::of(function);
-        let is_late = cfg.in_or_after_a_loop();
-        for (at, instruction) in code.iter().enumerate().filter(|(_, each)| orders(each)) {
+        let in_or_after_a_loop = cfg.in_or_after_a_loop();
+        for instruction in ordering {
             let extent = instruction.extent();
             let writes_back = arch.has_unified_vgprs() && extent == Extent::Device;
-            let is_at_risk = cfg
-                .block_of(*instruction)
-                .is_some_and(|block| is_late[block]);
-            // Nothing is in flight there, since the fence before the barrier has waited.
-            let follows_a_barrier =
-                at > 0 && code[at - 1].calls_intrinsic(&["llvm.amdgcn.s.barrier"]);
-            let has_waited = follows_a_barrier && !releases(*instruction);
-            if (writes_back || is_at_risk) && !has_waited {
-                add_waits(arch, *instruction, extent);
+            let follows_a_back_edge = cfg
+                .block_of(instruction)
+                .is_some_and(|block| in_or_after_a_loop[block]);
+            if (writes_back || follows_a_back_edge) && !acquires_after_a_barrier(instruction) {
+                add_waits(arch, instruction, extent);
             }
         }
     }
 }
 
+/// Whether it is a fence, or an atomic that acquires or releases, for more than its own wave.
+fn orders_between_waves(instruction: Value<'_>) -> bool {
+    let ordering = instruction.ordering();
+    ordering.is_some_and(|own| own != Ordering::Monotonic) && instruction.extent() != Extent::Wave
+}
+
+/// Nothing is in flight at such an instruction, since the fence before the barrier has waited.
+fn acquires_after_a_barrier(instruction: Value<'_>) -> bool {
+    let previous = instruction.previous();
+    !releases(instruction)
+        && previous.is_some_and(|call| call.calls_intrinsic(&["llvm.amdgcn.s.barrier"]))
+}
+
+/// Whether an instruction that orders accesses does more than acquire.
 fn releases(instruction: Value<'_>) -> bool {
     instruction.ordering() != Some(Ordering::Acquire)
 }
 
 fn add_waits<'ctx>(arch: Arch, instruction: Value<'ctx>, extent: Extent) {
     let before = Builder::before(instruction);
-    if instruction.opcode() != Some(Opcode::Fence) {
+    if !instruction.is(Opcode::Fence) {
         // No wait fits between an atomic operation and its own release, so it gets another release first. What it
         // acquires is safe: that wait is for the operation itself, which is always in flight.
         if releases(instruction) {
@@ -88,31 +98,33 @@ fn add_waits<'ctx>(arch: Arch, instruction: Value<'ctx>, extent: Extent) {
 
 /// Waits for all that a fence of this extent orders.
 fn wait<'ctx>(builder: &Builder<'ctx>, arch: Arch, extent: Extent) {
-    let counters = |operand: u64| {
-        builder.intrinsic(
-            "llvm.amdgcn.s.waitcnt",
-            None,
-            &[builder.constant(4, operand)],
-        )
-    };
-    let counter = |name: &str| {
-        let name = format!("llvm.amdgcn.s.wait.{name}");
-        builder.intrinsic(&name, None, &[builder.constant(2, 0)])
-    };
-    // RDNA counts stores apart, and before gfx12 no intrinsic waits for them.
-    let stores = || builder.assembly("s_waitcnt_vscnt null, 0x0");
     let waits = match (arch.generation(), extent) {
         // A workgroup's waves share one cache there, which keeps their global accesses in order.
-        (8, Extent::Workgroup) => vec![counters(LDS_ON_GFX8)],
-        (9, Extent::Workgroup) => vec![counters(LDS_ON_GFX9)],
-        (..=9, _) => vec![counters(ALL_BEFORE_GFX11)],
-        (10, _) => vec![counters(ALL_BEFORE_GFX11), stores()],
-        (11, _) => vec![counters(ALL_ON_GFX11), stores()],
-        _ => Vec::from(["loadcnt", "storecnt", "dscnt"].map(counter)),
+        (8, Extent::Workgroup) => vec![waitcnt(builder, LDS_ON_GFX8)],
+        (9, Extent::Workgroup) => vec![waitcnt(builder, LDS_ON_GFX9)],
+        (..=9, _) => vec![waitcnt(builder, ALL_BEFORE_GFX11)],
+        (10, _) => vec![waitcnt(builder, ALL_BEFORE_GFX11), wait_for_stores(builder)],
+        (11, _) => vec![waitcnt(builder, ALL_ON_GFX11), wait_for_stores(builder)],
+        _ => Vec::from(
+            GFX12_WAITS.map(|name| builder.intrinsic(name, None, &[builder.constant(2, 0)])),
+        ),
     };
     for wait in waits {
-        // Were it a store to the passes on IR, later loads could not be scalar.
+        // If the passes on IR took the wait for a store, later loads could not be scalar.
         wait.add_attribute(Attribute::OnlyHiddenMemory);
         wait.add_attribute(Attribute::NoUnwind);
     }
+}
+
+fn waitcnt<'ctx>(builder: &Builder<'ctx>, operand: u64) -> Value<'ctx> {
+    builder.intrinsic(
+        "llvm.amdgcn.s.waitcnt",
+        None,
+        &[builder.constant(4, operand)],
+    )
+}
+
+/// RDNA counts stores apart, and before gfx12 no intrinsic waits for them.
+fn wait_for_stores<'ctx>(builder: &Builder<'ctx>) -> Value<'ctx> {
+    builder.assembly("s_waitcnt_vscnt null, 0x0")
 }

@@ -13,19 +13,17 @@
 
 use crate::llvm::{Builder, Element, MetadataKind, Module, Opcode, Value};
 
-/// The metadata of an atomic operation that may be combined. If LLVM drops it, only speed is lost.
-const MAY_COMBINE: MetadataKind = MetadataKind::MayCombine;
-
-/// Marks an atomic operation of a kernel that lets sums be reassociated.
+/// Marks an atomic operation of a kernel that lets sums be reassociated. If LLVM drops the mark, only speed is lost.
 pub(crate) fn allow_combining(atomic: Value<'_>) {
-    atomic.set_mark(MAY_COMBINE);
+    atomic.set_mark(MetadataKind::MayCombine);
 }
 
 pub(crate) fn apply(module: &Module<'_>) {
-    let instructions = module.instructions().into_iter();
-    for atomic in instructions.filter(|each| each.is(Opcode::AtomicRMW)) {
-        let may_combine = atomic.has_metadata(MAY_COMBINE);
-        if matches!(atomic.element(), Element::Float | Element::Double) && !may_combine {
+    for atomic in module.instructions() {
+        if atomic.is(Opcode::AtomicRMW)
+            && matches!(atomic.element(), Element::Float | Element::Double)
+            && !atomic.has_metadata(MetadataKind::MayCombine)
+        {
             let own = Builder::before(atomic).divergent_copy(atomic.operand(0));
             atomic.set_operand(0, own);
         }

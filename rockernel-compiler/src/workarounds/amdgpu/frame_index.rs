@@ -10,18 +10,24 @@
 //!                                     %p = select i1 %c, ptr %own, ..
 //! ```
 //!
-//! In a kernel the address is a constant, and needs no addition.
+//! In a kernel the address is a constant, and needs no addition, so kernels are left alone.
+//!
+//! LLVM 23 has mended this for flat scratch, but not for the archs that reach the stack by buffer instructions.
 
-use crate::llvm::{Module, Value};
+use crate::llvm::Module;
 
 pub(crate) fn apply(module: &Module<'_>) {
-    let functions = module.functions().into_iter();
-    let callees = functions.filter(|function| !function.is_amd_kernel());
-    let instructions = callees.flat_map(Value::instructions);
-    for slot in instructions.filter(|each| each.is_stack_slot()) {
-        let mut users = slot.users();
-        // These must name the slot itself.
-        users.retain(|user| !user.calls_intrinsic(&["llvm.lifetime."]));
-        slot.hide_from(&users);
+    for function in module.definitions() {
+        if function.is_amd_kernel() {
+            continue;
+        }
+        for slot in function.instructions() {
+            if slot.is_stack_slot() {
+                let mut users = slot.users();
+                // The marks of a slot's lifetime must name the slot itself.
+                users.retain(|user| !user.calls_intrinsic(&["llvm.lifetime."]));
+                slot.hide_from(&users);
+            }
+        }
     }
 }

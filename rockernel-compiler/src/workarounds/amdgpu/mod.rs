@@ -42,11 +42,15 @@ use crate::llvm::Module;
 
 /// The transformations that are off altogether.
 pub(super) const OPTIONS: [(Workaround, &CStr); 5] = [
+    // No pair of registers is reserved for long branches, so each finds one that is free where it stands.
     (LongBranches, c"-amdgpu-long-branch-factor=0"),
     // That pass deletes the phis at a loop's exits, which alone say that each lane brings its own value.
     (LoopExitPhis, c"-opt-disable=opt-phis"),
+    // Merging the instructions that set M0 overlooks that a call may change it.
     (MergeM0, c"-amdgpu-enable-merge-m0=0"),
+    // A 24-bit product that this makes loses its factors' masks, which it needs again as part of a 64-bit multiply-add.
     (Mul24, c"-amdgpu-codegenprepare-mul24=0"),
+    // That pass takes the values that it makes for uniform, even after a loop that lanes leave at different times.
     (
         UniformIntrinsics,
         c"-amdgpu-enable-uniform-intrinsic-combine=0",
@@ -61,19 +65,19 @@ pub(super) fn features(target: AmdTarget) -> String {
     }
 }
 
+/// The features of a function that asks for a dot product, which include those of every other.
 fn features_with_dot_products(target: AmdTarget) -> String {
     let generation = target.arch.generation();
     let may_be_gfx950 = matches!(target.arch.name(), "gfx950" | "gfx9-4-generic");
-    let switches = [
-        (True16, generation >= 11, ",-real-true16"),
-        (Bitop3, generation < 11, ",-bitop3-insts"),
-        (PackedFloats, may_be_gfx950, ",-packed-fp32-ops"),
-    ];
     let mut features = Target::Amd(target).llvm_features();
-    for (workaround, applies, switch) in switches {
-        if applies && workaround.is_on() {
-            features += switch;
-        }
+    if generation >= 11 && True16.is_on() {
+        features += ",-real-true16";
+    }
+    if generation < 11 && Bitop3.is_on() {
+        features += ",-bitop3-insts";
+    }
+    if may_be_gfx950 && PackedFloats.is_on() {
+        features += ",-packed-fp32-ops";
     }
     features
 }
@@ -83,6 +87,7 @@ fn has_vopd_hazard(target: AmdTarget) -> bool {
     target.arch.generation() == 11 && target.wave_size() == 32 && VopdParity.is_on()
 }
 
+/// Generates an object file. Where dual-issue pairs need mending, it is assembled from the mended text.
 pub(super) fn emit(module: &Module<'_>, target: AmdTarget) -> Result<Vec<u8>> {
     if !has_vopd_hazard(target) {
         return module.emit();
@@ -94,6 +99,7 @@ pub(super) fn emit(module: &Module<'_>, target: AmdTarget) -> Result<Vec<u8>> {
     )
 }
 
+/// Makes the changes to a listing that [`emit`] makes to the code.
 pub(super) fn mend_assembly(text: &str, target: AmdTarget) -> Result<String> {
     match has_vopd_hazard(target) {
         true => vopd_parity::mend(text),

@@ -29,30 +29,33 @@ pub(crate) fn apply(module: &Module<'_>) {
             }
         }
     }
-    for kernel in module
-        .functions()
-        .into_iter()
-        .filter(|each| each.is_amd_kernel())
-    {
-        let code = kernel.instructions();
-        // The optimiser has drawn the same conclusion for some loads already.
-        for instruction in &code {
-            instruction.remove_metadata(MetadataKind::AmdgpuNoClobber);
-        }
-        if code.iter().any(|each| reads_writable_memory(*each)) {
-            Builder::before(code[0])
-                .assembly("")
-                .add_attribute(Attribute::NoUnwind);
+    for function in module.definitions() {
+        if function.is_amd_kernel() {
+            clobber_memory(function);
         }
     }
 }
 
-fn reads_writable_memory<'ctx>(instruction: Value<'ctx>) -> bool {
+/// Starts a kernel with something that may write any memory, if it has a load that needs it.
+fn clobber_memory(kernel: Value<'_>) {
+    let code = kernel.instructions();
+    // The optimiser has already marked some loads as coming before any store.
+    for instruction in &code {
+        instruction.remove_metadata(MetadataKind::AmdgpuNoClobber);
+    }
+    if code.iter().any(|each| reads_writable_memory(*each)) {
+        let clobber = Builder::before(code[0]).assembly("");
+        clobber.add_attribute(Attribute::NoUnwind);
+    }
+}
+
+fn reads_writable_memory(instruction: Value<'_>) -> bool {
+    if is_a_plain_load(instruction) {
+        let is_global = instruction.operand(0).element() == Element::Pointer(address_space::GLOBAL);
+        return is_global && !instruction.has_metadata(MetadataKind::InvariantLoad);
+    }
     // The back end makes loads of a copy too.
-    let is_global_load = is_a_plain_load(instruction)
-        && instruction.operand(0).element() == Element::Pointer(address_space::GLOBAL);
-    is_global_load && !instruction.has_metadata(MetadataKind::InvariantLoad)
-        || instruction.calls_intrinsic(&["llvm.memcpy", "llvm.memmove"])
+    instruction.calls_intrinsic(&["llvm.memcpy", "llvm.memmove"])
 }
 
 /// The loads through a pointer, or `None` if anything else is done with it.

@@ -1,7 +1,7 @@
 //! Finds code in which spilled scalar registers may overwrite each other.
 //!
-//! LLVM spills scalar registers to the lanes of a vector register, and takes another once that is full. It believes that
-//! such a register holds nothing before its first spill, even inside a loop, where it holds what the last iteration
+//! LLVM spills scalar registers to the lanes of a vector register, and takes another once that is full. LLVM 22 believes
+//! that such a register holds nothing before its first spill, even inside a loop, where it holds what the last iteration
 //! spilled. So it may give two of them the same register:
 //!
 //! ```text
@@ -33,6 +33,10 @@ pub(crate) const TO_MEMORY: TemporaryOption = TemporaryOption {
 /// What follows a register's name in the comment that begins its use for spills.
 const BEGINS: &str = " : SGPR spill to VGPR lane";
 
+/// The upper half of the first word of `v_writelane_b32`.
+const V_WRITELANE_BEFORE_GFX10: u32 = 0xd28a;
+const V_WRITELANE_FROM_GFX10: u32 = 0xd761;
+
 /// The operand that stands for the constant 0. Those for 1 to 64 follow it.
 const INLINE_ZERO: u32 = 128;
 
@@ -53,10 +57,9 @@ pub(crate) fn may_be_wrong(
 /// Whether an object file writes one of the last lanes of a register, as any function with two of them does.
 fn may_fill_a_register(object: &[u8], target: AmdTarget) -> Result<bool> {
     const STEP: &str = "looking for spilled registers";
-    let v_writelane = if target.arch.generation() < 10 {
-        0xd28a
-    } else {
-        0xd761
+    let v_writelane = match target.arch.generation() {
+        ..10 => V_WRITELANE_BEFORE_GFX10,
+        _ => V_WRITELANE_FROM_GFX10,
     };
     let last_lanes = INLINE_ZERO + target.wave_size() - 8..INLINE_ZERO + target.wave_size();
     let object = object::read::elf::ElfFile64::<object::LittleEndian>::parse(object);
@@ -69,6 +72,7 @@ fn may_fill_a_register(object: &[u8], target: AmdTarget) -> Result<bool> {
         // A constant that looks like the instruction costs only a closer look.
         let is_found = words.windows(2).any(|pair| {
             let opcode = u32::from_le_bytes(pair[0]) >> 16;
+            // The lane is the second source, which has bits 9 to 17 of the second word.
             let lane = u32::from_le_bytes(pair[1]) >> 9 & 0x1ff;
             opcode == v_writelane && last_lanes.contains(&lane)
         });
@@ -79,28 +83,32 @@ fn may_fill_a_register(object: &[u8], target: AmdTarget) -> Result<bool> {
     Ok(false)
 }
 
-/// Whether any function of assembly with comments begins to use one register twice, and begins any in a loop.
+/// Whether spills may overwrite each other in any function of assembly with comments.
 fn may_overlap(assembly: &str) -> bool {
-    assembly.split("\n.Lfunc_end").any(|function| {
-        let mut begun = HashSet::new();
-        let mut is_shared = false;
-        let mut begins_in_a_loop = false;
-        let mut in_a_loop = false;
-        for line in function.lines() {
-            if line.starts_with(".LBB") || line.starts_with("; %bb.") {
-                in_a_loop = false;
-            }
-            let comment = line
-                .split_once(';')
-                .map_or("", |(_, comment)| comment.trim());
-            in_a_loop |= comment.contains("in Loop:") || comment.contains("Loop Header");
-            if let Some(register) = comment.strip_suffix(BEGINS) {
-                is_shared |= !begun.insert(register);
-                begins_in_a_loop |= in_a_loop;
-            }
+    assembly.split("\n.Lfunc_end").any(may_overlap_in_function)
+}
+
+/// Whether a function begins to use one register twice, and begins any in a loop.
+fn may_overlap_in_function(function: &str) -> bool {
+    let mut begun = HashSet::new();
+    let mut is_shared = false;
+    let mut begins_in_a_loop = false;
+    let mut in_a_loop = false;
+    for line in function.lines() {
+        // The comments at the start of a block say whether it is in a loop.
+        if line.starts_with(".LBB") || line.starts_with("; %bb.") {
+            in_a_loop = false;
         }
-        is_shared && begins_in_a_loop
-    })
+        let comment = line
+            .split_once(';')
+            .map_or("", |(_, comment)| comment.trim());
+        in_a_loop |= comment.contains("in Loop:") || comment.contains("Loop Header");
+        if let Some(register) = comment.strip_suffix(BEGINS) {
+            is_shared |= !begun.insert(register);
+            begins_in_a_loop |= in_a_loop;
+        }
+    }
+    is_shared && begins_in_a_loop
 }
 
 #[cfg(test)]
@@ -117,7 +125,8 @@ mod tests {
         let made = String::from_iter(made);
         let used = String::from_iter(used);
         format!(
-            "define amdgpu_kernel void @kernel() {{
+            "target triple = \"amdgcn-amd-amdhsa\"
+             define amdgpu_kernel void @kernel() {{
                br label %again
              again:
                {made}
@@ -156,7 +165,9 @@ mod tests {
         let beginnings = Vec::from_iter(assembly.lines().filter(|line| line.ends_with(BEGINS)));
         assert_eq!(beginnings.len(), 2, "{assembly}");
         assert!(!may_overlap(&assembly));
-        assert!(may_overlap(&assembly.replace(beginnings[1], beginnings[0])));
+        // A version that does not need the workaround begins both registers before the loop.
+        let shared = assembly.replace(beginnings[1], beginnings[0]);
+        assert_eq!(may_overlap(&shared), Workaround::SpillLanes.is_on());
         Ok(())
     }
 }

@@ -8,6 +8,9 @@
 //! atomicrmw fadd %cell, %x, !may_flush    →    if |%x| < 2⁻¹⁰¹ { atomicrmw fadd %cell, %x }
 //!                                              else { atomicrmw fadd %cell, %x, !may_flush }
 //! ```
+//!
+//! Other archs, other types and atomics in LDS are left alone. NVIDIA has the same fault, which the definitions of the
+//! atomic markers work around.
 
 use rockernel_code_object::Arch;
 
@@ -15,17 +18,21 @@ use crate::llvm::{Builder, Element, FloatPredicate, MetadataKind, Module, Value,
 
 const MAY_FLUSH: MetadataKind = MetadataKind::AmdgpuIgnoreDenormalMode;
 
+/// An operand of at least two to this power gives the same sum whether subnormals are flushed or not.
+const SAFE_EXPONENT: i32 = -101;
+
 pub(crate) fn apply(module: &Module<'_>, arch: Arch) {
     if !matches!(arch.name(), "gfx908" | "gfx90a") {
         return;
     }
-    let instructions = module.instructions().into_iter();
-    for addition in instructions.filter(|each| flushes(*each)) {
-        add_exact_way(addition);
+    for instruction in module.instructions() {
+        if flushes(instruction) {
+            branch_on_size(instruction);
+        }
     }
 }
 
-fn flushes<'ctx>(instruction: Value<'ctx>) -> bool {
+fn flushes(instruction: Value<'_>) -> bool {
     instruction.is_atomic_float_addition()
         && instruction.element() == Element::Float
         // Atomics in LDS keep subnormals.
@@ -33,7 +40,8 @@ fn flushes<'ctx>(instruction: Value<'ctx>) -> bool {
         && instruction.has_metadata(MAY_FLUSH)
 }
 
-fn add_exact_way<'ctx>(addition: Value<'ctx>) {
+/// Puts an addition in one arm of a branch, and an exact copy for small operands in the other.
+fn branch_on_size(addition: Value<'_>) {
     let users = addition.users();
     let next = addition.next().expect("a block has a terminator");
     next.split_block();
@@ -42,7 +50,7 @@ fn add_exact_way<'ctx>(addition: Value<'ctx>) {
     let test = Builder::before(entrance);
     let operand = addition.operand(1);
     let size = test.intrinsic("llvm.fabs", Some(operand), &[operand]);
-    let limit = operand.ty().float_constant(2f64.powi(-101));
+    let limit = operand.ty().float_constant(2f64.powi(SAFE_EXPONENT));
     let exact = Builder::before(addition);
     exact.move_to_new_block();
     let copy = exact.copy(addition);

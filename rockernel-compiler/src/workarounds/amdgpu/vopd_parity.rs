@@ -1,7 +1,7 @@
 //! Mends the dual-issue pairs in which RDNA 3 can read a stale register.
 //!
 //! The two first sources of a pair must not be vector registers that are both even or both odd, and neither must the
-//! two second sources. LLVM 22 asks only that they differ modulo 4. Dual issue is worth too much to switch off, and
+//! two second sources. LLVM asks only that they differ modulo 4. Dual issue is worth too much to switch off, and
 //! pairs are formed after registers are chosen, so this edits the assembly. It exchanges the sources of one half where
 //! that helps, and otherwise splits the pair:
 //!
@@ -62,12 +62,12 @@ impl<'a> Half<'a> {
 
     /// The same operation with its sources exchanged, if that can be encoded.
     fn commuted(&self) -> Option<Self> {
+        if !COMMUTATIVE.contains(&self.operation) || self.parities().contains(&None) {
+            return None;
+        }
         let mut other = self.clone();
-        let can = COMMUTATIVE.contains(&self.operation) && !self.parities().contains(&None);
-        can.then(|| {
-            other.sources.swap(0, 1);
-            other
-        })
+        other.sources.swap(0, 1);
+        Some(other)
     }
 
     fn reads(&self, register: &str) -> bool {
@@ -98,6 +98,7 @@ impl fmt::Display for Half<'_> {
     }
 }
 
+/// Whether the first sources of both halves have the same parity, or the second ones do.
 fn conflict(x: &Half<'_>, y: &Half<'_>) -> bool {
     let mut ports = x.parities().into_iter().zip(y.parities());
     ports.any(|(left, right)| left.is_some() && left == right)
@@ -118,7 +119,7 @@ pub(super) fn mend(text: &str) -> Result<String> {
     Ok(mended)
 }
 
-/// `None` for a line that LLVM should not have written.
+/// The line or lines that replace a pair, or `None` for one that LLVM should not have written.
 fn mend_pair(line: &str) -> Option<String> {
     let (code, comment) = line.split_at(line.find([';', '\n']).unwrap_or(line.len()));
     let (x, y) = code.split_once("::")?;
@@ -127,17 +128,25 @@ fn mend_pair(line: &str) -> Option<String> {
     if !conflict(&x, &y) {
         return Some(line.to_owned());
     }
-    let exchanged = [
-        x.commuted().zip(Some(y.clone())),
-        Some(x.clone()).zip(y.commuted()),
-    ];
-    if let Some((x, y)) = exchanged
-        .into_iter()
-        .flatten()
-        .find(|(x, y)| !conflict(x, y))
+    if let Some(x) = x.commuted()
+        && !conflict(&x, &y)
     {
-        return Some(format!("\t{PREFIX}{x} :: {PREFIX}{y}{comment}"));
+        return Some(paired(&x, &y, comment));
     }
+    if let Some(y) = y.commuted()
+        && !conflict(&x, &y)
+    {
+        return Some(paired(&x, &y, comment));
+    }
+    split(&x, &y, comment)
+}
+
+fn paired(x: &Half<'_>, y: &Half<'_>, comment: &str) -> String {
+    format!("\t{PREFIX}{x} :: {PREFIX}{y}{comment}")
+}
+
+/// Two lines that do what the pair does, or `None` if each half reads what the other writes.
+fn split(x: &Half<'_>, y: &Half<'_>, comment: &str) -> Option<String> {
     // Both halves read before either writes. LLVM made the pair of two instructions in a row, so one order does too.
     let (first, second) = match (y.reads(x.destination), x.reads(y.destination)) {
         (false, _) => (x, y),
