@@ -27,7 +27,7 @@ define ptx_kernel void @reproducer(ptr addrspace(1) %memory, ptr addrspace(1) %t
   %x = bitcast i32 %a to float
   %y = bitcast i32 %b to float
   %outer = fcmp oeq float %x, %y
-  br i1 %outer, label %inside, label %outside
+  br i1 %outer, label %inside, label %outside, !prof !0
 
 outside:
   %shifted = shl i32 %a, 11
@@ -35,7 +35,7 @@ outside:
 
 inside:
   %inner = icmp eq i32 %a, %b
-  br i1 %inner, label %divide, label %look_up
+  br i1 %inner, label %divide, label %look_up, !prof !0
 
 look_up:
   %slot = and i32 %c, 7
@@ -53,3 +53,6 @@ done:
   store i32 %result, ptr addrspace(1) %own
   ret void
 }
+
+; The fault depends on the layout of the blocks. These weights, a bounds check's, give a faulty one on LLVM 22 and 23.
+!0 = !{!"branch_weights", i32 2000, i32 1}

@@ -3,14 +3,15 @@
 ;     abs.s16 %rs2, %rs1;
 ;     cvt.s32.s16 %r2, %rs2;
 ;
-; With a = -32768 the result must be -32768. The machine code extends first, and its `IABS` gives 32768. This is LLVM
-; 22's PTX. LLVM 23 writes `neg.s16` and `max.s16`, and negation.short.ll has the fault of that `neg`.
+; With a = -32768 the result must be -32768. The machine code extends first, and its `IABS` gives 32768. LLVM 23 writes
+; `abs.s16` only where -32768 gives poison.
 ;
 ; `ptxas -arch sm_90` of CUDA 13.0.88 shows it in `nvdisasm`, and the conformance test `widen_absolute` on an H100.
 ;
 ; llc: -O3 -mtriple=nvptx64-nvidia-cuda -mattr=+ptx78 -mcpu=sm_80
 ; target: sm_80
-; wrong-code: \b(abs|neg)\.s16
+; wrong-code: \babs\.s16
+; llvm: 22
 
 define ptx_kernel void @reproducer(ptr addrspace(1) %memory) {
   %lane = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()

@@ -9,8 +9,8 @@
 ;
 ; Each lane must leave at the sixth zero bit of its own a. The machine code keeps %r8 in a uniform register (`UIADD3
 ; UR4, UR4, -0x1`), so a lane also counts the zeros of the others. Take two lanes with b = 0 and c = 1, one with a = 0
-; and one with a = 31. The first counts down to zero in five iterations. The second then leaves at its first zero bit
-; with 57, and must go on to its sixth, which gives 38. SemiAnalysisAI/FuzzX m001 is of the same kind.
+; and one with a = 31. The second must give 38. If the first has counted down to zero meanwhile, it leaves at its first
+; zero bit with 57. SemiAnalysisAI/FuzzX m001 is of the same kind.
 ;
 ; `ptxas -arch sm_90` of CUDA 13.0.88 shows it in `nvdisasm`, and the conformance test `until_the_sixth_zero` on an
 ; H100.
