@@ -219,3 +219,39 @@ routine_table! {
     LeaveAlarm = __rockernel_leave_alarm in talk::waiting,
     CheckStack = __rockernel_check_stack in stack,
 }
+
+/// The first word of the path of everything in this library.
+pub const CRATE: &str = env!("CARGO_CRATE_NAME");
+
+/// A type of the device library whose methods the compiler treats specially.
+///
+/// The compiler knows it by [`CRATE`] and its name, so it may move to another module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KnownType {
+    /// Its name, without a path.
+    pub name: &'static str,
+    /// The methods that the compiler knows by name.
+    pub methods: &'static [&'static str],
+}
+
+/// Defines a [`KnownType`], so that the build for a GPU fails if there is no such type or method.
+macro_rules! known_type {
+    ($name:ident in $($module:ident)::+ { $($method:ident),* }) => {{
+        #[cfg(gpu)]
+        {
+            use crate::$($module)::+::$name;
+            let _: Option<$name> = None;
+            $(let _ = $name::$method;)*
+        }
+        KnownType {
+            name: stringify!($name),
+            methods: &[$(stringify!($method)),*],
+        }
+    }};
+}
+
+/// The allocator, with the methods that must not be inlined. rustc drops their `#[inline(never)]` for AMD.
+pub const ALLOCATOR: KnownType = known_type!(Bitmap in talk::heap { allocate, claim, release });
+
+/// The buffer of a printed line, all of whose methods count as formatting code.
+pub const PRINT_BUFFER: KnownType = known_type!(Line in talk::print {});

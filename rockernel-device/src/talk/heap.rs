@@ -81,7 +81,7 @@ fn granules(bytes: usize) -> usize {
 
 /// The heap of the running launch.
 #[derive(Clone, Copy)]
-struct Bitmap(*const Heap);
+pub(crate) struct Bitmap(*const Heap);
 
 impl Bitmap {
     #[inline(always)]
@@ -124,7 +124,7 @@ impl Bitmap {
     }
 
     #[inline(never)]
-    fn allocate(self, len: usize, align: usize) -> *mut u8 {
+    pub(crate) fn allocate(self, len: usize, align: usize) -> *mut u8 {
         if len > self.len() {
             return ptr::null_mut();
         }
@@ -181,7 +181,7 @@ impl Bitmap {
 
     /// Takes all of the granules, or none.
     #[inline(never)]
-    fn claim(self, range: Range<usize>) -> bool {
+    pub(crate) fn claim(self, range: Range<usize>) -> bool {
         if range.end > self.len() {
             return false;
         }
@@ -202,7 +202,7 @@ impl Bitmap {
     }
 
     #[inline(never)]
-    fn release(self, range: Range<usize>) {
+    pub(crate) fn release(self, range: Range<usize>) {
         fence(Ordering::Release, Scope::Device);
         let mut at = range.start;
         while at < range.end {

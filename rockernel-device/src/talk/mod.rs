@@ -2,8 +2,10 @@
 //!
 //! [`wire`] and [`text`] are the formats, which the host and the build use too.
 
+#[cfg(not(gpu))]
+pub mod core_layout;
 #[cfg(gpu)]
-mod heap;
+pub(crate) mod heap;
 mod hostcall;
 #[cfg(gpu)]
 pub(crate) mod numbers;

@@ -23,7 +23,7 @@ pub fn send(purpose: Purpose, message: fmt::Arguments<'_>) {
 }
 
 /// A message on its way. The host holds its parts back until the last, so lines never interleave.
-struct Line {
+pub(crate) struct Line {
     data: MaybeUninit<[u32; DATA_WORDS]>,
     len: usize,
     follows: Option<u32>,

@@ -10,6 +10,7 @@ pub fn tests() -> Vec<Test> {
     tests![
         plain_panics_and_small_hostcalls_need_no_stack,
         a_print_of_scalars_needs_no_indirect_call,
+        numbers_are_left_to_the_host,
         the_gpu_build_checks_format_strings_too,
     ]
 }
@@ -53,6 +54,20 @@ fn a_print_of_scalars_needs_no_indirect_call() -> Outcome {
             "{target}"
         );
     }
+    Ok(())
+}
+
+/// The kernels print floats, also inside a derived `Debug`. PTX names each function that it has.
+fn numbers_are_left_to_the_host() -> Outcome {
+    let ptx = String::from_utf8(images::image(KERNELS, "sm_80")?)?;
+    assert!(
+        ptx.contains("4core3fmt"),
+        "no function of `core::fmt` is named"
+    );
+    assert!(
+        !ptx.contains("flt2dec"),
+        "the GPU makes the digits of floats"
+    );
     Ok(())
 }
 

@@ -1,101 +1,128 @@
-//! Leaves the formatting of numbers to the host.
+//! Leaves the formatting of numbers to the host, since `core`'s takes 56,000 instructions for an `f32` alone.
+//!
+//! The `fmt` method of each number gets a body that only notes its bits and options in the text:
+//!
+//! ```text
+//! define i1 @"<u32 as Display>::fmt"(%self, %f) {        define i1 @"<u32 as Display>::fmt"(%self, %f) {
+//!   ; divides by ten, and pads                      →      call @__rockernel_format_number(load %self, 0, KIND, %f)
+//! ```
+//!
+//! That is right only where the text goes to the host. A kernel that has a writer of its own, such as a `String`,
+//! keeps the methods that it reaches. The pass must run before anything is inlined.
 
 use std::collections::HashSet;
 
 use rockernel_device::talk::text::{Scalar, Style};
 
-use super::{formatter, split};
+use super::paths::{self, FmtMethod, TraitMethod};
 use crate::analysis::reach::{Reach, demangle};
 use crate::kernel::Kernel;
 use crate::llvm::{Attribute, Builder, Linkage, Module, Value};
 use crate::marker::Routine;
 
-/// Gives the `fmt` method of each number a body that only notes its bits and options.
+/// The writers of `core` that only pass text on to another.
 ///
-/// That is right only where the text goes to the host. A kernel that has a writer of its own, such as a
-/// `String`, keeps the methods that it reaches.
-pub(crate) fn defer(module: &Module<'_>, kernels: &[Kernel]) {
-    let Some(note) = module.routine(Routine::FormatNumber) else {
-        return;
-    };
-    let functions = module.functions();
-    let writers: Vec<Value<'_>> = functions
-        .iter()
-        .copied()
-        .filter(|&function| is_own_writer(function))
-        .collect();
-    let mut kept = HashSet::new();
-    if !writers.is_empty() {
-        for reach in kernels
-            .iter()
-            .filter_map(|kernel| module.function(&kernel.entry()))
-            .map(Reach::from)
-        {
-            if writers.iter().any(|&writer| reach.contains(writer)) {
-                kept.extend(reach.globals());
-            }
-        }
-    }
+/// Under another name they would count as a kernel's own. The messages would stay right, and the toolchain test
+/// `numbers_are_left_to_the_host` would fail.
+const FORWARDING_WRITERS: [&str; 2] = ["core::fmt::builders::PadAdapter", "core::fmt::Formatter"];
 
-    for method in functions
-        .into_iter()
-        .filter(|function| !kept.contains(function))
-    {
-        let Some((Some(scalar), style)) =
-            formatter(method).map(|(ty, style)| (Scalar::named(&ty), style))
-        else {
-            continue;
-        };
-        // An integer's `Debug` only picks among its other methods.
-        let picks = scalar.is_integer() && style == Style::Debug;
-        if !picks && !matches!(scalar, Scalar::Bool | Scalar::Char) {
-            replace(module, method, note, scalar, scalar.with(style));
-        }
-    }
-}
-
-fn is_own_writer(function: Value<'_>) -> bool {
-    split(&demangle(&function.name())).is_some_and(|[ty, _, method]| {
-        let ty = ty.trim_start_matches("&mut ");
-        // `core`'s own only pass text on.
-        method == "write_str"
-            && ![
-                "rockernel_device::",
-                "core::fmt::builders::PadAdapter",
-                "core::fmt::Formatter",
-            ]
-            .iter()
-            .any(|ours| ty.starts_with(ours))
-    })
-}
-
-fn replace<'ctx>(
-    module: &Module<'ctx>,
-    method: Value<'ctx>,
-    note: Value<'ctx>,
+/// The `fmt` method of a number.
+struct NumberMethod<'ctx> {
+    function: Value<'ctx>,
     scalar: Scalar,
-    kind: u32,
-) {
-    let name = method.name();
-    if method.parameters().len() != 2 {
-        return;
-    }
-    // The name says what it formats, so the new body takes it over.
-    method.set_name("");
-    let new = module.add_function(&name, method.value_type());
-    new.set_linkage(Linkage::Internal);
-    new.set_result_zero_extended();
-    let parameters = new.parameters();
-    let (value, formatter) = (parameters[0], parameters[1]);
-    new.add_attribute(Attribute::NoUnwind);
+    style: Style,
+}
 
-    let body = Builder::in_new_block(new);
-    let low = body.load_bits(value, scalar.bytes().min(8));
-    let high = if scalar.bytes() > 8 {
-        body.load_bits(body.offset(value, 8), 8)
-    } else {
-        body.constant(8, 0)
+pub(crate) fn defer(module: &Module<'_>, kernels: &[Kernel]) {
+    let Some(routine) = module.routine(Routine::FormatNumber) else {
+        return;
     };
-    body.ret(body.call(note, &[low, high, body.constant(4, kind.into()), formatter]));
-    method.replace_with(new);
+    let mut own_writers = Vec::new();
+    let mut methods = Vec::new();
+    for function in module.functions() {
+        let path = demangle(&function.name());
+        if is_own_writer(&path) {
+            own_writers.push(function);
+        }
+        methods.extend(NumberMethod::of(function, &path));
+    }
+
+    let kept = reached_beside(module, kernels, &own_writers);
+    for method in methods {
+        if !kept.contains(&method.function) {
+            method.replace(module, routine);
+        }
+    }
+}
+
+/// Whether this is the `write_str` of a writer whose text may stay on the GPU.
+fn is_own_writer(path: &str) -> bool {
+    let Some(found) = TraitMethod::parse(path).filter(|found| found.method == "write_str") else {
+        return false;
+    };
+    let ty = found.ty.trim_start_matches("&mut ");
+    !paths::is_in_device_library(ty) && !FORWARDING_WRITERS.contains(&ty)
+}
+
+/// All that is reached by the kernels that reach one of these writers.
+fn reached_beside<'ctx>(
+    module: &Module<'ctx>,
+    kernels: &[Kernel],
+    writers: &[Value<'ctx>],
+) -> HashSet<Value<'ctx>> {
+    let mut reached = HashSet::new();
+    if writers.is_empty() {
+        return reached;
+    }
+    for kernel in kernels {
+        if let Some(reach) = module.function(&kernel.entry()).map(Reach::from)
+            && writers.iter().any(|&writer| reach.contains(writer))
+        {
+            reached.extend(reach.globals());
+        }
+    }
+    reached
+}
+
+impl<'ctx> NumberMethod<'ctx> {
+    fn of(function: Value<'ctx>, path: &str) -> Option<Self> {
+        let FmtMethod { ty, style } = FmtMethod::parse(path)?;
+        let scalar = Scalar::named(&ty)?;
+        let makes_digits = match scalar {
+            Scalar::Bool | Scalar::Char => false,
+            Scalar::F32 | Scalar::F64 => true,
+            // An integer's `Debug` only chooses among its other methods.
+            _ => style != Style::Debug,
+        };
+        (makes_digits && function.parameters().len() == 2).then_some(Self {
+            function,
+            scalar,
+            style,
+        })
+    }
+
+    /// Makes every user take a new function, which passes the number to `routine`.
+    fn replace(self, module: &Module<'ctx>, routine: Value<'ctx>) {
+        // The name says what it formats, so the new function takes it over.
+        let name = self.function.name();
+        self.function.set_name("");
+        let new = module.add_function(&name, self.function.value_type());
+        new.set_linkage(Linkage::Internal);
+        new.set_result_zero_extended();
+        new.add_attribute(Attribute::NoUnwind);
+
+        let parameters = new.parameters();
+        let number = parameters[0];
+        let formatter = parameters[1];
+        let body = Builder::in_new_block(new);
+        let low = body.load_bits(number, self.scalar.bytes().min(8));
+        let high = if self.scalar.bytes() > 8 {
+            body.load_bits(body.offset(number, 8), 8)
+        } else {
+            body.constant(8, 0)
+        };
+        let kind = body.constant(4, self.scalar.with(self.style).into());
+        body.ret(body.call(routine, &[low, high, kind, formatter]));
+        self.function.replace_with(new);
+    }
 }

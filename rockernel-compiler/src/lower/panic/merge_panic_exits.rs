@@ -2,66 +2,84 @@
 //!
 //! Through optimisation a failed check is a call that does not return, the form that LLVM reasons about best.
 //! A call that remained would cost the kernel a stack and the calling convention's registers, and a copy of
-//! the routine at each check would cost code. So the calls become branches to one inlined copy.
+//! the routine at each check would cost code. So the calls become branches to one inlined copy:
+//!
+//! ```text
+//! a:  call @__rockernel_panic_site(0)         a:     br label %exit
+//!     unreachable                        →    b:     br label %exit
+//! b:  call @__rockernel_panic_site(9)         exit:  %offset = phi [0, %a], [9, %b]
+//!     unreachable                                    ; the routine's body
+//! ```
+//!
+//! The pass runs once an arch's code is optimised, and also inlines the [panic flag](panic_flag)'s routines. A function
+//! that asks for separate exits gets a copy at each call, and a panic that runs `fmt` methods stays a call.
 
 use super::panic_flag;
 use crate::error::Result;
 use crate::llvm::{Attribute, Builder, Module, Value};
 use crate::marker::Routine;
 
-const ROUTINES: [&str; 2] = [Routine::PanicSite.symbol(), Routine::PanicText.symbol()];
+/// The routines whose calls are merged.
+const MERGED: [Routine; 2] = [Routine::PanicSite, Routine::PanicText];
 
-pub(crate) fn is_merged(routine: Value<'_>) -> bool {
-    ROUTINES.contains(&routine.name().as_str())
+pub(crate) fn is_merged(function: Value<'_>) -> bool {
+    function
+        .as_routine()
+        .is_some_and(|routine| MERGED.contains(&routine))
 }
 
 pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
-    let routines: Vec<_> = ROUTINES
-        .iter()
-        .filter_map(|name| module.function(name))
-        .collect();
-    let waiting = Vec::from_iter(panic_flag::routines(module).into_iter().flatten());
-    if routines.is_empty() && waiting.is_empty() {
+    let merged = Vec::from_iter(
+        MERGED
+            .into_iter()
+            .filter_map(|routine| module.routine(routine)),
+    );
+    let mut inlined = merged.clone();
+    if let Some(routines) = panic_flag::Routines::of(module) {
+        inlined.extend([routines.leave, routines.raise_flag]);
+    }
+    if inlined.is_empty() {
         return Ok(());
     }
-    for function in module.functions() {
-        for &routine in &routines {
-            // Each call is followed by `unreachable`.
-            let instructions = function.instructions();
-            let calls: Vec<_> = instructions
-                .array_windows()
-                .filter(|[call, _]| call.callee() == Some(routine))
-                .collect();
-            if calls.len() > 1 && !function.has_attribute(Attribute::SeparatePanicExits) {
-                join(routine, &calls);
+
+    for function in module.definitions() {
+        if !function.has_attribute(Attribute::SeparatePanicExits) {
+            for &routine in &merged {
+                merge_calls(function, routine);
             }
         }
     }
-    for routine in routines.into_iter().chain(waiting) {
+    for routine in inlined {
         routine.set_exported(false);
         routine.force_inline();
     }
     module.run("always-inline,globaldce,function(instcombine<no-verify-fixpoint>,simplifycfg)")
 }
 
-pub(crate) fn join<'ctx>(routine: Value<'ctx>, calls: &[&[Value<'ctx>; 2]]) {
-    let exit = Builder::before(calls[0][0]);
-    exit.move_to_new_block();
-    // The last operand is the callee.
-    let arguments: Vec<_> = (0..calls[0][0].operands().len() - 1)
-        .map(|index| {
-            exit.phi(
-                &calls
-                    .iter()
-                    .map(|&&[call, _]| (call.operands()[index], call.block()))
-                    .collect::<Vec<_>>(),
-            )
-        })
-        .collect();
-    exit.call(routine, &arguments);
-    exit.unreachable();
-    for &&[call, unreachable] in calls {
-        Builder::before(call).jump(exit.block());
+fn merge_calls<'ctx>(function: Value<'ctx>, routine: Value<'ctx>) {
+    let instructions = function.instructions();
+    let pairs = instructions.array_windows();
+    let exits = Vec::from_iter(pairs.filter(|[call, _]| call.callee() == Some(routine)));
+    if exits.len() > 1 {
+        join(routine, &exits);
+    }
+}
+
+/// Replaces several `exits` of a function with jumps to one. Each is a call of `routine` and its `unreachable`.
+pub(crate) fn join<'ctx>(routine: Value<'ctx>, exits: &[&[Value<'ctx>; 2]]) {
+    let calls = Vec::from_iter(exits.iter().map(|[call, _]| *call));
+    let joined = Builder::before(calls[0]);
+    joined.move_to_new_block();
+    let mut arguments = Vec::new();
+    for index in 0..calls[0].arguments().len() {
+        let incoming = calls.iter().map(|call| (call.operand(index), call.block()));
+        arguments.push(joined.phi(&Vec::from_iter(incoming)));
+    }
+    joined.call(routine, &arguments);
+    joined.unreachable();
+
+    for &&[call, unreachable] in exits {
+        Builder::before(call).jump(joined.block());
         call.erase();
         unreachable.erase();
     }

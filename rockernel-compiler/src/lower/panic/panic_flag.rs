@@ -2,8 +2,17 @@
 //!
 //! An AMD wave runs one side of a branch at a time, and may put off the side that panics until its other
 //! lanes have ended. If they wait for the failed lane, they never do. So in a kernel that waits, each
-//! failed check first raises a flag, in a detour that rejoins at once. The lanes that see the flag return
-//! from the kernel, and that brings the wave to the panic.
+//! failed check first raises the *panic flag*, in a side branch that rejoins at once. The lanes that see the flag
+//! return from the kernel, and that brings the wave to the panic:
+//!
+//! ```text
+//!                                             call @__rockernel_leave_alarm(%header, %passes, false)
+//!        br %passes, %wait, %panic       →    br %passes, %wait, %panic
+//! leave: call @__rockernel_leave_wave()       leave: ret void
+//! ```
+//!
+//! The pass runs once an arch's code is optimised, and before the panic exits are merged. It leaves alone the kernels
+//! that never wait, functions that are not kernels, and all of NVIDIA's code.
 
 use std::collections::HashSet;
 
@@ -12,86 +21,115 @@ use crate::error::Result;
 use crate::llvm::{Block, Builder, Module, Value};
 use crate::marker::Routine;
 
+/// The pass's two routines. A module has both or neither.
+#[derive(Clone, Copy)]
+pub(super) struct Routines<'ctx> {
+    /// What a work-item calls that stops waiting.
+    pub leave: Value<'ctx>,
+    /// What raises the flag if a condition has a given value.
+    pub raise_flag: Value<'ctx>,
+}
+
+impl<'ctx> Routines<'ctx> {
+    pub(super) fn of(module: &Module<'ctx>) -> Option<Self> {
+        Some(Self {
+            leave: module.routine(Routine::LeaveWave)?,
+            raise_flag: module.routine(Routine::LeaveAlarm)?,
+        })
+    }
+}
+
 /// Whether a routine must last until this pass, as it is.
-pub(crate) fn needs(routine: Value<'_>) -> bool {
+pub(super) fn needs(routine: Value<'_>) -> bool {
     matches!(
         routine.as_routine(),
         Some(Routine::LeaveWave | Routine::LeaveAlarm)
     )
 }
 
-/// What a work-item calls that stops waiting, and what raises the flag. A module has both or neither.
-pub(crate) fn routines<'ctx>(module: &Module<'ctx>) -> Option<[Value<'ctx>; 2]> {
-    Some([
-        module.routine(Routine::LeaveWave)?,
-        module.routine(Routine::LeaveAlarm)?,
-    ])
-}
-
 pub(crate) fn insert(module: &Module<'_>) -> Result<()> {
-    let Some([leave, alarm]) = routines(module) else {
+    let Some(routines) = Routines::of(module) else {
         return Ok(());
     };
-    let mut kernels = module.functions();
-    kernels.retain(|&function| function.is_amd_kernel() && Reach::from(function).contains(leave));
-    if !kernels.is_empty() {
-        // The back end would do so anyway. It leaves only two-way branches.
-        module.run("function(lower-switch)")?;
+    let mut kernels = module.definitions();
+    kernels.retain(|&function| {
+        function.is_amd_kernel() && Reach::from(function).contains(routines.leave)
+    });
+    if kernels.is_empty() {
+        return Ok(());
     }
+
+    // The back end would do so anyway. It leaves only two-way branches.
+    module.run("function(lower-switch)")?;
+    let mut panic_routines = module.functions();
+    panic_routines.retain(|&function| reports_a_panic(function));
     for kernel in kernels {
-        raise_flags(kernel, alarm);
-        // Each call is followed by `unreachable`.
-        for &[call, unreachable] in kernel.instructions().array_windows() {
-            if call.callee() == Some(leave) {
-                Builder::before(call).ret_void();
-                call.erase();
-                unreachable.erase();
-            }
-        }
+        let panicking = panicking_blocks(kernel, &panic_routines);
+        raise_flag_on_edges_into(&panicking, kernel, routines.raise_flag);
+        replace_with_returns(kernel, routines.leave);
     }
     Ok(())
 }
 
-fn raise_flags<'ctx>(kernel: Value<'ctx>, alarm: Value<'ctx>) {
-    let Some(arguments) = kernel.first_parameter() else {
+fn reports_a_panic(function: Value<'_>) -> bool {
+    // LLVM may have specialised a routine for its arguments, in a copy whose name has a suffix.
+    let name = function.name();
+    matches!(
+        name.split('.').next().and_then(Routine::named),
+        Some(Routine::PanicSite | Routine::PanicText | Routine::PanicFormatted)
+    )
+}
+
+/// The blocks from which every path leads to a call of one of the `routines`.
+fn panicking_blocks<'ctx>(kernel: Value<'ctx>, routines: &[Value<'ctx>]) -> HashSet<Block<'ctx>> {
+    let calls = routines.iter().flat_map(|routine| routine.calls());
+    let mut panicking = HashSet::from_iter(calls.map(Value::block));
+    let blocks = kernel.blocks();
+    let mut has_grown = true;
+    while has_grown {
+        has_grown = false;
+        for &block in blocks.iter().rev() {
+            let successors = block.successors();
+            if !successors.is_empty() && successors.iter().all(|next| panicking.contains(next)) {
+                has_grown |= panicking.insert(block);
+            }
+        }
+    }
+    panicking
+}
+
+fn raise_flag_on_edges_into<'ctx>(
+    panicking: &HashSet<Block<'ctx>>,
+    kernel: Value<'ctx>,
+    raise_flag: Value<'ctx>,
+) {
+    let Some(header) = kernel.first_parameter() else {
         return;
     };
-    let blocks = kernel.blocks();
-    let panicking = panicking(&blocks);
-    for block in blocks {
+    for block in kernel.blocks() {
         let Some(branch) = block.terminator().as_branch() else {
             continue;
         };
-        let panics_if = panicking.contains(&branch.successor(true));
-        if panics_if != panicking.contains(&branch.successor(false)) && !panicking.contains(&block)
-        {
+        let panics_if_true = panicking.contains(&branch.successor(true));
+        let panics_if_false = panicking.contains(&branch.successor(false));
+        if panics_if_true != panics_if_false && !panicking.contains(&block) {
             let builder = Builder::before(branch.instruction());
-            let panics_if = builder.context.truth(panics_if);
-            builder.call(
-                alarm,
-                &[builder.generic(arguments), branch.condition(), panics_if],
-            );
+            let header = builder.generic(header);
+            let panics_if = builder.context.truth(panics_if_true);
+            builder.call(raise_flag, &[header, branch.condition(), panics_if]);
         }
     }
 }
 
-/// The blocks from which every path leads to a panic.
-fn panicking<'ctx>(blocks: &[Block<'ctx>]) -> HashSet<Block<'ctx>> {
-    let panics = |block: &Block<'ctx>| {
-        let mut callees = block.instructions().into_iter().filter_map(Value::callee);
-        callees.any(|callee| callee.name().starts_with("__rockernel_panic_"))
-    };
-    let mut found = HashSet::from_iter(blocks.iter().copied().filter(panics));
-    loop {
-        let known = found.len();
-        for &block in blocks.iter().rev() {
-            let next = block.successors();
-            if !next.is_empty() && next.iter().all(|next| found.contains(next)) {
-                found.insert(block);
-            }
-        }
-        if found.len() == known {
-            return found;
-        }
+/// Returns from the kernel in place of each call of `leave` and the `unreachable` after it.
+fn replace_with_returns<'ctx>(kernel: Value<'ctx>, leave: Value<'ctx>) {
+    let instructions = kernel.instructions();
+    let pairs = instructions.array_windows();
+    // All are found first, since an instruction that has been erased must not be looked at.
+    let exits = Vec::from_iter(pairs.filter(|[call, _]| call.callee() == Some(leave)));
+    for &[call, unreachable] in exits {
+        Builder::before(call).ret_void();
+        call.erase();
+        unreachable.erase();
     }
 }

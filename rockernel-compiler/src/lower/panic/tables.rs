@@ -5,17 +5,20 @@
 
 use std::collections::HashMap;
 
-use super::sites::{constant, is_routine};
+use super::sites::is_routine;
 use crate::llvm::{Module, Value};
+use crate::lower::format::message::add_constant;
 
+/// The name of each table, to which LLVM adds a number.
 const NAME: &str = "panic_sites";
 
 pub(crate) fn is_table(global: Value<'_>) -> bool {
     global.name().starts_with(NAME)
 }
 
+/// The tables of a module while they are filled. Each is known by its index.
 #[derive(Default)]
-pub(crate) struct Tables<'ctx> {
+pub(super) struct Tables<'ctx> {
     tables: Vec<Table>,
     /// The table of each kernel, and under `None` the shared one.
     owners: HashMap<Option<Value<'ctx>>, usize>,
@@ -29,45 +32,47 @@ struct Table {
 }
 
 impl<'ctx> Tables<'ctx> {
-    /// Lists a site of a kernel, or of another function. Returns the index of its table, and its offset there.
-    pub(crate) fn add(&mut self, kernel: Option<Value<'ctx>>, site: Vec<u32>) -> (usize, usize) {
-        let index = self.index(kernel);
-        let Table { words, offsets } = &mut self.tables[index];
-        let offset = offsets.entry(site).or_insert_with_key(|site| {
-            words.extend(site);
-            words.len() - site.len()
-        });
-        (index, *offset)
-    }
-
-    fn index(&mut self, kernel: Option<Value<'ctx>>) -> usize {
-        if let Some(&index) = self.owners.get(&kernel) {
-            return index;
+    /// The table for the panics of a kernel, or with `None` for those of any other function.
+    pub(super) fn table_of(&mut self, kernel: Option<Value<'ctx>>) -> usize {
+        if let Some(&table) = self.owners.get(&kernel) {
+            return table;
         }
-        let index = if kernel.is_some_and(calls_a_function) {
-            self.index(None)
+        let table = if kernel.is_some_and(calls_a_function) {
+            self.table_of(None)
         } else {
             self.tables.push(Table::default());
             self.tables.len() - 1
         };
-        self.owners.insert(kernel, index);
-        index
+        self.owners.insert(kernel, table);
+        table
     }
 
-    /// Puts the tables in the module, in the order of their indices.
-    pub(crate) fn constants(self, module: &Module<'ctx>) -> Vec<Value<'ctx>> {
-        let word = module.context.integer_type(32);
-        let tables = self.tables.into_iter().map(|table| {
-            let words = table.words.iter().map(|&value| word.constant(value.into()));
-            constant(module, NAME, word.array_constant(&Vec::from_iter(words)))
-        });
-        tables.collect()
+    /// Lists a site in a table, unless it is there already, and returns its offset in words.
+    pub(super) fn add(&mut self, table: usize, site: Vec<u32>) -> usize {
+        let Table { words, offsets } = &mut self.tables[table];
+        *offsets.entry(site).or_insert_with_key(|site| {
+            let offset = words.len();
+            words.extend(site);
+            offset
+        })
+    }
+
+    /// Puts the tables in the module, and returns them in the order of their indices.
+    pub(super) fn add_to(self, module: &Module<'ctx>) -> Vec<Value<'ctx>> {
+        let word_type = module.context.integer_type(32);
+        let mut constants = Vec::new();
+        for table in self.tables {
+            let words = table.words.iter();
+            let words = Vec::from_iter(words.map(|&word| word_type.constant(word.into())));
+            constants.push(add_constant(module, NAME, word_type.array_constant(&words)));
+        }
+        constants
     }
 }
 
 fn calls_a_function(kernel: Value<'_>) -> bool {
     let mut callees = kernel.instructions().into_iter().filter_map(Value::callee);
     callees.any(|callee| {
-        !callee.is_declaration() && !callee.is_inline_assembly() && !is_routine(&callee.name())
+        !callee.is_declaration() && !callee.is_inline_assembly() && !is_routine(callee)
     })
 }

@@ -60,11 +60,16 @@ pub fn fail_plainly(case: u32, x: &[u32], f: f32) -> u32 {
             three.copy_from_slice(x);
             three[2]
         }
+        // Only the value tells whether these two are too small or too large, and some releases of Rust say which.
+        14 => u8::try_from(x[2] as i32 - x[3] as i32).unwrap().into(),
+        15 => u8::try_from(x[1] as i32 - x[3] as i32).unwrap().into(),
+        16 => <[u32; 3]>::try_from(x).unwrap()[0],
+        17 => core::alloc::Layout::from_size_align(1, big).unwrap().size() as u32,
         _ => 0,
     }
 }
 
-pub const PLAIN_CASES: u32 = 14;
+pub const PLAIN_CASES: u32 = 18;
 
 #[kernel]
 pub fn plain(case: u32, x: &[u32], f: f32, out: Scatter<u32>) {
