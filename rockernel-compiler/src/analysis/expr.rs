@@ -1,76 +1,116 @@
-//! What an integer or an address is made of, for `match`.
+//! What an integer or an address is made of, in a form for `match`.
+//!
+//! LLVM has several spellings for one computation, such as `or disjoint` for a sum. They all give one [`Expr`].
 
 use rockernel_code_object::Operation;
 
 use crate::llvm::{Opcode, Predicate, Value};
 
+/// The last operation in making an integer of at most 64 bits.
 #[derive(Clone, Debug)]
 pub(crate) enum Expr<'ctx> {
     Constant(u64),
     /// Unsigned arithmetic. A logical `and` or `or` that is written as a `select` is one too.
     Binary(Operation, Value<'ctx>, Value<'ctx>),
+    /// The first less the second, or zero if that is negative.
+    SaturatingSubtract(Value<'ctx>, Value<'ctx>),
     Compare(Predicate, Value<'ctx>, Value<'ctx>),
+    /// A `zext`.
     Extend(Value<'ctx>),
     SignExtend(Value<'ctx>),
     Truncate(Value<'ctx>),
+    /// The condition, the value if that is true, and the value if it is false.
     Select(Value<'ctx>, Value<'ctx>, Value<'ctx>),
     Phi,
     Freeze(Value<'ctx>),
-    Load(Value<'ctx>),
-    /// The callee's name.
+    Load,
+    /// Any other call, with the callee's name.
     Call(String),
     Other,
+}
+
+impl<'ctx> Expr<'ctx> {
+    fn of_call(call: Value<'ctx>) -> Self {
+        let name = call.callee().map(Value::name).unwrap_or_default();
+        // The last part of an overloaded intrinsic's name is its type.
+        match name.rsplit_once('.').map(|(intrinsic, _)| intrinsic) {
+            Some("llvm.umin") => Self::Binary(Operation::Min, call.operand(0), call.operand(1)),
+            Some("llvm.umax") => Self::Binary(Operation::Max, call.operand(0), call.operand(1)),
+            Some("llvm.usub.sat") => Self::SaturatingSubtract(call.operand(0), call.operand(1)),
+            _ => Self::Call(name),
+        }
+    }
+
+    fn of_select(
+        bits: u8,
+        condition: Value<'ctx>,
+        if_true: Value<'ctx>,
+        if_false: Value<'ctx>,
+    ) -> Self {
+        match (bits, if_true.integer(), if_false.integer()) {
+            (1, _, Some(0)) => Self::Binary(Operation::And, condition, if_true),
+            (1, Some(1), _) => Self::Binary(Operation::Or, condition, if_false),
+            _ => Self::Select(condition, if_true, if_false),
+        }
+    }
+}
+
+/// What an instruction with two operands does, if it is unsigned arithmetic.
+fn operation_of(instruction: Value<'_>, opcode: Opcode) -> Option<Operation> {
+    Some(match opcode {
+        Opcode::Or if instruction.is_disjoint_or() => Operation::Add,
+        Opcode::Add => Operation::Add,
+        Opcode::Sub => Operation::Subtract,
+        Opcode::Mul => Operation::Multiply,
+        Opcode::UDiv => Operation::Divide,
+        Opcode::URem => Operation::Remainder,
+        Opcode::Shl => Operation::ShiftLeft,
+        Opcode::LShr => Operation::ShiftRight,
+        Opcode::And => Operation::And,
+        Opcode::Or => Operation::Or,
+        Opcode::Xor => Operation::Xor,
+        _ => return None,
+    })
 }
 
 impl<'ctx> Value<'ctx> {
     /// The width of an integer of at most 64 bits.
     pub(crate) fn bits(self) -> Option<u8> {
-        let bits = self.integer_bits();
-        bits.filter(|bits| *bits <= 64).map(|bits| bits as u8)
+        let bits = self.integer_bits()?;
+        (bits <= 64).then_some(bits as u8)
     }
 
-    /// `Other` for a value that is not an integer of at most 64 bits, or is made from such a one.
+    /// `Other` unless it is an integer of at most 64 bits. The operands of arithmetic and casts must be such too.
     pub(crate) fn expr(self) -> Expr<'ctx> {
         let Some(bits) = self.bits() else {
             return Expr::Other;
         };
-        let Some(opcode) = self.opcode() else {
-            return self.integer().map_or(Expr::Other, Expr::Constant);
+        let opcode = match self.opcode() {
+            None => return self.integer().map_or(Expr::Other, Expr::Constant),
+            Some(Opcode::Phi) => return Expr::Phi,
+            Some(Opcode::Load) => return Expr::Load,
+            Some(Opcode::Call) => return Expr::of_call(self),
+            Some(opcode) => opcode,
         };
         let operands = self.operands();
-        let binary = |operation| Expr::Binary(operation, operands[0], operands[1]);
-        match opcode {
-            Opcode::Phi => Expr::Phi,
-            Opcode::Load => Expr::Load(operands[0]),
-            Opcode::Call => match self.callee().map(Value::name).unwrap_or_default() {
-                name if name.starts_with("llvm.umin.") => binary(Operation::Min),
-                name if name.starts_with("llvm.umax.") => binary(Operation::Max),
-                name => Expr::Call(name),
-            },
-            _ if operands.iter().any(|operand| operand.bits().is_none()) => Expr::Other,
-            Opcode::Or if self.is_sum() => binary(Operation::Add),
-            Opcode::Add => binary(Operation::Add),
-            Opcode::Sub => binary(Operation::Subtract),
-            Opcode::Mul => binary(Operation::Multiply),
-            Opcode::UDiv => binary(Operation::Divide),
-            Opcode::URem => binary(Operation::Remainder),
-            Opcode::Shl => binary(Operation::ShiftLeft),
-            Opcode::LShr => binary(Operation::ShiftRight),
-            Opcode::And => binary(Operation::And),
-            Opcode::Or => binary(Operation::Or),
-            Opcode::Xor => binary(Operation::Xor),
-            Opcode::ZExt => Expr::Extend(operands[0]),
-            Opcode::SExt => Expr::SignExtend(operands[0]),
-            Opcode::Trunc => Expr::Truncate(operands[0]),
-            Opcode::Freeze => Expr::Freeze(operands[0]),
-            Opcode::ICmp => match self.predicate() {
-                Some(predicate) => Expr::Compare(predicate, operands[0], operands[1]),
+        if operands.iter().any(|operand| operand.bits().is_none()) {
+            return Expr::Other;
+        }
+        match (opcode, &operands[..]) {
+            (Opcode::ZExt, &[inner]) => Expr::Extend(inner),
+            (Opcode::SExt, &[inner]) => Expr::SignExtend(inner),
+            (Opcode::Trunc, &[inner]) => Expr::Truncate(inner),
+            (Opcode::Freeze, &[inner]) => Expr::Freeze(inner),
+            (Opcode::Select, &[condition, if_true, if_false]) => {
+                Expr::of_select(bits, condition, if_true, if_false)
+            }
+            (Opcode::ICmp, &[a, b]) => match self.predicate() {
+                Some(predicate) => Expr::Compare(predicate, a, b),
                 None => Expr::Other,
             },
-            Opcode::Select => match (bits, operands[1].integer(), operands[2].integer()) {
-                (1, _, Some(0)) => binary(Operation::And),
-                (1, Some(1), _) => Expr::Binary(Operation::Or, operands[0], operands[2]),
-                _ => Expr::Select(operands[0], operands[1], operands[2]),
+            (_, &[a, b]) => match operation_of(self, opcode) {
+                Some(operation) => Expr::Binary(operation, a, b),
+                None => Expr::Other,
             },
             _ => Expr::Other,
         }
@@ -86,12 +126,22 @@ impl<'ctx> Value<'ctx> {
         self.is(Opcode::Sub) && self.has_nuw()
     }
 
-    /// A pointer as another and a constant number of bytes.
+    /// What it adds to `base`, if it is an addition of that and something else.
+    pub(crate) fn step_from(self, base: Self) -> Option<Self> {
+        match self.expr() {
+            Expr::Binary(Operation::Add, a, step) if a == base => Some(step),
+            Expr::Binary(Operation::Add, step, b) if b == base => Some(step),
+            _ => None,
+        }
+    }
+
+    /// A pointer as another and a constant number of bytes. LLVM writes each constant offset in units of `i8`.
     pub(crate) fn split_offset(self) -> (Self, u64) {
-        let in_bytes = || self.source_element_type().integer_bits() == Some(8);
         match (self.opcode(), &self.operands()[..]) {
             (Some(Opcode::AddrSpaceCast), [pointer]) => pointer.split_offset(),
-            (Some(Opcode::GetElementPtr), [pointer, bytes]) if in_bytes() && bytes.is_integer() => {
+            (Some(Opcode::GetElementPtr), [pointer, bytes])
+                if self.source_element_type().integer_bits() == Some(8) && bytes.is_integer() =>
+            {
                 let (base, offset) = pointer.split_offset();
                 let bytes = bytes.signed_integer().unwrap_or(0);
                 (base, offset.wrapping_add_signed(bytes))
@@ -109,13 +159,14 @@ impl<'ctx> Value<'ctx> {
     }
 }
 
-/// How two integers compare. `a > b` is `b < a`, and `a >= b` is not `a < b`.
+/// How two integers compare, in terms of `<` and `==` alone. `a > b` is `b < a`, and `a >= b` is not `a < b`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Relation<'ctx> {
     /// `Less` or `Equal`.
     pub operation: Operation,
     pub left: Value<'ctx>,
     pub right: Value<'ctx>,
+    /// Whether the operation gives true.
     pub holds: bool,
     pub signed: bool,
 }
@@ -134,16 +185,30 @@ impl<'ctx> Relation<'ctx> {
             Predicate::Ugt | Predicate::Sgt => (Operation::Less, b, a, truth),
             Predicate::Ule | Predicate::Sle => (Operation::Less, b, a, !truth),
         };
-        let signed = matches!(
-            predicate,
-            Predicate::Slt | Predicate::Sge | Predicate::Sgt | Predicate::Sle
-        );
         Some(Self {
             operation,
             left,
             right,
             holds,
-            signed,
+            signed: is_signed(predicate),
         })
     }
+
+    /// Whether it says that `left < right`, as unsigned numbers.
+    pub(crate) fn is_below(self) -> bool {
+        self.operation == Operation::Less && self.holds && !self.signed
+    }
+
+    /// Whether it says that `left != right`.
+    pub(crate) fn is_unequal(self) -> bool {
+        self.operation == Operation::Equal && !self.holds
+    }
+}
+
+/// Whether a comparison takes its operands for signed numbers.
+pub(crate) fn is_signed(predicate: Predicate) -> bool {
+    matches!(
+        predicate,
+        Predicate::Slt | Predicate::Sle | Predicate::Sgt | Predicate::Sge
+    )
 }

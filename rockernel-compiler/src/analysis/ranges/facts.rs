@@ -1,156 +1,223 @@
-//! What the branches on the way to a place say about the values there.
+//! What the branches that lead to a place say about the values there.
+//!
+//! A fact comes from an edge that every path to the place takes. The values in it are then still the ones that were
+//! tested: a path that computed one anew, and came on without the edge, would avoid the edge.
 
 use rockernel_code_object::Operation;
 
-use crate::analysis::cfg::Cfg;
 use crate::analysis::expr::{Expr, Relation};
 use crate::llvm::Value;
 
-/// All that is known at a place: the number of the last fact, which leads to those before it.
-pub(crate) type Context = Option<usize>;
+/// The most parts into which an `&&` is taken apart.
+const MOST_CONJUNCTS: usize = 16;
 
-/// A truth value that is known, and is not made of simpler ones.
+/// The statement that an `i1` has a certain value.
 #[derive(Clone, Copy)]
-pub(crate) struct Fact<'ctx> {
-    pub before: Context,
+pub(crate) struct Claim<'ctx> {
     pub condition: Value<'ctx>,
     pub truth: bool,
-    pub relation: Option<Relation<'ctx>>,
-    /// What it says of its left and of its right side.
-    pub limits: [Option<Limit<'ctx>>; 2],
-    /// Whether it holds because the other way leads to a panic.
-    pub is_check: bool,
 }
 
-/// `side` is `operation` of `other`: below it, at most it, and so on.
-#[derive(Clone, Copy)]
-pub(crate) struct Limit<'ctx> {
-    pub side: Value<'ctx>,
-    /// Where `side` is a value plus a constant, those two and the width of the sum.
-    pub sum: Option<(Value<'ctx>, u64, u8)>,
-    pub operation: Operation,
-    pub other: Value<'ctx>,
-}
-
-/// The same number, before any widening.
-pub(crate) fn unextended(value: Value<'_>) -> Value<'_> {
-    match value.expr() {
-        Expr::Extend(inner) => unextended(inner),
-        _ => value,
+impl<'ctx> Claim<'ctx> {
+    pub(crate) fn negated(self) -> Self {
+        Self {
+            truth: !self.truth,
+            ..self
+        }
     }
-}
 
-impl<'ctx> Limit<'ctx> {
-    fn new(side: Value<'ctx>, operation: Operation, other: Value<'ctx>) -> Option<Self> {
-        let side = unextended(side);
-        let sum = match side.expr() {
-            Expr::Constant(_) => return None,
-            Expr::Binary(Operation::Add, value, offset) => {
-                Option::zip(offset.integer(), side.bits())
-                    .map(|(offset, bits)| (unextended(value), offset, bits))
+    /// The simplest claims that all hold exactly when this one does, from left to right.
+    pub(crate) fn conjuncts(self) -> Vec<Self> {
+        let mut found = Vec::new();
+        let mut pending = vec![self];
+        while let Some(claim) = pending.pop() {
+            let truth = claim.truth;
+            match (claim.condition.expr(), truth) {
+                (Expr::Constant(value), _) if value == u64::from(truth) => {}
+                _ if found.len() + pending.len() >= MOST_CONJUNCTS => found.push(claim),
+                (Expr::Binary(Operation::And, a, b), true)
+                | (Expr::Binary(Operation::Or, a, b), false) => {
+                    pending.extend([b, a].map(|condition| Self { condition, truth }));
+                }
+                (Expr::Binary(Operation::Xor, condition, one), _) if one.integer() == Some(1) => {
+                    pending.push(Self { condition, truth }.negated());
+                }
+                _ => found.push(claim),
             }
-            _ => None,
-        };
-        Some(Self {
-            side,
-            sum,
-            operation,
-            other,
-        })
+        }
+        found
+    }
+}
+
+/// Why a fact holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// The kernel would have panicked otherwise.
+    Check,
+    /// The kernel would have gone on elsewhere.
+    Choice,
+}
+
+/// A claim that is known to hold, and is not made of simpler ones.
+#[derive(Clone, Copy)]
+pub(crate) struct Fact<'ctx> {
+    pub claim: Claim<'ctx>,
+    pub origin: Origin,
+    /// What was known already when this became known.
+    pub earlier: FactSet,
+    /// The claim as a relation, if its condition is a comparison.
+    pub(super) relation: Option<Relation<'ctx>>,
+    /// What the relation says of its left and of its right side.
+    limits: [Option<Limit<'ctx>>; 2],
+}
+
+/// A fact's place in [`Facts`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct FactId(usize);
+
+/// All that is known at a place. It names the latest fact, which leads to the earlier ones.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct FactSet(Option<FactId>);
+
+impl FactSet {
+    pub(crate) const EMPTY: Self = Self(None);
+}
+
+/// Any facts, in one word. Facts whose numbers differ by 64 share a bit, so it may seem to hold more than it does.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct FactMask(u64);
+
+impl FactMask {
+    pub(crate) fn may_contain(self, fact: FactId) -> bool {
+        self.0 & Self::bit(fact) != 0
     }
 
-    fn both(relation: Relation<'ctx>) -> [Option<Self>; 2] {
-        use Operation::*;
-        let Relation { left, right, .. } = relation;
-        let (of_left, of_right) = match (relation.operation, relation.holds) {
-            _ if relation.signed => return [None; 2],
-            (Less, true) => (Below, Above),
-            (Less, false) => (AtLeast, AtMost),
-            (_, true) => (AtMost, AtMost),
-            _ if right.integer() == Some(0) => (Above, Below),
-            _ => return [None; 2],
-        };
-        [
-            Self::new(left, of_left, right),
-            Self::new(right, of_right, left),
-        ]
+    pub(super) fn insert(&mut self, fact: FactId) {
+        self.0 |= Self::bit(fact);
+    }
+
+    pub(super) fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    fn bit(FactId(number): FactId) -> u64 {
+        1 << (number % 64)
     }
 }
 
 /// The facts of one function.
-///
-/// A fact comes from an edge that every path to the place takes. The values in it are then still the ones
-/// that were tested: a path that computed one anew, and came on without the edge, would avoid the edge.
 #[derive(Default)]
 pub(crate) struct Facts<'ctx>(Vec<Fact<'ctx>>);
 
-/// How many conditions deep an `&&` is taken apart.
-const DEPTH: usize = 16;
-
 impl<'ctx> Facts<'ctx> {
-    /// The facts of a context with their numbers, the latest first.
-    pub fn of(&self, context: Context) -> impl Iterator<Item = (usize, &Fact<'ctx>)> {
-        std::iter::successors(context, |&number| self.0[number].before)
-            .map(|number| (number, &self.0[number]))
+    /// The facts of a set, the latest first.
+    pub(crate) fn of(&self, set: FactSet) -> impl Iterator<Item = (FactId, &Fact<'ctx>)> {
+        std::iter::successors(set.0, |&id| self.get(id).earlier.0).map(|id| (id, self.get(id)))
     }
 
-    /// `before`, and that `condition` is `truth`.
-    pub fn and(
-        &mut self,
-        mut before: Context,
-        condition: Value<'ctx>,
-        truth: bool,
-        is_check: bool,
-    ) -> Context {
-        for (condition, truth) in conjuncts(condition, truth) {
-            let relation = Relation::of(condition, truth);
+    pub(super) fn get(&self, FactId(number): FactId) -> &Fact<'ctx> {
+        &self.0[number]
+    }
+
+    /// The set that has all of `set`, and a claim besides.
+    pub(super) fn add(&mut self, mut set: FactSet, claim: Claim<'ctx>, origin: Origin) -> FactSet {
+        for claim in claim.conjuncts() {
+            let id = FactId(self.0.len());
+            let relation = Relation::of(claim.condition, claim.truth);
             self.0.push(Fact {
-                before,
-                condition,
-                truth,
+                claim,
+                origin,
+                earlier: set,
                 relation,
-                limits: relation.map_or([None; 2], Limit::both),
-                is_check,
+                limits: relation.map_or([None; 2], Limit::on_both_sides),
             });
-            before = Some(self.0.len() - 1);
+            set = FactSet(Some(id));
         }
-        before
+        set
     }
 
-    /// What is known on the edge between two blocks, given what is known in the first.
-    pub fn on_edge(
-        &mut self,
-        cfg: &Cfg<'ctx>,
-        no_return: &[bool],
-        before: Context,
-        [from, to]: [usize; 2],
-    ) -> Context {
-        let Some(condition) = cfg.condition(from) else {
-            return before;
-        };
-        let successors = &cfg.blocks[from].successors;
-        let truth = successors[0] == to;
-        let is_check = no_return[successors[usize::from(truth)]];
-        self.and(before, condition, truth, is_check)
+    /// The limits that a set puts on a value, or on it plus a constant, each with its fact. The earliest is first.
+    pub(super) fn limits_on(&self, value: Value<'ctx>, set: FactSet) -> Vec<(FactId, Limit<'ctx>)> {
+        let mut found = Vec::new();
+        for (id, fact) in self.of(set) {
+            for limit in fact.limits.iter().flatten() {
+                if limit.subject == value || limit.sum.is_some_and(|sum| sum.base == value) {
+                    found.push((id, *limit));
+                }
+            }
+        }
+        found.reverse();
+        found
     }
 }
 
-/// The simplest conditions that all have their truth values exactly when `condition` has `truth`.
-pub(crate) fn conjuncts(condition: Value<'_>, truth: bool) -> Vec<(Value<'_>, bool)> {
-    let (mut found, mut pending) = (Vec::new(), vec![(condition, truth)]);
-    while let Some((condition, truth)) = pending.pop() {
-        match (condition.expr(), truth) {
-            (Expr::Constant(value), _) if value == u64::from(truth) => {}
-            _ if found.len() + pending.len() >= DEPTH => found.push((condition, truth)),
-            (Expr::Binary(Operation::And, a, b), true)
-            | (Expr::Binary(Operation::Or, a, b), false) => {
-                pending.extend([(b, truth), (a, truth)])
+/// What a comparison says of one of its sides: `subject` is below `bound`, at most `bound`, and so on.
+#[derive(Clone, Copy)]
+pub(super) struct Limit<'ctx> {
+    subject: Value<'ctx>,
+    /// The parts of `subject`, if it is such a sum. LLVM tests `a <= x && x < b` as `x - a < b - a`.
+    pub sum: Option<ConstantSum<'ctx>>,
+    /// `Below`, `AtMost`, `Above` or `AtLeast`.
+    pub operation: Operation,
+    pub bound: Value<'ctx>,
+}
+
+/// `base + offset`, which wraps at `bits` bits.
+#[derive(Clone, Copy)]
+pub(super) struct ConstantSum<'ctx> {
+    pub base: Value<'ctx>,
+    pub offset: u64,
+    pub bits: u8,
+}
+
+impl<'ctx> Limit<'ctx> {
+    /// `None` if the subject is a constant, of which nothing can be learnt.
+    fn new(subject: Value<'ctx>, operation: Operation, bound: Value<'ctx>) -> Option<Self> {
+        let subject = unextended(subject);
+        let sum = match subject.expr() {
+            Expr::Constant(_) => return None,
+            Expr::Binary(Operation::Add, base, offset) => {
+                let parts = offset.integer().zip(subject.bits());
+                parts.map(|(offset, bits)| ConstantSum {
+                    base: unextended(base),
+                    offset,
+                    bits,
+                })
             }
-            (Expr::Binary(Operation::Xor, a, b), _) if b.integer() == Some(1) => {
-                pending.push((a, !truth));
-            }
-            _ => found.push((condition, truth)),
-        }
+            _ => None,
+        };
+        Some(Self {
+            subject,
+            sum,
+            operation,
+            bound,
+        })
     }
-    found
+
+    /// The limits on the left and on the right side. Ranges are unsigned, so a signed relation gives none.
+    fn on_both_sides(relation: Relation<'ctx>) -> [Option<Self>; 2] {
+        let Relation { left, right, .. } = relation;
+        let (on_left, on_right) = match (relation.operation, relation.holds) {
+            _ if relation.signed => return [None; 2],
+            (Operation::Less, true) => (Operation::Below, Operation::Above),
+            (Operation::Less, false) => (Operation::AtLeast, Operation::AtMost),
+            (Operation::Equal, true) => (Operation::AtMost, Operation::AtMost),
+            (Operation::Equal, false) if right.integer() == Some(0) => {
+                (Operation::Above, Operation::Below)
+            }
+            _ => return [None; 2],
+        };
+        [
+            Self::new(left, on_left, right),
+            Self::new(right, on_right, left),
+        ]
+    }
+}
+
+/// The same number, before any `zext`.
+pub(super) fn unextended(value: Value<'_>) -> Value<'_> {
+    match value.expr() {
+        Expr::Extend(inner) => unextended(inner),
+        _ => value,
+    }
 }

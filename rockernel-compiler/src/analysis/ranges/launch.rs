@@ -1,114 +1,132 @@
-//! The values that a kernel starts from: its arguments, the launch's sizes and the work-item's place.
+//! The values that a kernel starts from: its arguments, the launch's sizes and the work-item's position.
 
 use std::mem::offset_of;
 
 use rockernel_code_object::Operation;
 use rockernel_device::abi::{Header, MAX_WORKGROUP_ITEMS};
 
-use super::terms::{Range, Terms};
+use super::terms::{Range, Sources, Terms};
 use crate::analysis::expr::Expr;
-use crate::llvm::Value;
+use crate::llvm::{Opcode, Value};
 
 /// The most work-items in a launch of a fast entry. An index and a stride then add up in 32 bits.
 const MOST_WORK_ITEMS: u64 = 1 << 31;
 
-/// The bits of [`Range::varies`] that the work-item's place takes.
-pub(crate) const PLACES: usize = 6;
-
+/// An integer that the launch gives the kernel. Axes are numbered from 0 for x.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Leaf {
-    /// The offset and the size of an integer in the argument block.
-    Argument(u16, u8),
+    /// An integer in the argument block, which starts with the launch's [`Header`].
+    Argument { offset: u16, bytes: u8 },
     /// The work-item's position in its workgroup, on an axis.
     Local(usize),
-    /// The workgroup's position in the grid.
+    /// The workgroup's position in the grid, on an axis.
     Group(usize),
 }
 
 impl Leaf {
-    pub fn of(value: Value<'_>) -> Option<Self> {
+    pub(crate) fn of(value: Value<'_>) -> Option<Self> {
         match value.expr() {
-            Expr::Load(pointer) => {
-                let (base, offset) = pointer.split_offset();
+            Expr::Load => {
                 let bits = value.bits().filter(|bits| bits % 8 == 0)?;
-                (Some(base) == value.function()?.first_parameter())
-                    .then_some(Self::Argument(offset.try_into().ok()?, bits / 8))
+                let offset = argument_offset(value)?.try_into().ok()?;
+                Some(Self::Argument {
+                    offset,
+                    bytes: bits / 8,
+                })
             }
-            Expr::Call(name) => {
-                let (register, axis) = name.rsplit_once('.')?;
-                let axis = ["x", "y", "z"].iter().position(|known| *known == axis)?;
-                match register {
-                    "llvm.amdgcn.workitem.id" | "llvm.nvvm.read.ptx.sreg.tid" => {
-                        Some(Self::Local(axis))
-                    }
-                    "llvm.amdgcn.workgroup.id" | "llvm.nvvm.read.ptx.sreg.ctaid" => {
-                        Some(Self::Group(axis))
-                    }
-                    _ => None,
-                }
-            }
+            Expr::Call(callee) => Self::of_intrinsic(&callee),
             // LLVM freezes what it moves. A leaf is never poison, so that changes nothing.
             Expr::Freeze(inner) => Self::of(inner),
             _ => None,
         }
     }
 
-    /// Whether a load, of any type, is from a fixed place in the argument block.
-    pub fn is_argument(load: Value<'_>) -> bool {
-        let (base, _) = load.operand(0).split_offset();
-        Some(base) == load.function().and_then(Value::first_parameter)
+    fn of_intrinsic(name: &str) -> Option<Self> {
+        let (register, axis) = name.rsplit_once('.')?;
+        let axis = ["x", "y", "z"].iter().position(|known| *known == axis)?;
+        match register {
+            "llvm.amdgcn.workitem.id" | "llvm.nvvm.read.ptx.sreg.tid" => Some(Self::Local(axis)),
+            "llvm.amdgcn.workgroup.id" | "llvm.nvvm.read.ptx.sreg.ctaid" => Some(Self::Group(axis)),
+            _ => None,
+        }
     }
 
-    /// For a position, the size of its axis.
-    pub fn size(self) -> Self {
-        let (field, axis) = match self {
-            Self::Local(axis) => (offset_of!(Header, block), axis),
-            Self::Group(axis) => (offset_of!(Header, grid), axis),
-            Self::Argument(..) => return self,
+    /// For a position, the field of the header that has the size of its axis. An argument gives itself.
+    pub(crate) fn axis_size(self) -> Self {
+        let offset = match self {
+            Self::Local(axis) => offset_of!(Header, block) + 4 * axis,
+            Self::Group(axis) => offset_of!(Header, grid) + 4 * axis,
+            Self::Argument { .. } => return self,
         };
-        Self::Argument((field + 4 * axis) as u16, 4)
+        Self::Argument {
+            offset: offset as u16,
+            bytes: 4,
+        }
     }
 }
 
-/// The leaves of one kernel, as terms.
+/// Where in the argument block a value of any type is loaded from, if it is a load from a constant place there.
+pub(crate) fn argument_offset(value: Value<'_>) -> Option<u64> {
+    if !value.is(Opcode::Load) {
+        return None;
+    }
+    let (base, offset) = value.operand(0).split_offset();
+    (base == value.function()?.first_parameter()?).then_some(offset)
+}
+
+/// What is known of a kernel's launches at build time.
 #[derive(Clone, Copy)]
 pub(crate) struct Launch {
+    /// The size that the kernel declares, if it does.
     pub workgroup_size: Option<[u32; 3]>,
 }
 
 impl Launch {
-    /// Requires a launch of moderate size, and records what follows for the header's fields.
-    pub fn begin(self, terms: &mut Terms) {
+    /// Terms that require a launch of moderate size, and know what follows from that for the header's fields.
+    pub(crate) fn start_terms(self) -> Terms {
+        let mut terms = Terms::default();
         let work_items = terms.argument(offset_of!(Header, work_items) as u16, 8);
         terms.trust(work_items, 1, u64::MAX);
-        assert!(terms.limit(work_items, MOST_WORK_ITEMS), "it is the first");
-        let items = terms.argument(offset_of!(Header, workgroup_items) as u16, 4);
-        terms.trust(items, 1, MAX_WORKGROUP_ITEMS.into());
-        let least_items: u32 = self.workgroup_size.iter().flatten().product();
+        let is_required = terms.require_at_most(work_items, MOST_WORK_ITEMS);
+        assert!(is_required, "there is room for the first requirement");
+
+        let workgroup_items = terms.argument(offset_of!(Header, workgroup_items) as u16, 4);
+        terms.trust(workgroup_items, 1, MAX_WORKGROUP_ITEMS.into());
         for axis in 0..3 {
-            let grid = self.range(terms, Leaf::Group(axis).size());
-            terms.trust(grid, 1, MOST_WORK_ITEMS / u64::from(least_items));
-            let block = self.range(terms, Leaf::Local(axis).size());
-            terms.trust(block, 1, MAX_WORKGROUP_ITEMS.into());
-            // Each of these products counts some of the launch's work-items.
-            let group = self.range(terms, Leaf::Group(axis));
-            for (a, b) in [(group, block), (group, items), (grid, block)] {
-                let product = terms.apply(Operation::Multiply, 64, a, b);
-                terms.trust(product, 0, MOST_WORK_ITEMS);
-            }
+            self.trust_axis(&mut terms, axis, workgroup_items);
+        }
+        terms
+    }
+
+    /// Records the bounds of one axis's sizes, and of the products that linear indices are made of.
+    fn trust_axis(self, terms: &mut Terms, axis: usize, workgroup_items: Range) {
+        let least_items: u32 = self.workgroup_size.iter().flatten().product();
+        let grid = self.range(terms, Leaf::Group(axis).axis_size());
+        terms.trust(grid, 1, MOST_WORK_ITEMS / u64::from(least_items));
+        let block = self.range(terms, Leaf::Local(axis).axis_size());
+        terms.trust(block, 1, MAX_WORKGROUP_ITEMS.into());
+
+        // Each of these products counts some of the launch's work-items, which the factors' bounds do not show.
+        let group = self.range(terms, Leaf::Group(axis));
+        for (a, b) in [(group, block), (group, workgroup_items), (grid, block)] {
+            let product = terms.apply(Operation::Multiply, 64, a, b);
+            terms.trust(product, 0, MOST_WORK_ITEMS);
         }
     }
 
-    pub fn range(self, terms: &mut Terms, leaf: Leaf) -> Range {
-        let (size, bit) = match (leaf, self.workgroup_size) {
-            (Leaf::Argument(offset, bytes), _) => return terms.argument(offset, bytes),
-            (Leaf::Local(axis), Some(size)) => (terms.constant(size[axis].into()), axis),
-            (Leaf::Local(axis), None) => (self.range(terms, leaf.size()), axis),
-            (Leaf::Group(axis), _) => (self.range(terms, leaf.size()), 3 + axis),
+    pub(crate) fn range(self, terms: &mut Terms, leaf: Leaf) -> Range {
+        let sources = match leaf {
+            Leaf::Argument { offset, bytes } => return terms.argument(offset, bytes),
+            Leaf::Local(axis) => Sources::local(axis),
+            Leaf::Group(axis) => Sources::group(axis),
+        };
+        let size = match (leaf, self.workgroup_size) {
+            (Leaf::Local(axis), Some(declared)) => terms.constant(declared[axis].into()),
+            _ => self.range(terms, leaf.axis_size()),
         };
         let last = terms.with_constant(Operation::Subtract, 32, size, 1);
-        let mut range = terms.with_constant(Operation::Between, 32, last, 0);
-        range.varies = 1 << bit;
-        range
+        let mut positions = terms.with_constant(Operation::Between, 32, last, 0);
+        positions.sources = sources;
+        positions
     }
 }

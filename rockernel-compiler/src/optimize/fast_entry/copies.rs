@@ -1,38 +1,50 @@
-//! What a pass needs when it copies blocks.
+//! What a pass needs when it copies instructions and edges.
 
 use std::collections::HashMap;
 
 use crate::llvm::{Block, Builder, Value};
 
 /// The copy of each value that has one.
-pub(super) type Copies<'ctx> = HashMap<Value<'ctx>, Value<'ctx>>;
+#[derive(Clone, Default)]
+pub(super) struct Copies<'ctx>(HashMap<Value<'ctx>, Value<'ctx>>);
 
-pub(super) fn copy_of<'ctx>(copies: &Copies<'ctx>, value: Value<'ctx>) -> Value<'ctx> {
-    *copies.get(&value).unwrap_or(&value)
-}
-
-/// Writes a copy of an instruction that uses the copies of its operands, and records it.
-pub(super) fn write_copy<'ctx>(
-    builder: &Builder<'ctx>,
-    copies: &mut Copies<'ctx>,
-    instruction: Value<'ctx>,
-) -> Value<'ctx> {
-    let copy = builder.copy(instruction);
-    for (index, operand) in instruction.operands().into_iter().enumerate() {
-        copy.set_operand(index, copy_of(copies, operand));
+impl<'ctx> Copies<'ctx> {
+    /// A value's copy, or else the value itself.
+    pub(super) fn get(&self, value: Value<'ctx>) -> Value<'ctx> {
+        *self.0.get(&value).unwrap_or(&value)
     }
-    copies.insert(instruction, copy);
-    copy
-}
 
-/// Gives each phi of a block, for the predecessor `new`, the copy of what it has for the predecessor `old`.
-pub(super) fn add_edge<'ctx>(
-    block: Block<'ctx>,
-    [old, new]: [Block<'ctx>; 2],
-    copies: &Copies<'ctx>,
-) {
-    for phi in block.phis() {
-        let value = phi.value_from(old).expect("a phi has every predecessor");
-        phi.add_incoming(copy_of(copies, value), new);
+    pub(super) fn has(&self, value: Value<'ctx>) -> bool {
+        self.0.contains_key(&value)
+    }
+
+    pub(super) fn insert(&mut self, value: Value<'ctx>, copy: Value<'ctx>) {
+        self.0.insert(value, copy);
+    }
+
+    pub(super) fn insert_all(&mut self, other: &Self) {
+        self.0.extend(&other.0);
+    }
+
+    /// Writes a copy of an instruction that uses the copies of its operands, and records it.
+    pub(super) fn write(
+        &mut self,
+        builder: &Builder<'ctx>,
+        instruction: Value<'ctx>,
+    ) -> Value<'ctx> {
+        let copy = builder.copy(instruction);
+        for (index, operand) in instruction.operands().into_iter().enumerate() {
+            copy.set_operand(index, self.get(operand));
+        }
+        self.insert(instruction, copy);
+        copy
+    }
+
+    /// Tells the phis of `to` about a new edge from `from`, on which each takes the copy of its value from `like`.
+    pub(super) fn add_edge(&self, from: Block<'ctx>, to: Block<'ctx>, like: Block<'ctx>) {
+        for phi in to.phis() {
+            let value = phi.value_from(like).expect("a phi has every predecessor");
+            phi.add_incoming(self.get(value), from);
+        }
     }
 }

@@ -15,7 +15,7 @@ use std::mem::offset_of;
 use rockernel_code_object::{Conditions, Operation, Step};
 use rockernel_device::abi::Header;
 
-use super::addresses::Buffer;
+use super::buffers::Buffer;
 
 /// IR comments, with a line for each requirement and for each buffer.
 pub(super) fn entry(symbol: &str, conditions: &Conditions, buffers: &[Buffer]) -> String {
@@ -30,8 +30,11 @@ pub(super) fn entry(symbol: &str, conditions: &Conditions, buffers: &[Buffer]) -
             ";   so arg{} has at most {} bytes",
             buffer.offset, buffer.bytes
         );
-        if let Some((len_offset, element_bytes)) = buffer.slice {
-            text += &format!(", as a slice of arg{len_offset} * {element_bytes}");
+        if let Some(slice) = buffer.slice {
+            text += &format!(
+                ", as a slice of arg{} * {}",
+                slice.len_offset, slice.element_bytes
+            );
         }
         text += "\n";
     }

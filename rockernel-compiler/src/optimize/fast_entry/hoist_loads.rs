@@ -1,69 +1,95 @@
 //! Starts loads from read-only buffers before the divisions and roots that come first in their block.
 //!
-//! NVIDIA's assembler makes each of those a branch and moves no load across it, so the loads would wait
-//! for memory one after another.
+//! NVIDIA's assembler makes each of those a branch and moves no load across it, so the loads would wait for memory one
+//! after another.
+//!
+//! ```text
+//! %q = fdiv float %a, %b                         %p = getelementptr ..
+//! %p = getelementptr ..                    =>    %x = load float, %p, !invariant.load
+//! %x = load float, %p, !invariant.load           %q = fdiv float %a, %b
+//! ```
+//!
+//! A load stays if its address needs more than address arithmetic from after the division, or if it would pass a call
+//! that may not return.
 
-use crate::llvm::{Attribute, Builder, Opcode, Value};
+use super::Finished;
+use crate::error::Result;
+use crate::llvm::{Attribute, Builder, Module, Opcode, Value};
 use crate::optimize::read_only;
 
 /// How many loads may pass one division. Each holds a register meanwhile.
 const MOST_LOADS: usize = 8;
 
-pub(super) fn hoist(kernel: Value<'_>) {
-    // The first division of a run of instructions that all execute if it does, and the rest so far.
-    let (mut passed, mut moved) = (Vec::new(), 0);
-    for instruction in kernel.instructions() {
-        let callee = instruction.callee();
-        let is_root = callee.is_some_and(|callee| callee.name().starts_with("llvm.sqrt."));
-        let goes_on = match instruction.opcode() {
-            Some(Opcode::Call) => {
-                callee.is_some_and(|callee| callee.has_attribute(Attribute::Speculatable))
+/// What may move up with a load.
+const ADDRESS_ARITHMETIC: [Opcode; 8] = [
+    Opcode::GetElementPtr,
+    Opcode::AddrSpaceCast,
+    Opcode::ZExt,
+    Opcode::Trunc,
+    Opcode::Add,
+    Opcode::Mul,
+    Opcode::Shl,
+    Opcode::Or,
+];
+
+/// Hoists the loads of each fast entry.
+pub(crate) fn hoist_loads(module: &Module<'_>, entries: &[Finished]) -> Result<()> {
+    for entry in entries {
+        let instructions = entry.function(module)?.instructions();
+        for run in instructions.split(|&instruction| ends_run(instruction)) {
+            if let Some(division) = run.iter().copied().position(is_division_or_root) {
+                hoist_above_first(&run[division..]);
             }
-            Some(Opcode::Br | Opcode::Switch | Opcode::Ret | Opcode::Unreachable) => false,
-            _ => true,
-        };
-        if !goes_on {
-            (passed, moved) = (Vec::new(), 0);
-        } else if !passed.is_empty() || is_root || instruction.is(Opcode::FDiv) {
-            passed.push(instruction);
         }
-        let mut chain = Vec::new();
-        if moved < MOST_LOADS
-            && read_only::is_marked(instruction)
-            && gather(instruction, &passed, &mut chain)
-        {
-            moved += 1;
-            passed.retain(|other| !chain.contains(other));
-            for each in chain {
-                let builder = Builder::before(passed[0]);
-                builder.set_location(each.location());
-                builder.move_here(each);
-            }
+    }
+    Ok(())
+}
+
+/// Whether the next instruction may not execute, although this one does.
+fn ends_run(instruction: Value<'_>) -> bool {
+    match instruction.callee() {
+        Some(callee) => !callee.has_attribute(Attribute::Speculatable),
+        None => instruction.is_terminator(),
+    }
+}
+
+fn is_division_or_root(instruction: Value<'_>) -> bool {
+    instruction.is(Opcode::FDiv) || instruction.calls_intrinsic(&["llvm.sqrt."])
+}
+
+/// Moves loads above the first of some instructions, which all execute if it does.
+fn hoist_above_first(run: &[Value<'_>]) {
+    // These are the instructions so far that have not moved.
+    let mut below = Vec::new();
+    let mut hoisted = 0;
+    for &instruction in run {
+        below.push(instruction);
+        let mut moving = Vec::new();
+        if !read_only::is_marked(instruction) || !gather(instruction, &below, &mut moving) {
+            continue;
+        }
+        below.retain(|other| !moving.contains(other));
+        for each in moving {
+            let builder = Builder::before(run[0]);
+            builder.set_location(each.location());
+            builder.move_here(each);
+        }
+        hoisted += 1;
+        if hoisted == MOST_LOADS {
+            break;
         }
     }
 }
 
-/// Lists `value` after what it needs of `passed`, unless that is more than address arithmetic.
-fn gather<'ctx>(value: Value<'ctx>, passed: &[Value<'ctx>], chain: &mut Vec<Value<'ctx>>) -> bool {
-    let can_move = |operand: Value<'ctx>| {
-        let is_arithmetic = matches!(
-            operand.opcode(),
-            Some(
-                Opcode::GetElementPtr
-                    | Opcode::AddrSpaceCast
-                    | Opcode::ZExt
-                    | Opcode::Trunc
-                    | Opcode::Add
-                    | Opcode::Mul
-                    | Opcode::Shl
-                    | Opcode::Or
-            )
-        );
-        !passed.contains(&operand)
-            || chain.contains(&operand)
-            || is_arithmetic && gather(operand, passed, chain)
-    };
-    let moves = value.operands().into_iter().all(can_move) && passed.contains(&value);
-    chain.push(value);
-    moves
+/// Adds `value` to `moving`, after all that it needs from `below`. Returns whether that is only address arithmetic.
+fn gather<'ctx>(value: Value<'ctx>, below: &[Value<'ctx>], moving: &mut Vec<Value<'ctx>>) -> bool {
+    for operand in value.operands() {
+        let must_move = below.contains(&operand) && !moving.contains(&operand);
+        if must_move && !(operand.is_any_of(&ADDRESS_ARITHMETIC) && gather(operand, below, moving))
+        {
+            return false;
+        }
+    }
+    moving.push(value);
+    true
 }

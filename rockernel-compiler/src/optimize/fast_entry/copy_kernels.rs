@@ -1,0 +1,86 @@
+//! Copies each kernel that may get a fast entry.
+//!
+//! ```text
+//! define void @scale(..) { BODY }     =>     define void @scale(..) { BODY }
+//!                                            define void @"scale$fast"(..) { BODY }
+//! ```
+//!
+//! Each kernel must be one function already. A long kernel gets no copy, and nor does one with a call that returns.
+
+use rockernel_code_object::FastEntry;
+
+use super::{Candidate, calls_only};
+use crate::analysis::ranges::launch::Launch;
+use crate::error::Result;
+use crate::kernel::Kernel;
+use crate::llvm::{Attribute, Module, Value};
+use crate::lower::entry;
+
+/// A longer kernel gains little, and would take twice as long to build.
+const MOST_INSTRUCTIONS: usize = 4000;
+
+/// Adds a candidate for each kernel that is short and calls only to panic.
+pub(crate) fn copy_kernels(
+    module: &Module<'_>,
+    kernels: &[Kernel],
+    candidates: &mut Vec<Candidate>,
+) -> Result<()> {
+    let mut copies = Vec::new();
+    for kernel in kernels {
+        let symbol = &kernel.listing.symbol;
+        if module.function(symbol).is_some_and(is_worth_copying) {
+            // No kernel's own symbol has the suffix's `$`.
+            copies.push((kernel, format!("{symbol}{}", FastEntry::SUFFIX)));
+        }
+    }
+    write_copies(module, &copies)?;
+
+    for (kernel, symbol) in copies {
+        let launch = Launch {
+            workgroup_size: kernel.listing.workgroup_size,
+        };
+        candidates.push(Candidate {
+            kernel: kernel.listing.name.clone(),
+            symbol,
+            launch,
+            terms: launch.start_terms(),
+            buffers: Vec::new(),
+            has_gained: false,
+        });
+    }
+    Ok(())
+}
+
+fn is_worth_copying(kernel: Value<'_>) -> bool {
+    let instructions = kernel.instructions();
+    instructions.len() <= MOST_INSTRUCTIONS
+        && calls_only(&instructions, |callee| {
+            callee.has_attribute(Attribute::NoReturn)
+        })
+}
+
+/// Copies each kernel to the symbol beside it.
+///
+/// LLVM's C interface copies a function, with its line tables, only by inlining it. So each copy starts as a call.
+fn write_copies(module: &Module<'_>, copies: &[(&Kernel, String)]) -> Result<()> {
+    entry::generate_copies(module, copies)?;
+    let mut by_value = Vec::new();
+    for (kernel, symbol) in copies {
+        let general = module.expect_function(&kernel.listing.symbol)?;
+        let stand_in = module.expect_function(&entry::original(symbol))?;
+        for call in stand_in.calls() {
+            call.add_attribute(Attribute::AlwaysInline);
+        }
+        stand_in.replace_with(general);
+        // Inlining would copy a `byval` argument block to the stack.
+        if let Some(attribute) = general.take_by_value() {
+            by_value.push((kernel, attribute));
+        }
+    }
+    module.run("always-inline")?;
+    for (kernel, attribute) in by_value {
+        let general = module.expect_function(&kernel.listing.symbol)?;
+        general.restore_by_value(attribute);
+    }
+    Ok(())
+}
