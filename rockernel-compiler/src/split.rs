@@ -1,7 +1,14 @@
 //! Cuts an AMD module into parts, which are compiled side by side and again only if they change.
 //!
-//! A kernel leaves the first part only if a copy of all that it reaches is as good as the original. So
-//! statics, and functions that are called through pointers, exist once.
+//! ```text
+//! @counter                          part 0: @counter, @counts
+//! @counts uses @counter        →    part 1: @blur, @helper
+//! @blur calls @helper               part 2: @sharpen, @helper
+//! @sharpen calls @helper
+//! ```
+//!
+//! A kernel leaves the first part only if a copy of all that it reaches is as good as the original. So statics, and
+//! functions that are called through pointers, exist once. An NVIDIA module stays whole, since PTX has no linker.
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -10,8 +17,7 @@ use crate::analysis::call_graph::is_address_taken;
 use crate::analysis::reach::Reach;
 use crate::error::Result;
 use crate::kernel::Kernel;
-use crate::llvm::find_bytes;
-use crate::llvm::{Module, Value};
+use crate::llvm::{Module, Value, find_bytes};
 use crate::lower::panic::tables;
 use crate::optimize::fast_entry::Finished;
 use crate::vendor::Vendor;
@@ -38,89 +44,109 @@ pub(crate) fn source_checksums(module: &Module<'_>) -> Vec<String> {
     Vec::from_iter(checksums)
 }
 
-/// `checksums` are those of the source files, which any edit changes and no code object keeps.
+/// `checksums` are those of the source files. Any edit changes them and no code object keeps them, so they count for
+/// no part's digest.
 pub(crate) fn apply(
     module: &Module<'_>,
     kernels: &[Kernel],
-    fast: &[Finished],
+    fast_entries: &[Finished],
     checksums: &[String],
 ) -> Result<Vec<Part>> {
-    // PTX has no linker.
-    let (mut apart, together): (Vec<_>, Vec<_>) = kernels.iter().cloned().partition(|kernel| {
-        let function = module.function(&kernel.listing.symbol);
-        module.vendor == Vendor::Amd && function.is_some_and(|kernel| stands_alone(module, kernel))
-    });
-    let mut first = Plan::new(together, fast);
-    let statics = module
-        .variables()
-        .into_iter()
-        .filter(|global| global.is_exported());
-    first.symbols.extend(statics.map(Value::name));
-    let mut parts =
-        Vec::from_iter((apart.is_empty() || !first.symbols.is_empty()).then_some(first));
-    // Kernels are sorted by path, so those of one file, whose lines move together, share parts.
-    let size = apart.len().div_ceil(MOST_PARTS);
-    while !apart.is_empty() {
-        let kernels = apart.drain(..size.min(apart.len())).collect();
-        parts.push(Plan::new(kernels, fast));
+    let mut plans = plan(module, kernels, fast_entries);
+    fill(module, &mut plans, checksums)?;
+    Ok(Vec::from_iter(plans.into_iter().map(|plan| plan.part)))
+}
+
+/// Decides what goes into which part. There is always at least one.
+fn plan(module: &Module<'_>, kernels: &[Kernel], fast_entries: &[Finished]) -> Vec<Plan> {
+    let mut apart = Vec::new();
+    let mut together = Vec::new();
+    for kernel in kernels {
+        if module.vendor == Vendor::Amd && stands_alone(module, kernel) {
+            apart.push(kernel.clone());
+        } else {
+            together.push(kernel.clone());
+        }
     }
-    fill(module, &mut parts, checksums)?;
-    Ok(Vec::from_iter(parts.into_iter().map(|plan| plan.part)))
+
+    let mut first = Plan::new(together, fast_entries);
+    for variable in module.variables() {
+        if variable.is_exported() {
+            first.symbols.push(variable.name());
+        }
+    }
+    if apart.is_empty() {
+        return vec![first];
+    }
+
+    let mut plans = Vec::new();
+    if !first.symbols.is_empty() {
+        plans.push(first);
+    }
+    // Kernels are sorted by path, so those of one file, whose lines move together, share parts.
+    for kernels in apart.chunks(apart.len().div_ceil(MOST_PARTS)) {
+        plans.push(Plan::new(kernels.to_vec(), fast_entries));
+    }
+    plans
 }
 
 impl Plan {
-    /// Takes the kernels' entries from `fast`.
-    fn new(kernels: Vec<Kernel>, fast: &[Finished]) -> Self {
-        let is_own = |entry: &&Finished| {
-            kernels
-                .iter()
-                .any(|own| own.listing.name == entry.listing.kernel)
-        };
-        let fast_entries: Vec<_> = fast.iter().filter(is_own).cloned().collect();
-        let general = kernels.iter().map(|kernel| &kernel.listing.symbol);
-        let symbols = general.chain(fast_entries.iter().map(|entry| &entry.listing.symbol));
-        Self {
-            symbols: symbols.cloned().collect(),
-            part: Part {
-                kernels,
-                fast_entries,
-                ..Part::default()
-            },
+    /// A part with these kernels, and with those of the crate's fast entries that are theirs.
+    fn new(kernels: Vec<Kernel>, all_fast_entries: &[Finished]) -> Self {
+        let mut symbols =
+            Vec::from_iter(kernels.iter().map(|kernel| kernel.listing.symbol.clone()));
+        let mut fast_entries = Vec::new();
+        for entry in all_fast_entries {
+            let owner = &entry.listing.kernel;
+            if kernels.iter().any(|kernel| kernel.listing.name == *owner) {
+                symbols.push(entry.listing.symbol.clone());
+                fast_entries.push(entry.clone());
+            }
         }
+        let part = Part {
+            kernels,
+            fast_entries,
+            ..Part::default()
+        };
+        Self { part, symbols }
     }
 }
 
-/// Gives the parts their bitcode, from a module that holds just them. Halving it copies least.
-fn fill(module: &Module<'_>, parts: &mut [Plan], checksums: &[String]) -> Result<()> {
-    if let [Plan { part, .. }] = parts {
-        // LLVM numbers a name that the module has already, so names would tell of other parts.
-        for constant in module
-            .variables()
-            .into_iter()
-            .filter(|&global| module.vendor == Vendor::Amd && is_anonymous(global))
-        {
-            constant.set_name("");
-        }
-        part.bitcode = Bitcode(module.bitcode());
-        let mut hasher = DefaultHasher::new();
-        without(&part.bitcode.0, checksums).hash(&mut hasher);
-        (&part.kernels, &part.fast_entries).hash(&mut hasher);
-        part.digest = hasher.finish();
+/// Gives the parts their bitcode, from a module that holds just them. Halving the module again and again copies less
+/// than taking each part from the whole.
+fn fill(module: &Module<'_>, plans: &mut [Plan], checksums: &[String]) -> Result<()> {
+    if let [only] = plans {
+        finish(module, &mut only.part, checksums);
         return Ok(());
     }
-    let (left, right) = parts.split_at_mut(parts.len() / 2);
-    for (module, half) in [(&module.copy(), left), (module, right)] {
-        let symbols = HashSet::<&String>::from_iter(half.iter().flat_map(|part| &part.symbols));
-        keep(module, |global| {
-            (global.is_function() && !global.is_amd_kernel()) || symbols.contains(&global.name())
-        })?;
-        fill(module, half, checksums)?;
-    }
-    Ok(())
+    let (left, right) = plans.split_at_mut(plans.len() / 2);
+    let copy = module.copy();
+    keep_only(&copy, left)?;
+    fill(&copy, left, checksums)?;
+    keep_only(module, right)?;
+    fill(module, right, checksums)
 }
 
-/// Blanks the first place of each string. Bitcode keeps those of its metadata as they are.
-fn without(bitcode: &[u8], strings: &[String]) -> Vec<u8> {
+/// Gives a part the whole module, and a digest of it.
+fn finish(module: &Module<'_>, part: &mut Part, checksums: &[String]) {
+    if module.vendor == Vendor::Amd {
+        // LLVM adds a number to a name that the module has already, so a constant's name would change with other parts.
+        for variable in module.variables() {
+            if is_anonymous(variable) {
+                variable.set_name("");
+            }
+        }
+    }
+    part.bitcode = Bitcode(module.bitcode());
+    let mut hasher = DefaultHasher::new();
+    blank_out(&part.bitcode.0, checksums).hash(&mut hasher);
+    part.kernels.hash(&mut hasher);
+    part.fast_entries.hash(&mut hasher);
+    part.digest = hasher.finish();
+}
+
+/// The bitcode with zeros in place of each string. Bitcode holds each string of its metadata once, as plain bytes.
+fn blank_out(bitcode: &[u8], strings: &[String]) -> Vec<u8> {
     let mut bytes = bitcode.to_vec();
     for string in strings {
         if let Some(start) = find_bytes(bitcode, string.as_bytes()) {
@@ -130,32 +156,43 @@ fn without(bitcode: &[u8], strings: &[String]) -> Vec<u8> {
     bytes
 }
 
-/// Drops the exported definitions that are not `wanted`, and what only those use.
-fn keep<'ctx>(module: &Module<'ctx>, wanted: impl Fn(Value<'ctx>) -> bool) -> Result<()> {
+/// Drops the kernels and exported statics of all other parts, and what only those use.
+fn keep_only(module: &Module<'_>, plans: &[Plan]) -> Result<()> {
+    let symbols = HashSet::<&String>::from_iter(plans.iter().flat_map(|plan| &plan.symbols));
     for global in module.functions().into_iter().chain(module.variables()) {
-        if global.is_exported() && !wanted(global) {
+        let belongs_to_one_part = !global.is_function() || global.is_amd_kernel();
+        if belongs_to_one_part && global.is_exported() && !symbols.contains(&global.name()) {
             global.set_exported(false);
         }
     }
     module.run("globaldce")
 }
 
-fn stands_alone<'ctx>(module: &Module<'ctx>, kernel: Value<'ctx>) -> bool {
-    Reach::from(kernel).globals().all(|global| {
-        if global.is_declaration() || module.lds_variable(global).is_some() {
-            true
-        } else if global.is_function() {
-            let calls_directly = |call: Value<'_>| {
-                call.callee()
-                    .is_none_or(|callee| callee.is_function() || callee.is_inline_assembly())
-            };
-            !is_address_taken(global) && global.instructions().into_iter().all(calls_directly)
-        } else {
-            is_anonymous(global)
-                && (module.size_of(global.value_type()) <= MOST_COPIED_BYTES
-                    || tables::is_table(global))
-        }
-    })
+/// Whether a kernel can have its own copy of all that it reaches.
+fn stands_alone(module: &Module<'_>, kernel: &Kernel) -> bool {
+    let Some(function) = module.function(&kernel.listing.symbol) else {
+        return false;
+    };
+    Reach::from(function)
+        .globals()
+        .all(|global| can_be_copied(module, global))
+}
+
+fn can_be_copied<'ctx>(module: &Module<'ctx>, global: Value<'ctx>) -> bool {
+    // Each workgroup has its own LDS in any case.
+    if global.is_declaration() || module.lds_variable(global).is_some() {
+        return true;
+    }
+    if global.is_function() {
+        return !is_address_taken(global) && !calls_through_a_pointer(global);
+    }
+    is_anonymous(global)
+        && (module.size_of(global.value_type()) <= MOST_COPIED_BYTES || tables::is_table(global))
+}
+
+fn calls_through_a_pointer(function: Value<'_>) -> bool {
+    let mut instructions = function.instructions().into_iter();
+    instructions.any(|call| call.indirect_call_type().is_some())
 }
 
 /// Whether it is a constant whose address means nothing.

@@ -4,3 +4,13 @@ pub(crate) mod back_end;
 pub(crate) mod intrinsics;
 pub(crate) mod lds;
 pub(crate) mod reach;
+
+/// The words in a message of LLVM's, some of which may be the names of functions.
+fn names_in(message: &str) -> impl Iterator<Item = &str> {
+    message.split(|c: char| !c.is_alphanumeric() && !"._$".contains(c))
+}
+
+/// The names of the intrinsics in a message of LLVM's.
+fn intrinsics_in(message: &str) -> impl Iterator<Item = &str> {
+    names_in(message).filter(|name| name.starts_with("llvm."))
+}

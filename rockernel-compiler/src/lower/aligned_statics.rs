@@ -36,46 +36,51 @@ struct Moved<'ctx> {
     align: u64,
 }
 
+/// A pointer to a moved static, in the initial value of a variable.
+#[derive(Clone, Copy)]
+struct Pointer<'ctx> {
+    holder: Value<'ctx>,
+    offset: u64,
+}
+
 /// Runs once the statics that no kernel needs are gone.
 pub(crate) fn place(module: &Module<'_>) -> Result<()> {
-    let mut globals = module.variables();
-    globals.retain(|&global| {
-        global.alignment() > LOADER_ALIGN
-            && !global.is_declaration()
-            && module.lds_variable(global).is_none()
-    });
-    if globals.is_empty() {
+    let mut statics = Vec::new();
+    for variable in module.variables() {
+        if variable.alignment() > LOADER_ALIGN && module.lds_variable(variable).is_none() {
+            statics.extend(pad(module, variable));
+        }
+    }
+    if statics.is_empty() {
         return Ok(());
     }
-    let statics = Vec::from_iter(globals.into_iter().filter_map(|global| pad(module, global)));
+
+    // The pointers' rows come first, since a pointer may lie in a static that is itself about to move.
     let mut rows = Vec::new();
     for &moved in &statics {
         let dependents = dependents(moved.variable);
         round_up_in_code(module, moved, &dependents)?;
-        for holder in module.variables() {
-            let mut offsets = Vec::new();
-            for initial in holder.operands() {
-                find_pointers(module, initial, 0, &dependents, &mut offsets)
-                    .ok_or_else(|| unsupported(moved))?;
-            }
-            for offset in offsets {
-                holder.let_the_host_write();
-                export(module, holder, rows.len());
-                rows.push(row(moved, Some((holder, offset))));
-            }
+        for pointer in pointers(module, &dependents).ok_or_else(|| unsupported(moved))? {
+            pointer.holder.let_the_host_write();
+            export(module, pointer.holder, rows.len());
+            rows.push(row(moved, Some(pointer)));
         }
     }
     for &moved in &statics {
         export(module, moved.variable, rows.len());
         rows.push(row(moved, None));
     }
+    add_table(module, &rows);
+    Ok(())
+}
 
-    let rows = rows[0].ty().array_constant(&rows);
-    let table = module.add_variable(Placement::TABLE, rows, address_space::GLOBAL);
+/// There must be at least one row.
+fn add_table<'ctx>(module: &Module<'ctx>, rows: &[Value<'ctx>]) {
+    let contents = rows[0].ty().array_constant(rows);
+    let table = module.add_variable(Placement::TABLE, contents, address_space::GLOBAL);
     table.set_protected();
     table.set_alignment(8);
     table.let_the_host_write();
-    Ok(())
 }
 
 fn unsupported(moved: Moved<'_>) -> Error {
@@ -97,6 +102,7 @@ fn export<'ctx>(module: &Module<'ctx>, variable: Value<'ctx>, row: usize) {
 }
 
 /// Replaces a definition with one that has room for the static at any address that a loader may choose.
+/// A declaration is left alone.
 fn pad<'ctx>(module: &Module<'ctx>, old: Value<'ctx>) -> Option<Moved<'ctx>> {
     let initial = old.initializer()?;
     let bytes = module.size_of(initial.ty());
@@ -126,12 +132,30 @@ fn dependents(variable: Value<'_>) -> HashSet<Value<'_>> {
     let mut found = HashSet::from([variable]);
     let mut pending = vec![variable];
     while let Some(constant) = pending.pop() {
-        let users = constant.users().into_iter();
-        pending.extend(
-            users.filter(|&user| user.is_constant() && !user.is_global() && found.insert(user)),
-        );
+        for user in constant.users() {
+            if user.is_constant() && !user.is_global() && found.insert(user) {
+                pending.push(user);
+            }
+        }
     }
     found
+}
+
+/// Each place where a variable starts out with one of the `dependents`. It fails as [`find_pointers`] does.
+fn pointers<'ctx>(
+    module: &Module<'ctx>,
+    dependents: &HashSet<Value<'ctx>>,
+) -> Option<Vec<Pointer<'ctx>>> {
+    let mut pointers = Vec::new();
+    for holder in module.variables() {
+        let Some(initial) = holder.initializer() else {
+            continue;
+        };
+        let mut offsets = Vec::new();
+        find_pointers(module, initial, 0, dependents, &mut offsets)?;
+        pointers.extend(offsets.into_iter().map(|offset| Pointer { holder, offset }));
+    }
+    Some(pointers)
 }
 
 /// Adds the offset of each of the `dependents` in an initial value that lies at `start`. It fails if one
@@ -161,12 +185,12 @@ fn find_pointers<'ctx>(
     Some(())
 }
 
-/// A [`Placement`] for the pointer at an offset in a variable, or else for the static itself.
-fn row<'ctx>(moved: Moved<'ctx>, pointer: Option<(Value<'ctx>, u64)>) -> Value<'ctx> {
+/// A [`Placement`] for a pointer to the static, or else for the static itself.
+fn row<'ctx>(moved: Moved<'ctx>, pointer: Option<Pointer<'ctx>>) -> Value<'ctx> {
     let context = moved.variable.context();
     let word = context.integer_type(64);
     let pointer = match pointer {
-        Some((holder, offset)) => holder.constant_generic().constant_offset(offset),
+        Some(Pointer { holder, offset }) => holder.constant_generic().constant_offset(offset),
         None => context.pointer_type().zero(),
     };
     let fields = [
@@ -213,6 +237,7 @@ struct Rewriter<'a, 'ctx> {
     builder: Builder<'ctx>,
     moved: Moved<'ctx>,
     dependents: &'a HashSet<Value<'ctx>>,
+    /// What has been computed for each constant.
     made: HashMap<Value<'ctx>, Value<'ctx>>,
 }
 
@@ -228,15 +253,17 @@ impl<'ctx> Rewriter<'_, 'ctx> {
         let made = if constant == self.moved.variable {
             self.builder.round_up(constant, self.moved.align)
         } else {
-            let parts = constant.operands().into_iter();
-            let parts: Option<Vec<_>> = parts.map(|part| self.compute(part)).collect();
-            self.rebuild(constant, &parts?)?
+            let mut operands = Vec::new();
+            for operand in constant.operands() {
+                operands.push(self.compute(operand)?);
+            }
+            self.rebuild(constant, &operands)?
         };
         self.made.insert(constant, made);
         Some(made)
     }
 
-    /// Does as an expression or an aggregate does, with other operands.
+    /// Writes the instructions that compute a constant expression or an aggregate, from other operands.
     fn rebuild(&self, constant: Value<'ctx>, operands: &[Value<'ctx>]) -> Option<Value<'ctx>> {
         let builder = &self.builder;
         let Some(opcode) = constant.operator() else {

@@ -2,6 +2,17 @@
 //!
 //! rustc passes a struct to an AMD kernel as a pointer, or in pieces at offsets that are not C's. So the Rust
 //! entry takes a pointer, and the kernel written here has a single parameter: the whole argument block.
+//!
+//! ```text
+//! define amdgpu_kernel void @fill(ptr addrspace(4) byref([80 x i8]) %arguments) {
+//!   %block = addrspacecast ptr addrspace(4) %arguments to ptr
+//!   call void @__rockernel_enter(ptr %block)
+//!   call void @__rockernel_entry.fill(ptr %block)
+//!   ret void
+//! }
+//! ```
+//!
+//! It needs the kernels' records, and changes no function that the module has.
 
 use rockernel_device::abi::{BLOCK_ALIGN, MAX_WORKGROUP_ITEMS};
 
@@ -10,9 +21,9 @@ use crate::kernel::Kernel;
 use crate::llvm::Module;
 use crate::vendor::Vendor;
 
-/// Code that is inlined into a function without debug information loses its lines. `!0` to `!3` are that
-/// information's shared part.
-const DEBUG_UNIT: &str = r#"
+/// What the kernels' text starts with. Code that is inlined into a function without debug information loses its lines,
+/// so each kernel has some, of which `!0` to `!3` are the shared part.
+const PRELUDE: &str = r#"
 !llvm.dbg.cu = !{!0}
 !llvm.module.flags = !{!3}
 !0 = distinct !DICompileUnit(language: DW_LANG_Rust, file: !1, isOptimized: true, emissionKind: LineTablesOnly, nameTableKind: None)
@@ -22,39 +33,46 @@ const DEBUG_UNIT: &str = r#"
 declare void @__rockernel_enter(ptr) nounwind
 "#;
 
+/// The number of the first metadata node after those of the [`PRELUDE`].
+const FIRST_NODE: usize = 4;
+
+/// Writes the function of each kernel.
 pub(crate) fn generate(module: &Module<'_>, kernels: &[Kernel]) -> Result<()> {
-    let address = match module.vendor {
+    let generic_address = match module.vendor {
         Vendor::Amd => "addrspacecast ptr addrspace(4) %arguments to ptr",
         Vendor::Nvidia => "getelementptr i8, ptr %arguments, i64 0",
     };
-    let mut text = DEBUG_UNIT.to_owned();
-    for (kernel, node) in kernels.iter().zip(4..) {
-        let (entry, place) = (kernel.entry(), place(node));
+    let mut text = vec![PRELUDE.to_owned()];
+    for (kernel, node) in kernels.iter().zip(FIRST_NODE..) {
+        let entry = kernel.entry();
+        let location = location(node);
         let body = format!(
-            r#"%block = {address}
-  call void @__rockernel_enter(ptr %block), {place}
-  call void @"{entry}"(ptr %block), {place}"#
+            r#"%block = {generic_address}
+               call void @__rockernel_enter(ptr %block), {location}
+               call void @"{entry}"(ptr %block), {location}"#
         );
-        text += &format!("declare void @\"{entry}\"(ptr)\n");
-        text += &function(module.vendor, kernel, &kernel.listing.symbol, &body, node);
+        let symbol = &kernel.listing.symbol;
+        text.push(format!(r#"declare void @"{entry}"(ptr)"#));
+        text.push(definition(module.vendor, kernel, symbol, &body, node));
     }
-    module.link(text.as_bytes())
+    module.link(text.concat().as_bytes())
 }
 
-/// Writes a second entry for each kernel, under the symbol beside it. It only calls its [`original`].
+/// Writes a second function for each kernel, under the symbol beside it. It only calls its [`original`].
 pub(crate) fn generate_copies(module: &Module<'_>, copies: &[(&Kernel, String)]) -> Result<()> {
     let pointer = match module.vendor {
         Vendor::Amd => "ptr addrspace(4)",
         Vendor::Nvidia => "ptr",
     };
-    let mut text = DEBUG_UNIT.to_owned();
-    for ((kernel, symbol), node) in copies.iter().zip(4..) {
-        let (original, place) = (original(symbol), place(node));
-        let body = format!("call void @{original}({pointer} %arguments), {place}");
-        text += &format!("declare void @{original}({pointer})\n");
-        text += &function(module.vendor, kernel, symbol, &body, node);
+    let mut text = vec![PRELUDE.to_owned()];
+    for ((kernel, symbol), node) in copies.iter().zip(FIRST_NODE..) {
+        let original = original(symbol);
+        let location = location(node);
+        let body = format!("call void @{original}({pointer} %arguments), {location}");
+        text.push(format!("declare void @{original}({pointer})"));
+        text.push(definition(module.vendor, kernel, symbol, &body, node));
     }
-    module.link(text.as_bytes())
+    module.link(text.concat().as_bytes())
 }
 
 /// The undefined function that stands for the kernel which `symbol` is to be a copy of.
@@ -62,39 +80,15 @@ pub(crate) fn original(symbol: &str) -> String {
     format!("{symbol}.original")
 }
 
-fn place(node: usize) -> String {
+/// The debug location of an instruction in the function whose debug information is `!node`.
+fn location(node: usize) -> String {
     format!("!dbg !DILocation(line: 1, scope: !{node})")
 }
 
-/// The IR of one entry, whose debug information is `!node`.
-fn function(vendor: Vendor, kernel: &Kernel, symbol: &str, body: &str, node: usize) -> String {
-    let size = kernel.listing.workgroup_size;
-    let block = format!(
-        "([{} x i8]) align {BLOCK_ALIGN}",
-        kernel.listing.argument_bytes
-    );
-    let (signature, bounds) = match vendor {
-        Vendor::Amd => (
-            format!(
-                "protected amdgpu_kernel void @{symbol}(ptr addrspace(4) byref{block} %arguments)"
-            ),
-            match size {
-                Some([x, y, z]) => format!(
-                    r#""amdgpu-flat-work-group-size"="{0},{0}" !reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}"#,
-                    x * y * z
-                ),
-                None => format!(r#""amdgpu-flat-work-group-size"="1,{MAX_WORKGROUP_ITEMS}""#),
-            },
-        ),
-        Vendor::Nvidia => (
-            format!(
-                r#"ptx_kernel void @{symbol}(ptr readonly byval{block} "nvvm.grid_constant" %arguments)"#
-            ),
-            size.map_or_else(String::new, |[x, y, z]| {
-                format!(r#""nvvm.reqntid"="{x},{y},{z}""#)
-            }),
-        ),
-    };
+/// The IR of one function, whose debug information is `!node`.
+fn definition(vendor: Vendor, kernel: &Kernel, symbol: &str, body: &str, node: usize) -> String {
+    let signature = signature(vendor, symbol, kernel.listing.argument_bytes);
+    let bounds = workgroup_bounds(vendor, kernel.listing.workgroup_size);
     format!(
         r#"
 define {signature} convergent nounwind norecurse {bounds} !dbg !{node} {{
@@ -104,4 +98,34 @@ define {signature} convergent nounwind norecurse {bounds} !dbg !{node} {{
 !{node} = distinct !DISubprogram(name: "{symbol}", file: !1, line: 1, type: !2, spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0)
 "#
     )
+}
+
+/// `byref` and `grid_constant` each let the code read the block where the launch has put it, with no copy.
+fn signature(vendor: Vendor, symbol: &str, argument_bytes: u32) -> String {
+    let block = format!("([{argument_bytes} x i8]) align {BLOCK_ALIGN}");
+    match vendor {
+        Vendor::Amd => format!(
+            "protected amdgpu_kernel void @{symbol}(ptr addrspace(4) byref{block} %arguments)"
+        ),
+        Vendor::Nvidia => format!(
+            r#"ptx_kernel void @{symbol}(ptr readonly byval{block} "nvvm.grid_constant" %arguments)"#
+        ),
+    }
+}
+
+/// What tells the back end how large a workgroup may be, and so how many registers each work-item may have.
+fn workgroup_bounds(vendor: Vendor, size: Option<[u32; 3]>) -> String {
+    match (vendor, size) {
+        (Vendor::Amd, Some([x, y, z])) => {
+            let items = x * y * z;
+            format!(
+                r#""amdgpu-flat-work-group-size"="{items},{items}" !reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}"#
+            )
+        }
+        (Vendor::Amd, None) => {
+            format!(r#""amdgpu-flat-work-group-size"="1,{MAX_WORKGROUP_ITEMS}""#)
+        }
+        (Vendor::Nvidia, Some([x, y, z])) => format!(r#""nvvm.reqntid"="{x},{y},{z}""#),
+        (Vendor::Nvidia, None) => String::new(),
+    }
 }

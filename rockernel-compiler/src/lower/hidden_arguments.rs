@@ -6,11 +6,14 @@
 //! ```text
 //! define void @f() {   →   define void @f() "amdgpu-no-hostcall-ptr" "amdgpu-no-heap-ptr" .. {
 //! ```
+//!
+//! Every definition gets the promises, and so must be linked by this time. Declarations are left alone.
 
 use rockernel_code_object::Target;
 
 use crate::llvm::{Attribute, Module};
 
+/// The last says that no workgroup is partial, so the hidden arguments for their sizes are not needed either.
 const PROMISES: [Attribute<'_>; 6] = [
     Attribute::AmdgpuNoHostcall,
     Attribute::AmdgpuNoHeap,

@@ -1,4 +1,14 @@
 //! Finds the kernels and statics that the macros recorded.
+//!
+//! A record is a constant in a section of its own, which points at a kernel's entry or at a static. This reads it, and
+//! gives what it points at the name by which later passes and the host find it:
+//!
+//! ```text
+//! @record = constant { ptr @_RNv..entry, "kernels::fill", .. }, section ".rockernel.kernels"
+//! define void @_RNv..entry(ptr %block)   →   define void @__rockernel_entry.kernels__fill(ptr %block)
+//! ```
+//!
+//! The records themselves stay until the next pass drops what is unused.
 
 use std::mem::offset_of;
 
@@ -10,8 +20,20 @@ use rockernel_device::abi::{
 use crate::analysis::initializer::Memory;
 use crate::analysis::reach::Reach;
 use crate::error::{Error, Result};
-use crate::kernel::Kernel;
+use crate::kernel::{ENTRY_PREFIX, Kernel};
 use crate::llvm::{Module, Value};
+
+/// What a [`KernelRecord`] says.
+struct RecordedKernel<'ctx> {
+    kernel: Kernel,
+    entry: Value<'ctx>,
+}
+
+/// What a [`StaticRecord`] says.
+struct RecordedStatic<'ctx> {
+    listing: StaticEntry,
+    variable: Value<'ctx>,
+}
 
 /// Reads the records of `crate_name`; a dependency's kernels are in that crate's own bundle.
 pub(crate) fn read(
@@ -20,30 +42,27 @@ pub(crate) fn read(
     kernels: &mut Vec<Kernel>,
     statics: &mut Vec<StaticEntry>,
 ) -> Result<()> {
-    let prefix = format!("{crate_name}::");
+    let own_path = format!("{crate_name}::");
     let mut foreign = Vec::new();
-    for variable in module.variables() {
-        let unreadable = || Error::internal("reading a kernel's record")(variable.name());
-        if variable.section() == KERNEL_SECTION {
-            let (kernel, entry) = kernel(variable).ok_or_else(unreadable)?;
-            if kernel.listing.name.starts_with(&prefix) {
-                if entry.name().starts_with(crate::kernel::ENTRY_PREFIX) {
-                    let name = &kernel.listing.name;
-                    return Err(Error::Kernel(format!(
-                        "`{name}` is listed twice: remove one of its `instances`"
-                    )));
+    for record in module.variables() {
+        match record.section().as_str() {
+            KERNEL_SECTION => {
+                let recorded = read_kernel(record).ok_or_else(|| unreadable(record))?;
+                if recorded.kernel.listing.name.starts_with(&own_path) {
+                    name_entry(&recorded)?;
+                    kernels.push(recorded.kernel);
                 }
-                entry.set_name(&kernel.entry());
-                kernels.push(kernel);
             }
-        } else if variable.section() == STATIC_SECTION {
-            let (listing, global) = global(variable).ok_or_else(unreadable)?;
-            if listing.name.starts_with(&prefix) {
-                export(global, &listing.symbol);
-                statics.push(listing);
-            } else {
-                foreign.push((listing.name, global));
+            STATIC_SECTION => {
+                let recorded = read_static(record).ok_or_else(|| unreadable(record))?;
+                if recorded.listing.name.starts_with(&own_path) {
+                    export(recorded.variable, &recorded.listing.symbol);
+                    statics.push(recorded.listing);
+                } else {
+                    foreign.push(recorded);
+                }
             }
+            _ => {}
         }
     }
     refuse_foreign_statics(module, kernels, &foreign)?;
@@ -52,56 +71,77 @@ pub(crate) fn read(
     Ok(())
 }
 
+fn unreadable(record: Value<'_>) -> Error {
+    Error::internal("reading a kernel's record")(record.name())
+}
+
+/// Names the entry after its kernel, unless another record has named it already.
+fn name_entry(RecordedKernel { kernel, entry }: &RecordedKernel<'_>) -> Result<()> {
+    if entry.name().starts_with(ENTRY_PREFIX) {
+        return Err(Error::Kernel(format!(
+            "`{}` is listed twice: remove one of its `instances`",
+            kernel.listing.name
+        )));
+    }
+    entry.set_name(&kernel.entry());
+    Ok(())
+}
+
 /// Each crate's kernels are a module of their own. One that used another crate's `#[global]` would get a
 /// copy, and never see what the host writes.
 fn refuse_foreign_statics<'ctx>(
     module: &Module<'ctx>,
     kernels: &[Kernel],
-    foreign: &[(String, Value<'ctx>)],
+    foreign: &[RecordedStatic<'ctx>],
 ) -> Result<()> {
-    for kernel in kernels.iter().filter(|_| !foreign.is_empty()) {
+    if foreign.is_empty() {
+        return Ok(());
+    }
+    for kernel in kernels {
         let Some(reach) = module.function(&kernel.entry()).map(Reach::from) else {
             continue;
         };
-        if let Some((name, global)) = foreign.iter().find(|(_, global)| reach.contains(*global)) {
+        if let Some(used) = foreign.iter().find(|each| reach.contains(each.variable)) {
             return Err(Error::Kernel(format!(
-                "kernel `{}` uses `{name}`, a `#[global]` that only the kernels of its own crate can reach: \
+                "kernel `{}` uses `{}`, a `#[global]` that only the kernels of its own crate can reach: \
                  pass the value as an argument, or move the static to this crate{}",
                 kernel.listing.name,
-                reach.chain(*global)
+                used.listing.name,
+                reach.chain(used.variable)
             )));
         }
     }
     Ok(())
 }
 
-fn kernel(record: Value<'_>) -> Option<(Kernel, Value<'_>)> {
+fn read_kernel(record: Value<'_>) -> Option<RecordedKernel<'_>> {
     let record = Memory::of(record)?;
     let name = record.string(offset_of!(KernelRecord, name))?;
-    let axis = |axis: usize| record.u32(offset_of!(KernelRecord, workgroup_size) + 4 * axis);
-    let workgroup_size = [axis(0)?, axis(1)?, axis(2)?];
+    let mut workgroup_size = [0; 3];
+    for (axis, size) in workgroup_size.iter_mut().enumerate() {
+        *size = record.u32(offset_of!(KernelRecord, workgroup_size) + axis * size_of::<u32>())?;
+    }
     let listing = KernelEntry {
         symbol: symbol(&name),
         name,
         fingerprint: record.u64(offset_of!(KernelRecord, fingerprint))?,
         argument_bytes: record.u32(offset_of!(KernelRecord, argument_bytes))?,
+        // A kernel that declares no size records zeros.
         workgroup_size: (workgroup_size != [0; 3]).then_some(workgroup_size),
         stack_bytes: record.u32(offset_of!(KernelRecord, stack_bytes))?,
         stack_reserve: 0,
         uses: 0,
     };
-    let options = record.u32(offset_of!(KernelRecord, options))?;
-    Some((
-        Kernel {
-            listing,
-            options,
-            shared_bytes: 0,
-        },
-        record.pointer(offset_of!(KernelRecord, entry))?,
-    ))
+    let kernel = Kernel {
+        listing,
+        options: record.u32(offset_of!(KernelRecord, options))?,
+        shared_bytes: 0,
+    };
+    let entry = record.pointer(offset_of!(KernelRecord, entry))?;
+    Some(RecordedKernel { kernel, entry })
 }
 
-fn global(record: Value<'_>) -> Option<(StaticEntry, Value<'_>)> {
+fn read_static(record: Value<'_>) -> Option<RecordedStatic<'_>> {
     let record = Memory::of(record)?;
     let name = record.string(offset_of!(StaticRecord, name))?;
     let listing = StaticEntry {
@@ -110,7 +150,8 @@ fn global(record: Value<'_>) -> Option<(StaticEntry, Value<'_>)> {
         size: record.u64(offset_of!(StaticRecord, bytes))?,
         fingerprint: record.u64(offset_of!(StaticRecord, fingerprint))?,
     };
-    Some((listing, record.pointer(offset_of!(StaticRecord, address))?))
+    let variable = record.pointer(offset_of!(StaticRecord, address))?;
+    Some(RecordedStatic { listing, variable })
 }
 
 /// Lets the driver find a static, and keeps LLVM from assuming that it holds its initial value.

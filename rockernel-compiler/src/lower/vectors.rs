@@ -5,14 +5,16 @@
 //! a prefix to its name:
 //!
 //! ```text
-//! %y = call { { [2 x half] } } @__rockernel_intrinsic.llvm.nvvm.neg.f16x2({ { [2 x half] } } %x)
+//! %y = call { { [2 x half] } } @__rockernel_intrinsic.llvm.fabs.v2f16({ { [2 x half] } } %x)
 //! ```
 //!
 //! This pass moves the elements into vectors and back, around the call that was meant:
 //!
 //! ```text
-//! %w = call <2 x half> @llvm.nvvm.neg.f16x2(<2 x half> %v)
+//! %w = call <2 x half> @llvm.fabs.v2f16(<2 x half> %v)
 //! ```
+//!
+//! Calls of any other function keep their arrays.
 
 use rockernel_device::abi::symbols::INTRINSIC_PREFIX;
 
@@ -40,17 +42,14 @@ pub(crate) fn restore(module: &mut Module<'_>) -> Result<()> {
 /// Replaces a call of a stand-in with one of the intrinsic `name`.
 fn redirect<'ctx>(module: &Module<'ctx>, call: Value<'ctx>, name: &str) {
     let builder = Builder::before(call);
-    let mut arguments = call.arguments();
-    for argument in &mut arguments {
-        *argument = convert(&builder, *argument, with_vectors(argument.ty()));
+    let mut arguments = Vec::new();
+    for argument in call.arguments() {
+        arguments.push(convert(&builder, argument, with_vectors(argument.ty())));
     }
     let parameters = Vec::from_iter(arguments.iter().map(|argument| argument.ty()));
     let signature = with_vectors(call.ty()).function(&parameters);
-    let result = builder.call_as(
-        signature,
-        module.function_or_declare(name, signature),
-        &arguments,
-    );
+    let intrinsic = module.function_or_declare(name, signature);
+    let result = builder.call_as(signature, intrinsic, &arguments);
     call.replace_with(convert(&builder, result, call.ty()));
 }
 
@@ -72,9 +71,10 @@ fn with_vectors(ty: Type<'_>) -> Type<'_> {
     {
         return item.vector(len as u32);
     }
-    match &Vec::from_iter(ty.fields().into_iter().map(with_vectors))[..] {
-        [] => ty,
-        fields => ty.context().struct_type(fields),
+    let fields = Vec::from_iter(ty.fields().into_iter().map(with_vectors));
+    match fields.is_empty() {
+        true => ty,
+        false => ty.context().struct_type(&fields),
     }
 }
 
@@ -83,13 +83,16 @@ fn convert<'ctx>(builder: &Builder<'ctx>, value: Value<'ctx>, to: Type<'ctx>) ->
     if value.ty() == to {
         value
     } else if let Some(len) = to.vector_len() {
+        // A `Vector` becomes a vector.
         let packed = builder.part(value, 0);
         copy_elements(builder, builder.part(packed, 0), to, len)
     } else if let Some((array, len)) = wrapped_array(to).zip(value.vector_len()) {
+        // A vector becomes a `Vector`.
         let array = copy_elements(builder, value, array, len);
         let packed = builder.with_part(to.fields()[0].poison(), 0, array);
         builder.with_part(to.poison(), 0, packed)
     } else {
+        // Both are structs of several results.
         let mut result = to.poison();
         for (index, ty) in (0..).zip(to.fields()) {
             let field = convert(builder, builder.part(value, index), ty);
@@ -106,7 +109,9 @@ fn copy_elements<'ctx>(
     to: Type<'ctx>,
     len: u32,
 ) -> Value<'ctx> {
-    (0..len).fold(to.poison(), |whole, index| {
-        builder.with_part(whole, index, builder.part(from, index))
-    })
+    let mut whole = to.poison();
+    for index in 0..len {
+        whole = builder.with_part(whole, index, builder.part(from, index));
+    }
+    whole
 }

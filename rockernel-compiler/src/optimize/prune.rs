@@ -1,4 +1,14 @@
 //! Drops what no kernel needs.
+//!
+//! rustc exports nearly every function. This makes all but the wanted ones internal, so that LLVM may drop them:
+//!
+//! ```text
+//! define void @entry() "target-cpu"="gfx900"        define void @entry()
+//! define void @helper() "target-cpu"="gfx900"   →   define internal void @helper()
+//! define void @unused() "target-cpu"="gfx900"
+//! ```
+//!
+//! Declarations are left alone, unless nothing uses them.
 
 use crate::error::Result;
 use crate::llvm::{Attribute, Module};
@@ -19,6 +29,7 @@ pub(crate) fn keep(module: &Module<'_>, wanted: impl Fn(&str) -> bool) -> Result
     for global in module.variables().into_iter().chain(module.functions()) {
         let name = global.name();
         if matches!(name.as_str(), "llvm.used" | "llvm.compiler.used") {
+            // These lists hold every `#[used]` static. The records among them have been read by this time.
             global.erase();
         } else if !global.is_declaration() && !name.starts_with("llvm.") {
             if !wanted(&name) {
@@ -26,7 +37,8 @@ pub(crate) fn keep(module: &Module<'_>, wanted: impl Fn(&str) -> bool) -> Result
             } else if global.is_function() {
                 global.set_exported(true);
             }
-            // These name the baseline. Without them each arch's target machine decides.
+            // These name the baseline, and without them each arch's target machine decides. LLVM 23 would also not
+            // inline a function that has them into one that lacks them, even if it is `alwaysinline`.
             global.remove_attribute(Attribute::TargetCpu);
             global.remove_attribute(Attribute::TargetFeatures(""));
         }

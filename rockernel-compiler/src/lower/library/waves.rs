@@ -1,32 +1,38 @@
-//! The routines with which `passes::waves` says which lanes take part.
+//! The bodies of the markers with which [`lower::waves`](crate::lower::waves) says which lanes take part.
+//!
+//! Each returns a mask with a bit for each lane.
 
 use crate::vendor::Vendor;
 
-/// Their definitions. They are not `linkonce_odr`, since nothing calls them until they are linked.
-pub(super) fn routines(vendor: Vendor) -> String {
-    let (here, vote) = match vendor {
-        Vendor::Amd => (
-            "%lanes = call i64 @llvm.amdgcn.ballot.i64(i1 true)",
-            "%lanes = call i64 @llvm.amdgcn.ballot.i64(i1 %taken)",
-        ),
-        Vendor::Nvidia => (
+/// They are not `linkonce_odr`, since nothing calls them until they are linked.
+pub(super) fn definitions(vendor: Vendor) -> String {
+    // Leaves the lanes that are active in `%lanes`.
+    let here = match vendor {
+        Vendor::Amd => "%lanes = call i64 @llvm.amdgcn.ballot.i64(i1 true)",
+        Vendor::Nvidia => {
             "%narrow = call i32 @llvm.nvvm.activemask()
-             %lanes = zext i32 %narrow to i64",
+             %lanes = zext i32 %narrow to i64"
+        }
+    };
+    // Leaves those of `%before` for which `%taken` is true in `%lanes`.
+    let vote = match vendor {
+        Vendor::Amd => "%lanes = call i64 @llvm.amdgcn.ballot.i64(i1 %taken)",
+        Vendor::Nvidia => {
             "%voters = trunc i64 %before to i32
              %narrow = call i32 @llvm.nvvm.vote.ballot.sync(i32 %voters, i1 %taken)
-             %lanes = zext i32 %narrow to i64",
-        ),
+             %lanes = zext i32 %narrow to i64"
+        }
     };
     format!(
         "declare i32 @__rockernel_wave_size() memory(none) nounwind willreturn speculatable
 
-         ; The hardware's answer.
+         ; The lanes that the hardware says are active.
          define i64 @__rockernel_lanes_here() alwaysinline convergent nounwind {{
            {here}
            ret i64 %lanes
          }}
 
-         ; The lanes that start a function, in a workgroup that is a multiple of `items`.
+         ; The lanes that start a function, in a workgroup whose size is a multiple of `items`.
          define i64 @__rockernel_lanes_at_start(i32 %items) alwaysinline convergent nounwind {{
            %size = call i32 @__rockernel_wave_size()
            %rest = urem i32 %items, %size
