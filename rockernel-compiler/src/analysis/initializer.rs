@@ -2,12 +2,22 @@
 
 use crate::llvm::Value;
 
+/// The size of a pointer in a static, on both vendors' GPUs.
+const POINTER_BYTES: usize = 8;
+
 /// The bytes of a constant, and the pointers among them. rustc writes every static as a packed struct of
 /// byte arrays and pointers.
 #[derive(Default)]
 pub(crate) struct Memory<'ctx> {
+    /// A pointer's bytes are zeros here.
     bytes: Vec<u8>,
-    pointers: Vec<(usize, Value<'ctx>)>,
+    pointers: Vec<Pointer<'ctx>>,
+}
+
+struct Pointer<'ctx> {
+    /// Where it is among the bytes.
+    offset: usize,
+    address: Value<'ctx>,
 }
 
 impl<'ctx> Memory<'ctx> {
@@ -18,6 +28,7 @@ impl<'ctx> Memory<'ctx> {
         Some(memory)
     }
 
+    /// Gives `None` if the constant has a part that is no struct, pointer or array.
     fn append(&mut self, constant: Value<'ctx>) -> Option<()> {
         let ty = constant.ty();
         if ty.is_struct() {
@@ -25,8 +36,11 @@ impl<'ctx> Memory<'ctx> {
                 self.append(constant.constant_part(field)?)?;
             }
         } else if ty.address_space().is_some() {
-            self.pointers.push((self.bytes.len(), constant));
-            self.bytes.extend([0; 8]);
+            self.pointers.push(Pointer {
+                offset: self.bytes.len(),
+                address: constant,
+            });
+            self.bytes.extend([0; POINTER_BYTES]);
         } else {
             for index in 0..ty.array_len()? as u32 {
                 // Padding is `undef`.
@@ -60,16 +74,14 @@ impl<'ctx> Memory<'ctx> {
 
     /// The pointer at `offset`, with its casts and its own offset.
     pub(crate) fn address(&self, offset: usize) -> Option<Value<'ctx>> {
-        self.pointers
-            .iter()
-            .find(|(at, _)| *at == offset)
-            .map(|(_, address)| *address)
+        let mut pointers = self.pointers.iter();
+        Some(pointers.find(|pointer| pointer.offset == offset)?.address)
     }
 
     /// The string whose address is at `offset` and whose length follows it.
     pub(crate) fn string(&self, offset: usize) -> Option<String> {
         let mut bytes = Self::of(self.pointer(offset)?)?.bytes;
-        bytes.truncate(self.u64(offset + 8)? as usize);
+        bytes.truncate(self.u64(offset + POINTER_BYTES)? as usize);
         String::from_utf8(bytes).ok()
     }
 }

@@ -25,17 +25,16 @@ impl<'ctx> Reach<'ctx> {
             for instruction in global.instructions() {
                 reach.follow(instruction, Some(instruction));
             }
+            // A variable's operand is its initialiser.
             reach.follow(global, reach.through[&global]);
         }
         reach
     }
 
+    /// Adds the constants among the operands of `user`, as reached through `instruction`.
     fn follow(&mut self, user: Value<'ctx>, instruction: Option<Value<'ctx>>) {
-        for operand in user
-            .operands()
-            .into_iter()
-            .filter(|operand| operand.is_constant())
-        {
+        let operands = user.operands().into_iter();
+        for operand in operands.filter(|operand| operand.is_constant()) {
             if let Entry::Vacant(entry) = self.through.entry(operand) {
                 entry.insert(instruction);
                 if operand.is_global() {
@@ -47,6 +46,7 @@ impl<'ctx> Reach<'ctx> {
         }
     }
 
+    /// The root and what it reaches, nearest first.
     pub(crate) fn globals(&self) -> impl Iterator<Item = Value<'ctx>> + '_ {
         self.globals.iter().copied()
     }
@@ -66,14 +66,18 @@ impl<'ctx> Reach<'ctx> {
             if frames.is_empty() {
                 frames.push(demangle(&function.name()));
             }
-            let written = frames
-                .iter()
-                .filter(|frame| !frame.contains("__rockernel") && !frame.contains("<rockernel>"));
-            lines.extend(written.map(|frame| format!("\n    in {frame}")));
+            for frame in frames.iter().filter(|frame| !is_generated(frame)) {
+                lines += &format!("\n    in {frame}");
+            }
             global = function;
         }
         lines
     }
+}
+
+/// Whether a line of a chain is about one of rockernel's own symbols, or code that it wrote. A user knows neither.
+fn is_generated(frame: &str) -> bool {
+    frame.contains("__rockernel") || frame.contains("<rockernel>")
 }
 
 /// A Rust symbol as a path, without its hash.
@@ -82,9 +86,9 @@ pub(crate) fn demangle(symbol: &str) -> String {
     let shortest = symbol.trim_end_matches(|c: char| c.is_ascii_digit()).len();
     let mut stems = (shortest..=symbol.len()).rev().map(|len| &symbol[..len]);
     let path = stems.find_map(|stem| rustc_demangle::try_demangle(stem).ok());
+    let path = path.map_or_else(|| symbol.to_owned(), |path| format!("{path:#}"));
     // The body of a kernel is inside `const _`.
-    path.map_or_else(|| symbol.to_owned(), |path| format!("{path:#}"))
-        .replace("::_::", "::")
+    path.replace("::_::", "::")
 }
 
 /// The function and line of an instruction, then those of each call that it was inlined through.

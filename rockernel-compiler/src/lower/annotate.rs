@@ -1,6 +1,14 @@
 //! Marks atomic, speculative and moved accesses in the line table, for the emulator's checker.
 //!
-//! It runs last before code generation and changes only debug locations: see [`Annotation`].
+//! Machine code does not say that a load was atomic, or how far an atomic synchronises. So the column of each such
+//! access becomes the number of an [`Annotation`]:
+//!
+//! ```text
+//! fence release
+//! atomicrmw add ptr %p, 1 monotonic    ; line 7, column 12    →    line 7, column of "releases to the device"
+//! ```
+//!
+//! It runs last before code generation and changes only debug locations.
 
 use std::collections::HashMap;
 
@@ -11,156 +19,195 @@ use crate::llvm::{Attribute, Location, Module, Opcode, Ordering, Value};
 /// How far the uses of a load are followed.
 const USE_DEPTH: u32 = 4;
 
+/// How far something releases, and how far it acquires. The default is no further than its own wave.
+#[derive(Clone, Copy, Default)]
+struct Synchronization {
+    release: Extent,
+    acquire: Extent,
+}
+
+impl Synchronization {
+    /// That of a fence or an atomic operation by itself.
+    fn of(instruction: Value<'_>) -> Self {
+        use Ordering::{Acquire, AcquireRelease, Release, SequentiallyConsistent};
+        let ordering = instruction.ordering();
+        let mut own = Self::default();
+        if let Some(Release | AcquireRelease | SequentiallyConsistent) = ordering {
+            own.release = instruction.extent();
+        }
+        if let Some(Acquire | AcquireRelease | SequentiallyConsistent) = ordering {
+            own.acquire = instruction.extent();
+        }
+        own
+    }
+}
+
+/// The positions of two instructions in a function, of which the second can directly follow the first.
+struct Edge {
+    from: usize,
+    to: usize,
+}
+
 /// Only the emulator reads line tables, so the code for other archs has none.
 pub(crate) fn apply(module: &Module<'_>, target: Target, are_wanted: bool) {
-    if are_wanted && EMULATED.contains(&target.llvm_cpu().as_str()) {
-        accesses(module);
-    } else {
+    if !are_wanted || !EMULATED.contains(&target.llvm_cpu().as_str()) {
         module.strip_debug_info();
+        return;
+    }
+    for function in module.definitions() {
+        let code = function.instructions();
+        annotate_loads(&code);
+        annotate_atomics(function, &code);
     }
 }
 
-fn accesses(module: &Module<'_>) {
-    for function in module.functions() {
-        let code = function.instructions();
-        for &load in code.iter().filter(|&&load| opcode(load) == Opcode::Load) {
-            let annotation = if load.ordering().is_some() {
-                continue;
-            } else if is_speculative(load) {
-                Annotation::Speculative
-            } else if location(load).is_none() {
-                Annotation::Moved
-            } else {
-                continue;
-            };
-            if let Some(place) = location_of_use(load, USE_DEPTH) {
-                set_column(load, Some(place), annotation.column());
-            }
-        }
-
-        let is_atomic =
-            |at: &usize| opcode(code[*at]) != Opcode::Fence && code[*at].ordering().is_some();
-        let atomics: Vec<_> = (0..code.len()).filter(is_atomic).collect();
-        if atomics.is_empty() {
+/// Marks the plain loads that LLVM may have taken out of a branch, or has moved.
+fn annotate_loads(code: &[Value<'_>]) {
+    for &load in code {
+        if !load.is(Opcode::Load) || load.ordering().is_some() {
             continue;
         }
-        // Whoever calls a function may fence on either side of the call.
-        let outside = match function.is_amd_kernel() {
-            true => Extent::Wave,
-            false => Extent::Device,
+        let annotation = if is_speculative(load) {
+            Annotation::Speculative
+        } else if location(load).is_none() {
+            Annotation::Moved
+        } else {
+            continue;
         };
-        let (mut releases, mut acquires): (Vec<_>, Vec<_>) =
-            (0..code.len()).map(|at| fence(&code, at)).unzip();
-        releases[0] = releases[0].max(outside);
-        for (acquire, &instruction) in acquires.iter_mut().zip(&code) {
-            if opcode(instruction) == Opcode::Ret {
-                *acquire = outside;
+        if let Some(place) = location_of_use(load, USE_DEPTH) {
+            set_column(load, Some(place), annotation.column());
+        }
+    }
+}
+
+/// Marks each atomic access with how far it synchronises, by itself or through fences. `code` is that of `function`.
+fn annotate_atomics<'ctx>(function: Value<'ctx>, code: &[Value<'ctx>]) {
+    let atomics = Vec::from_iter((0..code.len()).filter(|&at| is_atomic_access(code[at])));
+    if atomics.is_empty() {
+        return;
+    }
+    let fences = fences_around(function, code);
+    for at in atomics {
+        let scope = code[at].extent();
+        let own = Synchronization::of(code[at]);
+        let annotation = Annotation::Atomic(Atomicity {
+            scope,
+            release: own.release.max(fences[at].release).min(scope),
+            acquire: own.acquire.max(fences[at].acquire).min(scope),
+        });
+        let place = code[..=at].iter().rev().find_map(|&last| location(last));
+        set_column(code[at], place, annotation.column());
+    }
+}
+
+fn is_atomic_access(instruction: Value<'_>) -> bool {
+    instruction.ordering().is_some() && !instruction.is(Opcode::Fence)
+}
+
+/// For each instruction, the widest release that can come before it and the widest acquire that can come after it.
+fn fences_around<'ctx>(function: Value<'ctx>, code: &[Value<'ctx>]) -> Vec<Synchronization> {
+    let mut fences = Vec::from_iter((0..code.len()).map(|at| as_fence(code, at)));
+    if !function.is_amd_kernel() {
+        // Whoever calls a function may fence on either side of the call.
+        fences[0].release = Extent::Device;
+        for (fence, instruction) in fences.iter_mut().zip(code) {
+            if instruction.is(Opcode::Ret) {
+                fence.acquire = Extent::Device;
             }
         }
-        let edges = edges(&code);
-        spread(&mut releases, edges.iter().copied());
-        spread(&mut acquires, edges.iter().rev().map(|&(a, b)| (b, a)));
-
-        for at in atomics {
-            let scope = code[at].extent();
-            let own = code[at].ordering().map(|ordering| sides(ordering, scope));
-            let (release, acquire) = own.unwrap_or_default();
-            let annotation = Annotation::Atomic(Atomicity {
-                scope,
-                release: release.max(releases[at]).min(scope),
-                acquire: acquire.max(acquires[at]).min(scope),
-            });
-            let place = code[..=at].iter().rev().find_map(|&last| location(last));
-            set_column(code[at], place, annotation.column());
+    }
+    let edges = edges(code);
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &Edge { from, to } in &edges {
+            let release = fences[from].release;
+            changed |= widen(&mut fences[to].release, release);
+        }
+        for &Edge { from, to } in edges.iter().rev() {
+            let acquire = fences[to].acquire;
+            changed |= widen(&mut fences[from].acquire, acquire);
         }
     }
+    fences
 }
 
-fn opcode(instruction: Value<'_>) -> Opcode {
-    instruction.opcode().expect("an instruction")
+/// Makes an extent at least as wide as `least`, and returns whether that changed it.
+fn widen(extent: &mut Extent, least: Extent) -> bool {
+    let is_narrower = *extent < least;
+    if is_narrower {
+        *extent = least;
+    }
+    is_narrower
 }
 
-/// How far an ordering releases, and how far it acquires.
-fn sides(ordering: Ordering, scope: Extent) -> (Extent, Extent) {
-    match ordering {
-        Ordering::Release => (scope, Extent::Wave),
-        Ordering::Acquire => (Extent::Wave, scope),
-        Ordering::AcquireRelease | Ordering::SequentiallyConsistent => (scope, scope),
-        _ => Default::default(),
+/// How far an instruction may synchronise, as a fence or as a call of a function that may have one.
+fn as_fence(code: &[Value<'_>], at: usize) -> Synchronization {
+    let instruction = code[at];
+    if instruction.callee().is_some_and(may_fence) {
+        Synchronization {
+            release: Extent::Device,
+            acquire: Extent::Device,
+        }
+    } else if instruction.is(Opcode::Fence) && !belongs_to_a_barrier(code, at) {
+        Synchronization::of(instruction)
+    } else {
+        Synchronization::default()
     }
 }
 
-/// Whether only a fence's waits come before a barrier.
-fn meets_a_barrier<'a, 'ctx: 'a>(mut code: impl Iterator<Item = &'a Value<'ctx>>) -> bool {
-    let next = code.find(|each| {
-        !each.calls_intrinsic(&["llvm.amdgcn.s.wait"])
-            && !each.callee().is_some_and(Value::is_inline_assembly)
-    });
-    next.and_then(|call| call.callee())
-        .is_some_and(|callee| callee.name() == "llvm.amdgcn.s.barrier")
+/// Whether a callee may run a fence and then return. Assembly on AMD is empty, waits, or ends the wave.
+fn may_fence(callee: Value<'_>) -> bool {
+    !callee.is_intrinsic()
+        && !callee.is_inline_assembly()
+        && !callee.has_attribute(Attribute::NoReturn)
 }
 
-/// How far an instruction may release and acquire, as a fence or as a call of one.
-fn fence(code: &[Value<'_>], at: usize) -> (Extent, Extent) {
-    if let Some(callee) = code[at].callee() {
-        // Assembly on AMD is empty, waits, or ends the wave.
-        let ends = callee.has_attribute(Attribute::NoReturn) || callee.is_inline_assembly();
-        let may_fence = !callee.is_intrinsic() && !ends;
-        return match may_fence {
-            true => (Extent::Device, Extent::Device),
-            false => Default::default(),
-        };
+/// Whether a fence is one of the two around a barrier. All that those can order, the barrier does.
+fn belongs_to_a_barrier(code: &[Value<'_>], at: usize) -> bool {
+    if code[at].extent() != Extent::Workgroup {
+        return false;
     }
-    let Some(ordering) = code[at]
-        .ordering()
-        .filter(|_| opcode(code[at]) == Opcode::Fence)
-    else {
-        return Default::default();
+    let neighbour = match code[at].ordering() {
+        Some(Ordering::Release) => code[at + 1..].iter().find(|next| !is_wait(**next)),
+        Some(Ordering::Acquire) => code[..at].iter().rfind(|last| !is_wait(**last)),
+        _ => None,
     };
-    // All that a barrier's own fences can order, the barrier does.
-    match (ordering, code[at].extent()) {
-        (Ordering::Release, Extent::Workgroup) if meets_a_barrier(code[at + 1..].iter()) => {
-            Default::default()
-        }
-        (Ordering::Acquire, Extent::Workgroup) if meets_a_barrier(code[..at].iter().rev()) => {
-            Default::default()
-        }
-        (ordering, scope) => sides(ordering, scope),
-    }
+    let callee = neighbour.and_then(|call| call.callee());
+    callee.is_some_and(|callee| callee.name() == "llvm.amdgcn.s.barrier")
 }
 
-/// Each pair of instructions of which the second can directly follow the first.
-fn edges(code: &[Value<'_>]) -> Vec<(usize, usize)> {
-    let index: HashMap<_, _> = code.iter().copied().zip(0..).collect();
+/// Whether an instruction may be one of the waits that a fence has been given.
+fn is_wait(instruction: Value<'_>) -> bool {
+    instruction.calls_intrinsic(&["llvm.amdgcn.s.wait"])
+        || instruction.callee().is_some_and(Value::is_inline_assembly)
+}
+
+fn edges(code: &[Value<'_>]) -> Vec<Edge> {
+    let positions: HashMap<_, _> = code.iter().copied().zip(0..).collect();
     let mut edges = Vec::new();
-    for (at, instruction) in code.iter().enumerate() {
+    for (from, instruction) in code.iter().enumerate() {
         if !instruction.is_terminator() {
-            edges.push((at, at + 1));
+            edges.push(Edge { from, to: from + 1 });
         }
         for successor in instruction.successors() {
-            edges.push((at, index[&successor.first()]));
+            let to = positions[&successor.first()];
+            edges.push(Edge { from, to });
         }
     }
     edges
 }
 
-/// Raises each extent to the widest from which the edges lead to it.
-fn spread(extents: &mut [Extent], edges: impl Iterator<Item = (usize, usize)> + Clone) {
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for (from, to) in edges.clone() {
-            changed |= extents[from] > extents[to];
-            extents[to] = extents[to].max(extents[from]);
-        }
-    }
-}
-
 /// LLVM takes a load out of a branch only if it knows that the address is valid, as it does for a
 /// fixed place in LDS. A `select` then stands for the branch.
-fn is_speculative(instruction: Value<'_>) -> bool {
-    fn is_optional(value: Value<'_>, depth: u32) -> bool {
-        value.users().into_iter().all(|user| match opcode(user) {
-            Opcode::Select if user.operand(0) != value => true,
+fn is_speculative(load: Value<'_>) -> bool {
+    load.operand(0).is_constant() && may_be_discarded(load, USE_DEPTH)
+}
+
+/// Whether every use of a value leads to one side of a `select`, through at most `depth` instructions with no effect.
+fn may_be_discarded(value: Value<'_>, depth: u32) -> bool {
+    value.users().into_iter().all(|user| match user.opcode() {
+        Some(Opcode::Select) if user.operand(0) != value => true,
+        Some(
             Opcode::Store
             | Opcode::Call
             | Opcode::Phi
@@ -168,13 +215,10 @@ fn is_speculative(instruction: Value<'_>) -> bool {
             | Opcode::AtomicCmpXchg
             | Opcode::Br
             | Opcode::Switch
-            | Opcode::Ret => false,
-            _ => depth > 0 && is_optional(user, depth - 1),
-        })
-    }
-    opcode(instruction) == Opcode::Load
-        && instruction.operand(0).is_constant()
-        && is_optional(instruction, USE_DEPTH)
+            | Opcode::Ret,
+        ) => false,
+        _ => depth > 0 && may_be_discarded(user, depth - 1),
+    })
 }
 
 /// An instruction's location, if that has a line.
@@ -187,10 +231,9 @@ fn location(instruction: Value<'_>) -> Option<Location<'_>> {
 /// The location of an instruction, or else of one that uses its result.
 fn location_of_use(instruction: Value<'_>, depth: u32) -> Option<Location<'_>> {
     location(instruction).or_else(|| {
-        let (depth, users) = (depth.checked_sub(1)?, instruction.users());
-        users
-            .into_iter()
-            .find_map(|user| location_of_use(user, depth))
+        let depth = depth.checked_sub(1)?;
+        let mut users = instruction.users().into_iter();
+        users.find_map(|user| location_of_use(user, depth))
     })
 }
 

@@ -3,6 +3,16 @@
 //! The driver's compiler follows C++, and deletes any loop without an effect. In Rust such a loop may run for
 //! ever, and LLVM takes its exit condition as a fact afterwards: behind `while i >= len { .. }` it drops the
 //! bounds check on `i`. LLVM has itself deleted each useless loop that it knows to end, so few are left.
+//!
+//! ```text
+//! loop:                               loop:
+//!   br i1 %again, %loop, %exit   →      call void asm sideeffect "pmevent 0;", ""()
+//!                                       br i1 %again, %loop, %exit
+//! ```
+//!
+//! The pass comes after optimisation. It leaves alone a loop that writes memory, or whose result is used after it.
+
+use std::collections::BTreeSet;
 
 use crate::analysis::cfg::Cfg;
 use crate::error::Result;
@@ -16,50 +26,46 @@ define void @__rockernel_keep_loop() alwaysinline nounwind {
   ret void
 }"#;
 
-/// Runs after optimisation.
-pub(crate) fn keep<'ctx>(module: &Module<'ctx>) -> Result<()> {
+pub(crate) fn keep(module: &Module<'_>) -> Result<()> {
     module.link(EFFECT.as_bytes())?;
-    let Some(effect) = module.marker(Marker::KeepLoop) else {
-        return Ok(());
-    };
-    for function in module
-        .functions()
-        .into_iter()
-        .filter(|f| !f.is_declaration())
-    {
-        let (cfg, instructions) = (Cfg::of(function), function.instructions());
-        for header in 0..cfg.blocks.len() {
+    let effect = module.expect_function(Marker::KeepLoop.symbol())?;
+    for function in module.definitions() {
+        let cfg = Cfg::of(function);
+        // All loops are judged before any is changed.
+        let headers = (0..cfg.blocks.len()).filter(|&header| {
             let blocks = cfg.loop_at(header);
-            let inside = |value| {
-                cfg.block_of(value)
-                    .is_some_and(|block| blocks.contains(&block))
-            };
-            let matters =
-                |&each: &Value<'ctx>| is_visible(each) || !each.users().into_iter().all(inside);
-            if !blocks.is_empty()
-                && !instructions
-                    .iter()
-                    .filter(|each| inside(**each))
-                    .any(matters)
-            {
-                Builder::before(cfg.blocks[header].terminator).call(effect, &[]);
-            }
+            !blocks.is_empty() && !has_an_effect(&cfg, &blocks)
+        });
+        for header in Vec::from_iter(headers) {
+            Builder::before(cfg.blocks[header].terminator).call(effect, &[]);
         }
     }
     effect.set_exported(false);
     module.run("always-inline,globaldce")
 }
 
+/// Whether the loop of these blocks writes memory, or computes something that is used outside it.
+fn has_an_effect(cfg: &Cfg<'_>, blocks: &BTreeSet<usize>) -> bool {
+    let mut instructions = blocks
+        .iter()
+        .flat_map(|&block| cfg.blocks[block].terminator.block().instructions());
+    instructions.any(|instruction| {
+        let mut places = instruction
+            .users()
+            .into_iter()
+            .map(|user| cfg.block_of(user));
+        writes_memory(instruction)
+            || places.any(|place| place.is_none_or(|block| !blocks.contains(&block)))
+    })
+}
+
 /// Whether an instruction writes memory other than a local variable.
-fn is_visible(instruction: Value<'_>) -> bool {
+fn writes_memory(instruction: Value<'_>) -> bool {
     match instruction.opcode() {
         Some(Opcode::AtomicRMW | Opcode::AtomicCmpXchg) => true,
         Some(Opcode::Store) => {
             let mut pointer = instruction.operand(1);
-            while matches!(
-                pointer.opcode(),
-                Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast)
-            ) {
+            while pointer.is_any_of(&[Opcode::GetElementPtr, Opcode::AddrSpaceCast]) {
                 pointer = pointer.operand(0);
             }
             !pointer.is_stack_slot()

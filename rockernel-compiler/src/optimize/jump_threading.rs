@@ -1,8 +1,16 @@
 //! Removes the second test of an `Option`: the code that made `Some` or `None` goes straight on.
 //!
+//! ```text
+//! start: br %in.bounds, %some, %test                      start: br %in.bounds, %body, %exit
+//! some:  br %test                                    →
+//! test:  %is.some = phi [true, %some], [false, %start]
+//!        br %is.some, %body, %exit
+//! ```
+//!
 //! Every `for` loop and `if let` has that form. On a CPU jump threading removes it, but LLVM skips that pass
 //! on GPUs, where copying code into divergent branches costs time. So it runs here, as for no machine, and
-//! may copy only a few instructions. Unlike rustc's pass of that name, it never copies a convergent call.
+//! may copy only a few instructions. Unlike rustc's pass of that name, it never copies a convergent call, so it needs
+//! those to be marked.
 
 use std::collections::HashSet;
 
@@ -13,14 +21,16 @@ use crate::marker::Marker;
 /// Inlines the iterators and threads their results, before LLVM makes selects of them that hide how a
 /// loop counts.
 pub(crate) fn thread_iterators(module: &Module<'_>) -> Result<()> {
-    module.run_generic("cgscc(inline,function(sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,jump-threading)),globaldce")?;
+    let simplify = "sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,jump-threading";
+    module.run_generic(&format!("cgscc(inline,function({simplify})),globaldce"))?;
     if fold_null_tests(module) {
         module.run_generic("function(jump-threading)")?;
     }
     Ok(())
 }
 
-/// For what was inlined since.
+/// Threads the results of what was inlined after [`thread_iterators`]. It then drops [`Marker::NotNull`], which is
+/// there only to tell this pass that a reference is `Some`.
 pub(crate) fn thread(module: &Module<'_>) -> Result<()> {
     module.run_generic("function(sroa<modify-cfg>,jump-threading)")?;
     for call in module.marker_calls(Marker::NotNull) {
@@ -34,15 +44,10 @@ pub(crate) fn thread(module: &Module<'_>) -> Result<()> {
 fn fold_null_tests(module: &Module<'_>) -> bool {
     let mut folded = false;
     for test in module.instructions() {
-        if test.opcode() != Some(Opcode::ICmp) {
+        let Some(predicate @ (Predicate::Eq | Predicate::Ne)) = test.predicate() else {
             continue;
-        }
-        let operands = test.operands();
-        let predicate = test.predicate().expect("a comparison");
-        if matches!(predicate, Predicate::Eq | Predicate::Ne)
-            && operands[1].is_null_pointer()
-            && is_in_a_slot(operands[0])
-        {
+        };
+        if test.operand(1).is_null_pointer() && is_in_a_slot(test.operand(0)) {
             test.replace_with(test.with_value((predicate == Predicate::Ne).into()));
             folded = true;
         }
@@ -52,7 +57,8 @@ fn fold_null_tests(module: &Module<'_>) -> bool {
 
 /// Whether a pointer is always within some stack slot, cast to the generic address space.
 fn is_in_a_slot(pointer: Value<'_>) -> bool {
-    let (mut seen, mut pending) = (HashSet::from([pointer]), vec![pointer]);
+    let mut seen = HashSet::from([pointer]);
+    let mut pending = vec![pointer];
     while let Some(pointer) = pending.pop() {
         let operands = pointer.operands();
         let sources = match pointer.opcode() {

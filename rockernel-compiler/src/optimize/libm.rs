@@ -2,47 +2,72 @@
 //!
 //! `no_std` crates such as glam and num-complex take their square roots from `libm`, which has them in
 //! software for a target that it does not know. IEEE 754 fixes the result of each function here, so the
-//! instruction gives the same one. With a version of `libm` whose routines are named or typed otherwise,
-//! the software stays.
+//! instruction gives the same one:
+//!
+//! ```text
+//! call { float, i8 } @sqrt_round(float %x, i8 %mode)    →    { call float @llvm.sqrt.f32(float %x), i8 0 }
+//! ```
+//!
+//! rustc has inlined `libm`'s public functions, so the pass replaces the generic ones behind them. Each of those
+//! returns its value and a status. The public functions round to nearest, and drop the status.
+//!
+//! With a version of `libm` whose functions are named or typed otherwise, the software stays. The test
+//! `glam_takes_its_square_root_with_the_instruction` then fails.
 
 use crate::analysis::reach::demangle;
 use crate::error::Result;
 use crate::llvm::Module;
 
-/// The routines behind `libm`'s public functions, which rustc has inlined: the path in `math::generic`,
-/// the intrinsic, the number of floats that it takes, and whether a rounding mode follows them.
-///
-/// Each returns its value and a status. The public functions round to nearest, and drop the status.
-const ROUTINES: [(&str, &str, usize, bool); 7] = [
-    ("sqrt::sqrt_round", "sqrt", 1, true),
-    ("fma::fma_round", "fma", 3, true),
-    ("fma_wide::fma_wide_round", "fma", 3, true),
-    ("rint::rint_round", "rint", 1, true),
-    ("floor::floor_status", "floor", 1, false),
-    ("ceil::ceil_status", "ceil", 1, false),
-    ("trunc::trunc_status", "trunc", 1, false),
-];
+/// The module that has the generic functions, as a path and as it is in a symbol.
+const MODULE: &str = "libm::math::generic::";
+const MANGLED_MODULE: &str = "4libm4math7generic";
+
+/// What ends the name of a function's replacement.
+const NATIVE_SUFFIX: &str = ".native";
+
+/// The intrinsic that stands for one of the generic functions.
+struct Replacement {
+    intrinsic: &'static str,
+    /// The number of floats that both take.
+    arity: usize,
+    /// Whether the function takes a rounding mode after them.
+    has_mode: bool,
+}
+
+impl Replacement {
+    /// That of the function with this path within [`MODULE`].
+    fn of(path: &str) -> Option<Self> {
+        let (intrinsic, arity) = match path {
+            "sqrt::sqrt_round" => ("sqrt", 1),
+            "fma::fma_round" | "fma_wide::fma_wide_round" => ("fma", 3),
+            "rint::rint_round" => ("rint", 1),
+            "floor::floor_status" => ("floor", 1),
+            "ceil::ceil_status" => ("ceil", 1),
+            "trunc::trunc_status" => ("trunc", 1),
+            _ => return None,
+        };
+        Some(Self {
+            intrinsic,
+            arity,
+            has_mode: path.ends_with("_round"),
+        })
+    }
+}
 
 pub(crate) fn use_instructions(module: &Module<'_>) -> Result<()> {
-    let (mut text, mut symbols) = (String::new(), Vec::new());
-    for symbol in module
-        .functions()
-        .into_iter()
-        .map(|function| function.name())
-    {
-        if let Some(definition) = definition(&symbol) {
-            text += &definition;
+    let mut definitions = String::new();
+    let mut symbols = Vec::new();
+    for function in module.functions() {
+        let symbol = function.name();
+        if let Some(definition) = native_definition(&symbol) {
+            definitions += &definition;
             symbols.push(symbol);
         }
     }
-    module.link(text.as_bytes())?;
+    module.link(definitions.as_bytes())?;
     for symbol in symbols {
-        let (Some(software), Some(native)) = (
-            module.function(&symbol),
-            module.function(&format!("{symbol}.native")),
-        ) else {
-            continue;
-        };
+        let software = module.expect_function(&symbol)?;
+        let native = module.expect_function(&format!("{symbol}{NATIVE_SUFFIX}"))?;
         if software.value_type() == native.value_type() {
             software.replace_with(native);
         }
@@ -50,23 +75,31 @@ pub(crate) fn use_instructions(module: &Module<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The IR of `SYMBOL.native`, if the symbol is that of one of the routines.
-fn definition(symbol: &str) -> Option<String> {
-    let path = symbol
-        .contains("4libm4math7generic")
-        .then(|| demangle(symbol))?;
-    let (name, types) = path
-        .strip_prefix("libm::math::generic::")?
-        .split_once("::<")?;
-    let &(_, intrinsic, floats, rounds) = ROUTINES.iter().find(|routine| routine.0 == name)?;
-    let (suffix, ty) = [("f32", "float"), ("f64", "double")]
-        .into_iter()
-        .find(|(rust, _)| types.starts_with(rust))?;
-    let operands: Vec<_> = (0..floats).map(|index| format!("{ty} %x{index}")).collect();
-    let (operands, mode) = (operands.join(", "), if rounds { ", i8 %mode" } else { "" });
+/// The IR of the function that replaces the one with this symbol, if any does.
+fn native_definition(symbol: &str) -> Option<String> {
+    // Demangling every symbol would be slow.
+    if !symbol.contains(MANGLED_MODULE) {
+        return None;
+    }
+    let demangled = demangle(symbol);
+    let (path, type_arguments) = demangled.strip_prefix(MODULE)?.split_once("::<")?;
+    let replacement = Replacement::of(path)?;
+    let overload = type_arguments.split([',', '>']).next()?;
+    let ty = match overload {
+        "f32" => "float",
+        "f64" => "double",
+        _ => return None,
+    };
+    let intrinsic = replacement.intrinsic;
+    let operands = (0..replacement.arity).map(|index| format!("{ty} %x{index}"));
+    let operands = Vec::from_iter(operands).join(", ");
+    let mode = match replacement.has_mode {
+        true => ", i8 %mode",
+        false => "",
+    };
     Some(format!(
-        r#"define {{{ty}, i8}} @"{symbol}.native"({operands}{mode}) alwaysinline nounwind {{
-             %value = call {ty} @llvm.{intrinsic}.{suffix}({operands})
+        r#"define {{{ty}, i8}} @"{symbol}{NATIVE_SUFFIX}"({operands}{mode}) alwaysinline nounwind {{
+             %value = call {ty} @llvm.{intrinsic}.{overload}({operands})
              %result = insertvalue {{{ty}, i8}} zeroinitializer, {ty} %value, 0
              ret {{{ty}, i8}} %result
            }}

@@ -1,6 +1,15 @@
 //! Tells LLVM which loads are from a buffer that nothing writes during the launch.
 //!
 //! They can then move past stores and barriers, become scalar loads on AMD, and use NVIDIA's read-only path.
+//!
+//! ```text
+//! call void @__rockernel_read_only(ptr %input)
+//! %element = getelementptr i8, ptr %input, i64 %at    →    %element = getelementptr i8, ptr %input, i64 %at
+//! %x = load i32, ptr %element                              %x = load i32, ptr %element, !invariant.load
+//! ```
+//!
+//! Pointers are followed within one function, so the pass comes after inlining. It leaves alone a load whose address
+//! may also be in another buffer, and volatile and atomic loads.
 
 use std::collections::HashSet;
 
@@ -8,47 +17,60 @@ use crate::llvm::{MetadataKind, Module, Opcode, Value};
 use crate::marker::Marker;
 
 pub(crate) fn mark(module: &Module<'_>) {
-    let calls = module.marker_calls(Marker::ReadOnly);
-    let starts: HashSet<_> = calls.iter().map(|call| call.operand(0)).collect();
-    calls.into_iter().for_each(Value::erase);
-
-    // All that may come from a start, less whatever may also come from elsewhere.
-    let (mut pointers, mut pending) = (starts.clone(), Vec::from_iter(starts.iter().copied()));
-    while let Some(pointer) = pending.pop() {
-        let made = pointer.users().into_iter();
-        pending.extend(
-            made.filter(|user| sources(*user).contains(&pointer) && pointers.insert(*user)),
-        );
+    let mut buffers = HashSet::new();
+    for call in module.marker_calls(Marker::ReadOnly) {
+        buffers.insert(call.operand(0));
+        call.erase();
     }
-    let mut pending = Vec::from_iter(pointers.difference(&starts).copied());
-    while let Some(pointer) = pending.pop() {
-        let is_mixed = sources(pointer)
-            .iter()
-            .any(|source| !pointers.contains(source));
-        if is_mixed && !starts.contains(&pointer) && pointers.remove(&pointer) {
-            pending.extend(pointer.users());
-        }
-    }
+    // Starting with too many and then dropping some keeps a loop's phi, which is among its own sources.
+    let mut pointers = may_point_into(&buffers);
+    drop_mixed(&mut pointers, &buffers);
 
-    let users = pointers.into_iter().flat_map(Value::users);
-    for load in users.filter(|user| user.is(Opcode::Load)) {
-        if !load.is_volatile() && load.ordering().is_none() {
-            load.set_mark(MetadataKind::InvariantLoad);
+    for user in pointers.into_iter().flat_map(Value::users) {
+        if user.is(Opcode::Load) && !user.is_volatile() && user.ordering().is_none() {
+            user.set_mark(MetadataKind::InvariantLoad);
         }
     }
 }
 
+/// The start of each buffer, and every pointer that may be made from one.
+fn may_point_into<'ctx>(buffers: &HashSet<Value<'ctx>>) -> HashSet<Value<'ctx>> {
+    let mut pointers = buffers.clone();
+    let mut pending = Vec::from_iter(buffers.iter().copied());
+    while let Some(pointer) = pending.pop() {
+        for user in pointer.users() {
+            if sources(user).contains(&pointer) && pointers.insert(user) {
+                pending.push(user);
+            }
+        }
+    }
+    pointers
+}
+
+/// Drops each pointer that may also be made from one outside the buffers, and then those that are made from it.
+fn drop_mixed<'ctx>(pointers: &mut HashSet<Value<'ctx>>, buffers: &HashSet<Value<'ctx>>) {
+    let mut pending = Vec::from_iter(pointers.difference(buffers).copied());
+    while let Some(pointer) = pending.pop() {
+        let is_mixed = sources(pointer)
+            .iter()
+            .any(|source| !pointers.contains(source));
+        if is_mixed && !buffers.contains(&pointer) && pointers.remove(&pointer) {
+            pending.extend(pointer.users());
+        }
+    }
+}
+
+/// Whether it is a load that [`mark`] has found to be from a read-only buffer.
 pub(crate) fn is_marked(value: Value<'_>) -> bool {
     value.is(Opcode::Load) && value.has_metadata(MetadataKind::InvariantLoad)
 }
 
 /// The pointers into whose memory a pointer points, if it is made from others.
 fn sources(pointer: Value<'_>) -> Vec<Value<'_>> {
-    let operands = pointer.operands();
     match pointer.opcode() {
-        Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast) => vec![operands[0]],
-        Some(Opcode::Select) => operands[1..].to_vec(),
-        Some(Opcode::Phi) => operands,
+        Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast) => vec![pointer.operand(0)],
+        Some(Opcode::Select) => vec![pointer.operand(1), pointer.operand(2)],
+        Some(Opcode::Phi) => pointer.operands(),
         _ => Vec::new(),
     }
 }

@@ -81,14 +81,15 @@ pub(super) fn read<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<Frames<'c
         Vendor::Amd => Some(depths(module, code)?),
         Vendor::Nvidia => None,
     };
-    let frames = module.definitions().into_iter().map(|function| {
+    let mut frames = Frames::new();
+    for function in module.definitions() {
         let bytes = match &depths {
             Some(depths) => own_share(function, depths),
             None => slot_bytes(module, function),
         };
-        (function, bytes.max(1).next_multiple_of(FRAME_ALIGN))
-    });
-    Ok(frames.collect())
+        frames.insert(function, bytes.max(1).next_multiple_of(FRAME_ALIGN));
+    }
+    Ok(frames)
 }
 
 /// The value of each function's symbol. One that is missing is an error, since a guess could be too small.

@@ -1,4 +1,11 @@
 //! Makes LLVM's assembler read the assembly that LLVM printed as it was meant.
+//!
+//! ```text
+//! .set k.num_vgpr, max(8, amdgpu.max_num_vgpr)    →    .set k.num_vgpr, max(8, rockernel.max_num_vgpr)
+//! v_add_f64 v[0:1], 0x1, v[2:3]                   →    v_add_f64 v[0:1], 2.121995791e-314, v[2:3]
+//! ```
+//!
+//! All other lines are left alone.
 
 /// The assembler takes a number up to this for an inline integer, and not for the upper word of an `f64`.
 const LAST_INLINE: u64 = 64;
@@ -13,10 +20,8 @@ pub(super) fn prepare(text: &str) -> String {
                 prepared += &line.replace("amdgpu.max_num_", "rockernel.max_num_");
             }
             word if word.starts_with("v_") && word.contains("_f64") => {
-                prepared.extend(
-                    line.split_inclusive([' ', '(', '|', ')', ',', '\n'])
-                        .map(spell_out),
-                );
+                let pieces = line.split_inclusive([' ', '(', '|', ')', ',', '\n']);
+                prepared.extend(pieces.map(spell_out));
             }
             _ => prepared += line,
         }
@@ -35,5 +40,29 @@ fn spell_out(piece: &str) -> String {
             format!("{:e}{}", f64::from_bits(upper << 32), &piece[word.len()..])
         }
         _ => piece.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::prepare;
+
+    #[test]
+    fn the_text_gets_its_own_symbols_for_the_most_registers() {
+        assert_eq!(
+            prepare("\t.set k.num_vgpr, max(8, amdgpu.max_num_vgpr)\n"),
+            "\t.set k.num_vgpr, max(8, rockernel.max_num_vgpr)\n"
+        );
+    }
+
+    #[test]
+    fn only_a_tiny_f64_literal_is_spelt_as_a_float() {
+        // An upper word of 1 is 2^32 times the least subnormal number, or 2^-1042.
+        assert_eq!(
+            prepare("v_add_f64 v[0:1], 0x1, v[2:3]\n"),
+            "v_add_f64 v[0:1], 2.121995791e-314, v[2:3]\n"
+        );
+        let others = "v_add_f64 v[0:1], 0x41, 1\nv_add_f32 v0, 0x1, v1\n";
+        assert_eq!(prepare(others), others);
     }
 }
