@@ -1,4 +1,13 @@
 //! Copies of a value that AMD's back end cannot see through. They cost a move at most, and usually nothing.
+//!
+//! To *hide* a value is to give its users such a copy, which the workarounds' headers write as `copy(%x)`:
+//!
+//! ```text
+//! %y = add i32 %x, 1    →    %c = call i32 @llvm.amdgcn.softwqm(i32 %x)
+//!                            %y = add i32 %c, 1
+//! ```
+//!
+//! Other types go through the copy as whole words.
 
 use crate::llvm::{Builder, Element, Opcode, Value};
 
@@ -49,7 +58,7 @@ impl<'ctx> Builder<'ctx> {
 impl<'ctx> Value<'ctx> {
     /// Gives this instruction, which is no phi, an opaque copy of one operand.
     pub(crate) fn hide_operand(self, index: usize) {
-        let copy = Builder::before(self).opaque_copy(self.operands()[index]);
+        let copy = Builder::before(self).opaque_copy(self.operand(index));
         self.set_operand(index, copy);
     }
 

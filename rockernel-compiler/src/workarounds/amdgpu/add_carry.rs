@@ -5,7 +5,17 @@
 //! - It takes a uniform carry in from a lane mask without looking at EXEC. After an exclusive or,
 //!   the lanes that do not run can have their bits set.
 //!
-//! This runs after optimisation, and puts an operand behind a copy that the back end does not see through.
+//! So an operand that may hold such a sum, or such a carry, is hidden:
+//!
+//! ```text
+//! %p = mul i64 %a, %b                    %p = mul i64 %a, %b
+//! %r = uadd.with.overflow(%p, %c)   →    %r = uadd.with.overflow(copy(%p), %c)
+//!
+//! %c = zext (xor i1 %f, %g) to i32       %c = zext (xor i1 %f, %g) to i32
+//! %s = add i32 %n, %c               →    %s = add i32 %n, copy(%c)
+//! ```
+//!
+//! A sum is left alone where nothing uses the carry out, and so is a carry that is a plain comparison.
 
 use crate::llvm::{Module, Opcode, Value};
 
@@ -21,27 +31,37 @@ const WITH_CARRY_OUT: [&str; 4] = [
 
 pub(crate) fn apply(module: &Module<'_>) {
     for instruction in module.instructions() {
-        let (operands, carries_out) = (instruction.operands(), carries_out(instruction));
+        let carries_out = carries_out(instruction);
         if !carries_out && !instruction.is_any_of(&[Opcode::Add, Opcode::Sub]) {
             continue;
         }
-        let (Some(bits), &[left, right, ..]) = (operands[0].integer_bits(), &operands[..]) else {
+        let Some(bits) = instruction.operand(0).integer_bits() else {
             continue;
         };
-        let flags = [left, right].map(extended_flag);
-        // Up to a word, the zero comes only from an addition of a lone carry.
-        let has_carry_in = bits > 32 || flags.iter().any(Option::is_some);
-        let mut hidden = [0, 1].map(|side| flags[side].is_some_and(|flag| has_xor(flag, DEPTH)));
-        if carries_out && has_carry_in && !hidden.contains(&true) {
-            // The rewrite needs a sum on one side and a zero on the other, so either side will do.
-            if let Some(side) = [left, right].into_iter().position(may_hold_a_sum) {
-                hidden[side] = true;
+        let terms = [instruction.operand(0), instruction.operand(1)];
+        if terms.into_iter().any(may_carry_inactive_lanes) {
+            for (side, term) in terms.into_iter().enumerate() {
+                if may_carry_inactive_lanes(term) {
+                    instruction.hide_operand(side);
+                }
             }
+            continue;
         }
-        for side in (0..2).filter(|&side| hidden[side]) {
+        // In a single word, `+ 0 + carry` comes only from an addition of a flag.
+        let has_carry_in = bits > 32 || terms.into_iter().any(|term| extended_flag(term).is_some());
+        // The rewrite needs a sum on one side and a zero on the other, so hiding either side will do.
+        if carries_out
+            && has_carry_in
+            && let Some(side) = terms.into_iter().position(may_hold_a_sum)
+        {
             instruction.hide_operand(side);
         }
     }
+}
+
+/// Whether it may become a carry in whose lane mask has bits of lanes that do not run.
+fn may_carry_inactive_lanes(term: Value<'_>) -> bool {
+    extended_flag(term).is_some_and(|flag| has_xor(flag, DEPTH))
 }
 
 /// The `i1` of which this is an extension.
@@ -52,12 +72,12 @@ fn extended_flag(value: Value<'_>) -> Option<Value<'_>> {
     (source.integer_bits() == Some(1)).then_some(source)
 }
 
+/// Whether an exclusive or of flags goes into this flag. A comparison of two flags is one too.
 fn has_xor(flag: Value<'_>, depth: u32) -> bool {
     let is_logic = flag.integer_bits() == Some(1) && depth > 0;
-    let combines_flags = || flag.operand(0).integer_bits() == Some(1);
     match flag.opcode() {
         Some(Opcode::Xor) => is_logic,
-        Some(Opcode::ICmp) => combines_flags(),
+        Some(Opcode::ICmp) => flag.operand(0).integer_bits() == Some(1),
         Some(Opcode::And | Opcode::Or | Opcode::Select | Opcode::Freeze) if is_logic => flag
             .operands()
             .into_iter()
@@ -74,35 +94,38 @@ fn may_hold_a_sum(value: Value<'_>) -> bool {
 }
 
 /// Whether it adds or subtracts, and the back end may use the carry out of a word above the lowest.
-fn carries_out<'ctx>(instruction: Value<'ctx>) -> bool {
-    let operands = instruction.operands();
+fn carries_out(instruction: Value<'_>) -> bool {
     match instruction.opcode() {
         Some(Opcode::Call) => instruction.calls_intrinsic(&WITH_CARRY_OUT),
-        Some(Opcode::Add | Opcode::Sub) if instruction.integer_bits() > Some(64) => true,
-        // These become one of the intrinsics later: `a + b < a`, and `a + 1` beside a test for the wrap.
         Some(Opcode::Add | Opcode::Sub) => {
-            let compared_with = |value: Value<'ctx>, wanted: &dyn Fn(Value<'ctx>) -> bool| {
-                let mut comparisons = value
-                    .users()
-                    .into_iter()
-                    .filter(|user| user.is_any_of(&[Opcode::ICmp]));
-                comparisons.any(|comparison| comparison.operands().into_iter().any(wanted))
-            };
-            let is_step = matches!(operands[1].signed_integer(), Some(1 | -1));
-            let is_edge = |value: Value<'ctx>| matches!(value.signed_integer(), Some(0 | -1));
-            compared_with(instruction, &|other| operands.contains(&other))
-                || is_step
-                    && (compared_with(instruction, &is_edge)
-                        || compared_with(operands[0], &is_edge))
+            instruction.integer_bits() > Some(64) || is_tested_for_a_wrap(instruction)
         }
-        // So does `!a < b`.
+        // The back end makes an addition with a carry out of `!a < b`.
         Some(Opcode::Xor) => {
-            operands[1].signed_integer() == Some(-1)
-                && instruction
-                    .users()
-                    .into_iter()
-                    .any(|user| user.is_any_of(&[Opcode::ICmp]))
+            instruction.operand(1).signed_integer() == Some(-1)
+                && is_compared_with(instruction, |_| true)
         }
         _ => false,
     }
+}
+
+/// Whether the back end may make it one of [`WITH_CARRY_OUT`]: in `a + b < a`, or as `a + 1` beside a test for the wrap.
+fn is_tested_for_a_wrap(sum: Value<'_>) -> bool {
+    let terms = sum.operands();
+    if is_compared_with(sum, |other| terms.contains(&other)) {
+        return true;
+    }
+    let is_step = matches!(terms[1].signed_integer(), Some(1 | -1));
+    is_step && (is_compared_with(sum, is_extreme) || is_compared_with(terms[0], is_extreme))
+}
+
+/// Whether it is the least or the greatest unsigned number.
+fn is_extreme(value: Value<'_>) -> bool {
+    matches!(value.signed_integer(), Some(0 | -1))
+}
+
+fn is_compared_with<'ctx>(value: Value<'ctx>, is_wanted: impl Fn(Value<'ctx>) -> bool) -> bool {
+    let users = value.users().into_iter();
+    let mut comparisons = users.filter(|user| user.is(Opcode::ICmp));
+    comparisons.any(|comparison| comparison.operands().into_iter().any(&is_wanted))
 }

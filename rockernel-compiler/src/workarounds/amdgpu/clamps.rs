@@ -10,6 +10,8 @@
 //! %m = maxnum(%x, 0.0)         %m = maxnum(%x, 0.0)
 //! %r = minnum(%m, 1.0)    →    %r = minnum(%m, copy(1.0))
 //! ```
+//!
+//! A lone bound is left alone, and so are the minima and maxima of integers.
 
 use crate::llvm::{Module, Opcode, Value};
 
@@ -17,11 +19,10 @@ use crate::llvm::{Module, Opcode, Value};
 const EXTREMES: [&str; 2] = ["llvm.min", "llvm.max"];
 
 pub(crate) fn apply(module: &Module<'_>) {
-    let instructions = module.instructions().into_iter();
     // The last comes first, so that each still sees the bounds of those before it.
-    for extreme in Vec::from_iter(instructions).into_iter().rev() {
+    for extreme in module.instructions().into_iter().rev() {
         if let Some(bound) = bound_of(extreme)
-            && completes_a_pattern(extreme.operands()[1 - bound])
+            && completes_a_pattern(extreme.operand(1 - bound))
         {
             extreme.hide_operand(bound);
         }
@@ -40,6 +41,7 @@ fn bound_of(extreme: Value<'_>) -> Option<usize> {
     constant.or(extreme.vector_len().map(|_| 1))
 }
 
+/// Whether a bound on this operand may complete a clamp, a median or a fraction.
 fn completes_a_pattern(operand: Value<'_>) -> bool {
     match operand.opcode() {
         Some(Opcode::FNeg | Opcode::Freeze) => completes_a_pattern(operand.operand(0)),

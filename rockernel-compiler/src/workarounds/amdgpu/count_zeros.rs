@@ -8,6 +8,8 @@
 //! %n = call i64 @llvm.ctlz(i64 %x, ..)    →    %y = call i64 asm "", "=v,0"(i64 %x)
 //!                                              %n = call i64 @llvm.ctlz(i64 %y, ..)
 //! ```
+//!
+//! Counts in one word are left alone, and so are all on later archs.
 
 use rockernel_code_object::Arch;
 

@@ -7,6 +7,8 @@
 //! ```text
 //! call @llvm.amdgcn.fdot2(<0.5, 0.0>, %b, %c)    →    call @llvm.amdgcn.fdot2(copy(<0.5, 0.0>), copy(%b), copy(%c))
 //! ```
+//!
+//! A loaded operand is left alone, and so is a sum that is a constant, a phi or another dot product.
 
 use crate::llvm::{Module, Opcode};
 

@@ -8,6 +8,8 @@
 //! %p = fmul float %a, %b                 %p = fmul float %a, %b
 //! %h = fptrunc float %p to half     →    %h = fptrunc float copy(%p) to half
 //! ```
+//!
+//! A loaded value is left alone, and so is one for which the sign of zero does not matter.
 
 use crate::llvm::{Element, Module, Opcode};
 

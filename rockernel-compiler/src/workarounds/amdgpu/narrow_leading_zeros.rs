@@ -6,6 +6,8 @@
 //! ```text
 //! %n = call i8 @llvm.ctlz(i8 %x, ..)    →    %n = trunc (call i32 @llvm.ctlz(zext %x, false) - 24)
 //! ```
+//!
+//! Trailing zeros are left alone, since widening adds none.
 
 use crate::llvm::{Builder, Module, Opcode};
 

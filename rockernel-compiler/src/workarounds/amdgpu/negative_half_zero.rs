@@ -17,7 +17,7 @@ pub(crate) fn apply(module: &Module<'_>) {
             _ => continue,
         };
         for index in parts {
-            let part = user.operands()[index];
+            let part = user.operand(index);
             if part.element().bits() == Some(16)
                 && part.constant_elements().into_iter().any(is_only_a_sign)
             {
@@ -28,6 +28,6 @@ pub(crate) fn apply(module: &Module<'_>) {
 }
 
 fn is_only_a_sign(constant: Value<'_>) -> bool {
-    let is_negative_zero = |float: f64| float == 0.0 && float.is_sign_negative();
-    constant.integer() == Some(0x8000) || constant.float().is_some_and(is_negative_zero)
+    constant.integer() == Some(0x8000)
+        || constant.float().map(f64::to_bits) == Some((-0.0_f64).to_bits())
 }

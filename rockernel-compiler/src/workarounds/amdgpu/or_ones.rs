@@ -7,16 +7,20 @@
 //! %m = select i1 %c, i64 -2, i64 -16        %m = select i1 %c, i64 -2, i64 -16
 //! %y = or i64 %x, %m                   →    %y = or i64 copy(%x), copy(%m)
 //! ```
+//!
+//! An `or` of at most one word is never split, and is left alone.
 
 use crate::llvm::{Element, Module, Opcode, Value};
 
 /// How many operations deep an operand is examined. Anything deeper is hidden.
 const DEPTH: u32 = 4;
 
+/// The address space of a work-item's stack.
+const STACK: u32 = 5;
+
 pub(crate) fn apply(module: &Module<'_>) {
     let instructions = module.instructions().into_iter();
-    let wide_ors = Vec::from_iter(instructions.filter(|each| is_a_wide_or(*each)));
-    for or in wide_ors {
+    for or in instructions.filter(|each| is_a_wide_or(*each)) {
         let operands = or.operands();
         // With such a constant it is one operation on the lower word, in which two constants are folded rightly.
         if operands[1]
@@ -35,6 +39,7 @@ pub(crate) fn apply(module: &Module<'_>) {
     }
 }
 
+/// Whether it is an `or` that the back end splits into words. A vector of flags is a set of lane masks instead.
 fn is_a_wide_or(instruction: Value<'_>) -> bool {
     let least_bits = if instruction.vector_len().is_some() {
         2
@@ -46,18 +51,20 @@ fn is_a_wide_or(instruction: Value<'_>) -> bool {
 
 /// Whether the back end may know that all bits of one of its words are set.
 fn may_hold_a_word_of_ones(value: Value<'_>, depth: u32) -> bool {
-    let operand =
-        |index: usize| depth == 0 || may_hold_a_word_of_ones(value.operands()[index], depth - 1);
     match value.opcode() {
         // The optimiser would have folded a known operand of up to a word.
-        Some(Opcode::ZExt) => value.operand(0).element().bits() > Some(32) && operand(0),
+        Some(Opcode::ZExt) => {
+            value.operand(0).element().bits() > Some(32) && operand_may(value, 0, depth)
+        }
         // The back end forwards the constants that were stored on the stack.
         Some(Opcode::Load) => matches!(value.operand(0).element(), Element::Pointer(STACK)),
-        Some(Opcode::Shl | Opcode::LShr | Opcode::Freeze) => operand(0),
-        Some(Opcode::And) => operand(0) && operand(1),
+        Some(Opcode::Shl | Opcode::LShr | Opcode::Freeze) => operand_may(value, 0, depth),
+        Some(Opcode::And) => operand_may(value, 0, depth) && operand_may(value, 1, depth),
         _ => true,
     }
 }
 
-/// The address space of a work-item's stack.
-const STACK: u32 = 5;
+/// The same of one operand, while the depth lasts.
+fn operand_may(value: Value<'_>, index: usize, depth: u32) -> bool {
+    depth == 0 || may_hold_a_word_of_ones(value.operand(index), depth - 1)
+}

@@ -7,6 +7,8 @@
 //! %c = fcmp one float %x, 10.0                  %c = fcmp one float %x, copy(10.0)
 //! %r = select i1 %c, float %y, float 10.0  →    %r = select i1 %c, float %y, float 10.0
 //! ```
+//!
+//! A comparison with a scalar variable, a zero or an infinity is left alone.
 
 use crate::llvm::{FloatPredicate, Module, Opcode};
 

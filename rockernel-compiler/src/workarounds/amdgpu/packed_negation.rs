@@ -26,11 +26,14 @@ pub(crate) fn apply(module: &Module<'_>, arch: Arch) {
     }
 }
 
+/// Whether it would quiet a NaN anyway.
+fn is_arithmetic(user: Value<'_>) -> bool {
+    user.is_any_of(&[Opcode::FAdd, Opcode::FSub, Opcode::FMul, Opcode::FDiv])
+        || user.calls_intrinsic(&["llvm.fma."])
+}
+
+/// Whether it negates a vector of `f32`, for a user that can tell a quiet NaN from a signalling one.
 fn shows_its_bits(instruction: Value<'_>) -> bool {
-    let is_arithmetic = |user: Value<'_>| {
-        user.is_any_of(&[Opcode::FAdd, Opcode::FSub, Opcode::FMul, Opcode::FDiv])
-            || user.calls_intrinsic(&["llvm.fma."])
-    };
     instruction.is(Opcode::FNeg)
         && instruction.vector_len().is_some()
         && instruction.element() == Element::Float

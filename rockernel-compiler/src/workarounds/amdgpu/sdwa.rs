@@ -13,6 +13,8 @@
 //! %s = ashr i16 %a, 8              %s = ashr i16 %a, 8
 //! %w = zext i16 %s to i32     →    %w = zext i16 copy(%s) to i32
 //! ```
+//!
+//! A wider signed value that is used whole is left alone.
 
 use rockernel_code_object::Arch;
 

@@ -30,7 +30,7 @@ const PACKING_INTRINSICS: [&str; 8] = [
 ];
 
 pub(crate) fn apply(module: &Module<'_>) {
-    for function in module.functions() {
+    for function in module.definitions() {
         let code = function.instructions();
         let packed = packed_values(&code);
         for source in code {

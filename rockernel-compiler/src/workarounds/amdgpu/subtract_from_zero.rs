@@ -7,6 +7,8 @@
 //! %d = fsub float 0.0, %x            %d = fsub float 0.0, %x
 //! %q = fdiv float %y, %d        →    %q = fdiv float %y, copy(%d)
 //! ```
+//!
+//! A sum for which the sign of zero does not matter is left alone.
 
 use crate::llvm::{Element, Module, Opcode, Value};
 

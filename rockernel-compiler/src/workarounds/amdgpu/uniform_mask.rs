@@ -11,11 +11,13 @@
 //! %wave = lshr i32 %x, 6                      →    %wave = lshr i32 %x, 6
 //! %place = and i32 %x, %mask                       %place = and i32 copy(%x), %mask
 //! ```
+//!
+//! A kernel with no declared size is left alone.
 
 use crate::llvm::{MetadataKind, Module, Opcode, Value};
 
 pub(crate) fn apply(module: &Module<'_>) {
-    for kernel in module.functions() {
+    for kernel in module.definitions() {
         let Some(width) = kernel.first_number_of(MetadataKind::RequiredWorkgroupSize) else {
             continue;
         };
