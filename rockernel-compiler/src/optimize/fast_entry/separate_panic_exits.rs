@@ -1,5 +1,4 @@
-//! Gives each check of a fast entry one exit of its own, which [`uniform_panic_branch()`](super::uniform_panic_branch())
-//! needs.
+//! Gives each check of a fast entry one exit of its own, which the pass `uniform-panic-branch` needs.
 //!
 //! [`merge_panic_exits`] would give all checks one exit, but leaves alone a function that has the attribute
 //! [`Attribute::SeparatePanicExits`]. So this pass adds that, and itself merges the calls behind each single check.

@@ -4,6 +4,7 @@
 ; kernel: writable
 
 ; A copy takes four iterations at a time while the counter is below `len - 3 * step`. The loop does the rest.
+; LLVM may unroll neither any further, and on AMD it may not vectorise the copy.
 define void @read_only(ptr addrspace(4) %arguments) {
 start:
   %data.at = getelementptr i8, ptr addrspace(4) %arguments, i64 64

@@ -83,7 +83,7 @@ fn unroll_in<'ctx>(module: &Module<'ctx>, function: Value<'ctx>, buffers: &[Buff
     Ok(())
 }
 
-/// Whether a loop is short, reads a read-only buffer, and has a 32-bit counter that rises to its limit without wrapping.
+/// Whether a loop is short, reads a read-only buffer, and has a 32-bit counter that rises and never wraps.
 fn is_worth_copying(found: &SimpleLoop<'_>) -> bool {
     let next = found.counter.next;
     let llvm_unrolls_it = found.step.integer() == Some(1) && !found.has_checks();
@@ -111,11 +111,15 @@ fn ask_llvm_to_unroll(found: &SimpleLoop<'_>, iterations: u64) {
     }
 }
 
-/// What LLVM's own unroller is to do with a loop.
+/// What LLVM is to do with a loop.
+#[derive(Clone, Copy)]
 enum Hint {
     Full,
     Count(u64),
+    /// It is not to unroll the loop. On NVIDIA, nor is the assembler.
     Disable,
+    /// It is neither to unroll the loop nor to vectorise it.
+    DisableAll,
 }
 
 /// `latch` is the branch at the loop's end. It loses any hint that it had.
@@ -125,6 +129,7 @@ fn set_hint(latch: Value<'_>, hint: Hint) {
         Hint::Full => context.loop_hint("llvm.loop.unroll.full", None),
         Hint::Count(factor) => context.loop_hint("llvm.loop.unroll.count", Some(factor)),
         Hint::Disable => context.loop_hint("llvm.loop.unroll.disable", None),
+        Hint::DisableAll => context.loop_hint("llvm.loop.disable_nonforced", None),
     };
     latch.set_metadata(MetadataKind::Loop, node);
 }

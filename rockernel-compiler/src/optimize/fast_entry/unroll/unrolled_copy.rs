@@ -17,6 +17,7 @@ use super::{Hint, set_hint};
 use crate::llvm::{Block, Branch, Builder, MetadataKind, Module, Phi, Predicate, Value};
 use crate::optimize::fast_entry::buffers::Buffer;
 use crate::optimize::fast_entry::copies::Copies;
+use crate::vendor::Vendor;
 
 /// Gives a loop a copy of `factor` iterations. Its counter must have 32 bits, and rise to its limit without wrapping.
 pub(super) fn insert<'ctx>(
@@ -35,6 +36,11 @@ pub(super) fn insert<'ctx>(
         check: SpeculatedCheck::of(original, &loads),
         loads,
         has_scopes: original.body.iter().copied().any(declares_scope),
+        hint: match module.vendor {
+            // For archs with packed floats LLVM would vectorise a maximum, with a strided load for each element.
+            Vendor::Amd => Hint::DisableAll,
+            Vendor::Nvidia => Hint::Disable,
+        },
     };
     writer.write();
 }
@@ -48,6 +54,8 @@ struct Writer<'a, 'ctx> {
     check: Option<SpeculatedCheck<'ctx>>,
     /// Whether the body declares a `noalias` scope.
     has_scopes: bool,
+    /// What keeps LLVM from transforming the copy further.
+    hint: Hint,
 }
 
 impl<'ctx> Writer<'_, 'ctx> {
@@ -77,7 +85,7 @@ impl<'ctx> Writer<'_, 'ctx> {
         let next = copies.get(original.counter.next);
         let last_block = builder.block();
         let latch = builder.branch(self.is_below(next, last), header, after);
-        set_hint(latch.instruction(), Hint::Disable);
+        set_hint(latch.instruction(), self.hint);
         set_hint(original.latch.instruction(), Hint::Disable);
         for ((variable, phi), value) in original.variables.iter().zip(phis).zip(values) {
             phi.add_incoming(variable.first, preheader);
