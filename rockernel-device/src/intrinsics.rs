@@ -39,16 +39,49 @@ macro_rules! __intrinsics {
 /// Declares LLVM intrinsics as `unsafe` functions.
 #[cfg(gpu)]
 #[macro_export]
-#[allow_internal_unstable(link_llvm_intrinsics)]
 macro_rules! __intrinsics {
-    ($($(#[$meta:meta])* $vis:vis fn $name:ident($($arg:ident: $ty:ty),* $(,)?) $(-> $ret:ty)? = $symbol:literal;)*) => {
-        $crate::__extern_llvm! {$(
-            $(#[$meta])*
-            #[cfg_attr(not(target_arch = "nvptx64"), link_name = $symbol)]
-            // rustc would find that a `Vector` is no vector there. The build takes the prefix off.
-            #[cfg_attr(target_arch = "nvptx64", link_name = ::core::concat!("__rockernel_intrinsic.", $symbol))]
-            $vis fn $name($($arg: $ty),*) $(-> $ret)?;
-        )*}
+    ($($(#[$meta:meta])* $vis:vis fn $name:ident($($arg:ident: $ty:ty),* $(,)?) $(-> $ret:ty)? = $symbol:literal;)*) => {$(
+        $crate::__choose_by_intrinsic! {
+            $symbol
+            { $crate::__intrinsic! { $(#[$meta])* $symbol $vis fn $name($($arg: $ty),*) $(-> $ret)?; } }
+            {
+                // rustc refuses the other vendor's intrinsic even where it is never called. The build finds out
+                // whether it is, and then names the kernel.
+                $(#[$meta])*
+                #[inline(always)]
+                #[allow(clippy::too_many_arguments, clippy::missing_safety_doc)]
+                $vis unsafe fn $name($(_: $ty),*) $(-> $ret)? {
+                    unsafe extern "C" {
+                        #[link_name = ::core::concat!("__rockernel_foreign.", $symbol)]
+                        safe fn missing() -> !;
+                    }
+                    missing()
+                }
+            }
+        }
+    )*};
+}
+
+/// Declares one intrinsic that this target can have.
+#[cfg(all(gpu, not(vectors_as_arrays)))]
+#[doc(hidden)]
+#[macro_export]
+#[allow_internal_unstable(link_llvm_intrinsics)]
+macro_rules! __intrinsic {
+    ($(#[$meta:meta])* $symbol:literal $($function:tt)*) => {
+        $crate::__extern_llvm! { $(#[$meta])* #[link_name = $symbol] $($function)* }
+    };
+}
+
+/// The same, where rustc would find that a `Vector` is no vector. The build takes the prefix off.
+#[cfg(vectors_as_arrays)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __intrinsic {
+    ($(#[$meta:meta])* $symbol:literal $($function:tt)*) => {
+        $crate::__extern_llvm! {
+            $(#[$meta])* #[link_name = ::core::concat!("__rockernel_intrinsic.", $symbol)] $($function)*
+        }
     };
 }
 
@@ -90,11 +123,11 @@ macro_rules! __extern_llvm {
 #[repr(transparent)]
 pub struct Vector<T: VectorElement, const N: usize>(Packed<T::Primitive, N>);
 
-// For NVIDIA rustc refuses every foreign call that passes a vector, even in a branch for another arch. So
-// there this is an array, and the build makes it a vector at each call of an intrinsic.
+// For NVIDIA, rustc before 1.100 refuses every foreign call that passes a vector. So there this is an array, and the
+// build makes it a vector at each call of an intrinsic.
 #[derive(Copy)]
-#[cfg_attr(target_arch = "amdgpu", repr(simd))]
-#[cfg_attr(not(target_arch = "amdgpu"), repr(transparent))]
+#[cfg_attr(all(gpu, not(vectors_as_arrays)), repr(simd))]
+#[cfg_attr(any(not(gpu), vectors_as_arrays), repr(transparent))]
 struct Packed<T: Copy, const N: usize>([T; N]);
 
 // A derived one would name the field, which rustc forbids for a vector.

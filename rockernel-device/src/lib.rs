@@ -58,3 +58,7 @@ pub use plane::{Disjoint2D, Disjoint2DIter, DisjointTiles, DisjointTilesIter, Sc
 pub use scatter::Scatter;
 pub use shared::{Shared, SharedSlice};
 pub use xyz::Xyz;
+
+#[cfg(gpu)]
+#[doc(hidden)]
+pub use rockernel_macros::choose_by_intrinsic as __choose_by_intrinsic;

@@ -11,6 +11,7 @@ mod bits;
 mod errors;
 mod global;
 mod grouping;
+mod intrinsic;
 mod kernel;
 mod launch;
 mod limits;
@@ -31,6 +32,11 @@ pub fn global(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Bits)]
 pub fn derive_bits(item: TokenStream) -> TokenStream {
     finish(bits::expand(item.into()))
+}
+
+#[proc_macro]
+pub fn choose_by_intrinsic(input: TokenStream) -> TokenStream {
+    finish(intrinsic::expand(input.into()))
 }
 
 #[proc_macro]

@@ -161,6 +161,8 @@ fn cargo(build: &Build) -> Result<Command> {
         flags
             .extend(SIMPLIFICATIONS.map(|name| format!("-Zmir-enable-passes=-SimplifyCfg-{name}")));
     }
+    // Otherwise a crash of rustc leaves a report among the user's sources.
+    cargo.env("RUSTC_ICE", "0");
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     cargo
         .env("CARGO_TARGET_DIR", target_dir)

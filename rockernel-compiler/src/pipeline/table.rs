@@ -9,7 +9,7 @@ use super::{Job, Pass, Run, verify};
 use crate::error::Result;
 use crate::lower::{
     aligned_statics, annotate, convergent, entry, format, geometry, hidden_arguments, lds, library,
-    link, math, panic, ptx_atomics, ptx_loops, records, services, stack, vectors, waves,
+    link, math, panic, ptx_atomics, ptx_loops, records, services, stack, tiles, vectors, waves,
 };
 use crate::optimize::{
     fast_entry, float_options, inlining, jump_threading, libm, prune, read_only,
@@ -83,6 +83,7 @@ passes! {
         "defer-numbers" => format::numbers::defer(&job.module, &job.kernels),
         "shrink-formatting" => format::size::shrink(&job.module),
         "replace-traps" => panic::replace_traps(&job.module),
+        "link-tile-markers" => tiles::link(&job.module),
         "link-markers" => library::link_early(&job.module),
         "drop-unused-routines" => prune::drop_unused_routines(&job.module, &roots(job)),
 

@@ -15,6 +15,9 @@ pub const MATH_PREFIX: &str = "__rockernel_math_";
 /// What stands before an intrinsic's name for NVIDIA, where rustc would refuse its vector arguments.
 pub const INTRINSIC_PREFIX: &str = "__rockernel_intrinsic.";
 
+/// What stands before the name of the other vendor's intrinsic, in a call that must turn out never to run.
+pub const FOREIGN_PREFIX: &str = "__rockernel_foreign.";
+
 /// What the compiler may assume about the calls of a marker, while it has no body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Behaviour {
@@ -94,10 +97,10 @@ marker_table! {
     WaveActive = wave_active: InPlace,
     EndWave = end_wave: Unknown,
     Votes = votes: Unknown,
-    MatrixF16 = matrix_f16: AcrossLanes,
-    MatrixBf16 = matrix_bf16: AcrossLanes,
-    LoadBlocks = load_blocks: Unknown,
-    LoadBlocksTransposed = load_blocks_transposed: Unknown,
+    MultiplyF16 = multiply_f16: Unknown,
+    MultiplyBf16 = multiply_bf16: Unknown,
+    CopyBlocks = copy_blocks: Unknown,
+    CopyBlocksTransposed = copy_blocks_transposed: Unknown,
 
     // Memory.
     Shared = shared: Unknown,
@@ -134,6 +137,10 @@ marker_table! {
     Enter = enter: Unknown,
     /// Lanes must meet here.
     Anchor = anchor: InPlace,
+    MatrixF16 = matrix_f16: AcrossLanes,
+    MatrixBf16 = matrix_bf16: AcrossLanes,
+    LoadBlocks = load_blocks: Unknown,
+    LoadBlocksTransposed = load_blocks_transposed: Unknown,
     StartStack = start_stack: Unknown,
     LanesAtStart = lanes_at_start: Unknown,
     LanesHere = lanes_here: Unknown,

@@ -15,13 +15,13 @@ type Words = [u32; 8];
 /// A lane's elements of an accumulator. A wave of 64 uses the first four.
 type Sums = [f32; 8];
 
-// These are markers. The ABI of intrinsics is the one that passes arrays as values on both vendors.
-crate::arch::intrinsics! {
-    fn matrix_f16(left: Words, right: Words, sums: Sums, lane: u32) -> Sums = "__rockernel_matrix_f16";
-    fn matrix_bf16(left: Words, right: Words, sums: Sums, lane: u32) -> Sums = "__rockernel_matrix_bf16";
+crate::marker::markers! {
+    /// These add the product of two factors to the sums.
+    unsafe fn multiply_f16(factors: &[Words; 2], sums: &mut Sums, lane: u32);
+    unsafe fn multiply_bf16(factors: &[Words; 2], sums: &mut Sums, lane: u32);
     /// NVIDIA's `ldmatrix`: four blocks of 8×8, for which each lane gives one row's address.
-    fn load_blocks(row: *const u8) -> Words = "__rockernel_load_blocks";
-    fn load_blocks_transposed(row: *const u8) -> Words = "__rockernel_load_blocks_transposed";
+    unsafe fn copy_blocks(row: *const u8, words: &mut Words);
+    unsafe fn copy_blocks_transposed(row: *const u8, words: &mut Words);
 }
 
 /// What the factors of a product hold: [`f16`](struct@f16) or [`bf16`]. The trait is sealed.
@@ -47,9 +47,10 @@ macro_rules! elements {
 
         impl Half for $element {
             #[inline(always)]
-            unsafe fn multiply([left, right]: [Words; 2], sums: Sums, lane: u32) -> Sums {
+            unsafe fn multiply(factors: [Words; 2], mut sums: Sums, lane: u32) -> Sums {
                 // SAFETY: the caller's word.
-                unsafe { $marker(left, right, sums, lane) }
+                unsafe { $marker(&factors, &mut sums, lane) };
+                sums
             }
 
             #[inline(always)]
@@ -60,7 +61,7 @@ macro_rules! elements {
     )*};
 }
 
-elements!(f16 => matrix_f16, bf16 => matrix_bf16);
+elements!(f16 => multiply_f16, bf16 => multiply_bf16);
 
 #[derive(Clone, Copy)]
 enum Side {
@@ -122,10 +123,12 @@ impl Side {
             let at = |place| start.add(layout.offset(place));
             if shared && cores() == Cores::Nvidia {
                 let ((line, depth), row) = (self.block(wave::lane() / 8), wave::lane() % 8);
-                return match along_lines {
-                    true => load_blocks(at((line + row, depth)).cast()),
-                    false => load_blocks_transposed(at((line, depth + row)).cast()),
-                };
+                let mut words = Words::default();
+                match along_lines {
+                    true => copy_blocks(at((line + row, depth)).cast(), &mut words),
+                    false => copy_blocks_transposed(at((line, depth + row)).cast(), &mut words),
+                }
+                return words;
             }
             if !along_lines || !(shared || is_aligned(start, layout)) {
                 return self.gather(|place| racy::read(at(place)));
