@@ -159,6 +159,7 @@ passes! {
         "zero-bytes" on Amd for ZeroBytes => amdgpu::zero_bytes::apply(&job.module),
         "sdwa" on Amd for Sdwa => amdgpu::sdwa::apply(&job.module, amd(target).arch),
         "dpp-combine" on Amd for DppCombine => amdgpu::dpp_combine::apply(&job.module),
+        "dpp-scalar" on Amd for DppScalar => amdgpu::dpp_scalar::apply(&job.module, amd(target).arch),
         "subtract-from-zero" on Amd for SubtractFromZero => amdgpu::subtract_from_zero::apply(&job.module),
         "mixed-precision" on Amd for MixedPrecision => amdgpu::mixed_precision::apply(&job.module),
         "narrow-leading-zeros" on Amd for NarrowLeadingZeros => amdgpu::narrow_leading_zeros::apply(&job.module),

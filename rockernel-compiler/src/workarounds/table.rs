@@ -88,6 +88,8 @@ workarounds! {
     DotProducts = "dot-products", [Llvm22, Llvm23], [Llvm(205101)];
     /// A shuffle is merged into an instruction that permutes its other operand.
     DppCombine = "dpp-combine", [Llvm22, Llvm23], [Llvm(216835), Llvm(218393)];
+    /// On RDNA 3, a shuffle is merged into an instruction with a scalar operand, which does not exist.
+    DppScalar = "dpp-scalar", [Llvm22], [];
     /// After a loop with several exits, a wave's atomics get the operands of its first lane.
     ExitAtomics = "exit-atomics", [Llvm22, Llvm23], [Llvm(216296)];
     /// A fence loses its wait for earlier accesses.

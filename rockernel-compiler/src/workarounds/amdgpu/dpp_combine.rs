@@ -31,13 +31,10 @@ const EXTREMES: [&str; 8] = [
 
 pub(crate) fn apply(module: &Module<'_>) {
     for shuffle in module.instructions() {
-        let Some((_, source)) = SHUFFLES
-            .iter()
-            .find(|(name, _)| shuffle.calls_intrinsic(&[name]))
-        else {
+        let Some(source) = shuffled_operand(shuffle) else {
             continue;
         };
-        shuffle.hide_operand(*source);
+        shuffle.hide_operand(source);
         let mut users = shuffle.users();
         users.retain(|user| !is_symmetric(*user));
         if !users.is_empty() {
@@ -46,8 +43,18 @@ pub(crate) fn apply(module: &Module<'_>) {
     }
 }
 
+/// The index of the operand that an instruction shuffles, if it is a shuffle.
+pub(super) fn shuffled_operand(instruction: Value<'_>) -> Option<usize> {
+    let name = instruction
+        .callee()
+        .filter(|callee| callee.is_intrinsic())?
+        .name();
+    let mut shuffles = SHUFFLES.into_iter();
+    shuffles.find_map(|(start, source)| name.starts_with(start).then_some(source))
+}
+
 /// Whether it is a commutative operation on one word, or a cast that only such operations use.
-fn is_symmetric(user: Value<'_>) -> bool {
+pub(super) fn is_symmetric(user: Value<'_>) -> bool {
     if user.element().bits() != Some(32) || user.vector_len().is_some() {
         return false;
     }

@@ -7,6 +7,7 @@ pub(crate) mod division;
 pub(crate) mod dot_operands;
 pub(crate) mod dot_products;
 pub(crate) mod dpp_combine;
+pub(crate) mod dpp_scalar;
 pub(crate) mod exit_atomics;
 pub(crate) mod fence_waits;
 pub(crate) mod float_atomics;
