@@ -189,16 +189,9 @@ impl Project {
 
     /// When the build script last ran.
     fn built(&self) -> Result<SystemTime> {
-        let prefix = format!("kernels{}-", self.copies);
-        let folders = fs::read_dir(self.target.join("debug/build"))?.flatten();
-        let own =
-            folders.filter(|folder| folder.file_name().to_string_lossy().starts_with(&prefix));
-        let times = own.filter_map(|folder| {
-            fs::metadata(folder.path().join("output"))
-                .ok()?
-                .modified()
-                .ok()
-        });
-        times.max().context("the build script left no output")
+        let record =
+            rockernel_toolchain::script_record(&self.target, &format!("kernels{}", self.copies));
+        let written = fs::metadata(record).and_then(|record| record.modified());
+        written.context("the build script left no record")
     }
 }

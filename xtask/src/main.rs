@@ -5,6 +5,7 @@ mod bench;
 mod example;
 mod hip;
 mod lint;
+mod newest;
 mod pack;
 mod soak;
 mod test;
@@ -29,6 +30,8 @@ enum Task {
     Bench(bench::Bench),
     /// Runs the conformance suite and the examples under AMD's HIP runtime, on emulated GPUs
     TestHip(hip::TestHip),
+    /// Runs the compiler's tests and the conformance suite on the newest Rust, or else on its LLVM alone
+    TestNewest(newest::TestNewest),
     /// Installs the tool from git and from packages, outside the checkout, and follows the tutorial
     TestInstall,
     /// Packs the conformance suite, the examples and the benchmarks, for a machine without cargo
@@ -52,6 +55,7 @@ fn run(task: Task) -> Result<()> {
         Task::Soak(soak) => setup().and_then(|_| soak.run()),
         Task::Bench(bench) => setup().and_then(|_| bench.run()),
         Task::TestHip(test) => setup().and_then(|_| test.run()),
+        Task::TestNewest(test) => setup().and_then(|_| test.run()),
         Task::TestInstall => setup().and_then(|_| test::install()),
         Task::Api(api) => api.run(),
         Task::Pack(pack) => setup().and_then(|_| pack.run()),

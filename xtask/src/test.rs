@@ -70,7 +70,7 @@ impl Test {
             "with --strict, every test must run"
         );
         println!("\nAll tests that ran passed.");
-        println!("`cargo xtask test-hip` and `cargo xtask test-install` run the rest.");
+        println!("`cargo xtask test-hip`, `test-newest` and `test-install` run the rest.");
         Ok(())
     }
 }

@@ -32,6 +32,8 @@ mod opcode;
 mod options;
 mod process;
 mod sys;
+#[cfg(test)]
+mod tests;
 mod types;
 mod value;
 

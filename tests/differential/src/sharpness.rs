@@ -22,7 +22,7 @@ const EXPECTED: [&str; 8] = [
 
 #[derive(clap::Args)]
 pub struct Sharpness {
-    /// Names from rockernel-build/src/workarounds/table.rs
+    /// Names from rockernel-compiler/src/workarounds/table.rs
     #[arg(default_values = EXPECTED)]
     workarounds: Vec<String>,
     /// The generator to measure

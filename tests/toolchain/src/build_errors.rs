@@ -64,12 +64,13 @@ fn a_wrong_arch_is_named_with_the_nearest_right_one() -> Outcome {
     Ok(())
 }
 
-/// Writes a script that answers as such a rustc does, with a linker and no rust-src.
+/// Writes a script that answers as such a rustc does, with a linker, a libLLVM and no rust-src.
 pub fn pretend_rustc(folder: &Path, release: &str, llvm: &str) -> Outcome<PathBuf> {
     let (sysroot, rustc) = (folder.join("nightly-host"), folder.join("rustc"));
     let linkers = sysroot.join("lib/rustlib/host/bin/gcc-ld");
     std::fs::create_dir_all(&linkers)?;
     std::fs::write(linkers.join("ld.lld"), "")?;
+    std::fs::write(sysroot.join("lib/libLLVM.so.0"), "")?;
     let version = format!("host: host\nrelease: {release}\nLLVM version: {llvm}");
     std::fs::write(
         &rustc,

@@ -9,6 +9,7 @@ mod language;
 mod lines;
 mod math;
 mod outside;
+mod passes;
 mod prebuilt;
 mod project;
 mod ptx_forms;
@@ -41,6 +42,7 @@ fn main() -> ExitCode {
     tests.extend(tool::tests());
     tests.extend(prebuilt::tests());
     tests.extend(lines::tests());
+    tests.extend(passes::tests());
     // Most of them run cargo, and cargo runs one build at a time.
     test_harness::run_serially(tests)
 }

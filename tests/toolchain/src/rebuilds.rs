@@ -6,10 +6,14 @@ use std::time::SystemTime;
 
 use test_harness::{Outcome, Test, assert_fails, tests, tools};
 
+use crate::images;
 use crate::project::{KERNELS_HEAD, Project};
 
 pub fn tests() -> Vec<Test> {
-    tests![an_edit_compiles_just_the_kernels_that_it_changes]
+    tests![
+        an_edit_compiles_just_the_kernels_that_it_changes,
+        a_damaged_cache_is_compiled_anew
+    ]
 }
 
 const SOURCE: &str = "kernels/src/lib.rs";
@@ -37,22 +41,49 @@ const MAIN: &str = r#"
         Ok(println!("{:?}", out.to_vec()?))
     }"#;
 
-/// When each part of the kernel crate was last compiled.
-fn parts(project: &Project) -> Outcome<BTreeMap<PathBuf, SystemTime>> {
-    let messages = tools::output(project.cargo("build").arg("--message-format=json"))?;
-    let mut scripts = messages.lines().filter(|line| line.contains("/kernels#"));
-    let out_dir = scripts
-        .find_map(|line| line.split_once(r#""out_dir":""#)?.1.split('"').next())
-        .ok_or("cargo reported no build script")?;
-    let mut parts = BTreeMap::new();
-    for file in std::fs::read_dir(out_dir)? {
-        let path = file?.path();
-        // `ARCH.NUMBER.cached`.
-        if path.with_extension("").extension().is_some() {
-            parts.insert(path.clone(), path.metadata()?.modified()?);
+/// When each file in the caches of crates with the name `kernels` was last written.
+fn cached() -> Outcome<BTreeMap<PathBuf, SystemTime>> {
+    let toolchain = rockernel_toolchain::Compiler::active()?.id();
+    let caches = images::target_dir()
+        .join("rockernel")
+        .join(toolchain)
+        .join("cache");
+    let mut files = BTreeMap::new();
+    for folder in caches.read_dir()? {
+        let folder = folder?;
+        if folder.file_name().to_string_lossy().starts_with("kernels-") {
+            for file in folder.path().read_dir()? {
+                let file = file?;
+                files.insert(file.path(), file.metadata()?.modified()?);
+            }
         }
     }
-    Ok(parts)
+    Ok(files)
+}
+
+/// The files that have been written since `before`.
+fn written_since(before: &BTreeMap<PathBuf, SystemTime>) -> Outcome<Vec<PathBuf>> {
+    let mut files = cached()?;
+    files.retain(|file, time| before.get(file) != Some(time));
+    Ok(files.into_keys().collect())
+}
+
+fn a_damaged_cache_is_compiled_anew() -> Outcome {
+    let project = Project::new(&format!("{KERNELS_HEAD}{KERNELS}"), "")?;
+    project.write("src/main.rs", MAIN)?;
+    let before = cached().unwrap_or_default();
+    assert_eq!(project.run()?, "[14, 30, 3, 6, 102]");
+    let files = written_since(&before)?;
+    assert!(files.len() > 2, "{files:?}");
+    for file in files {
+        let mut bytes = std::fs::read(&file)?;
+        let len = bytes.len();
+        bytes[64..len / 2].fill(0);
+        std::fs::write(&file, bytes)?;
+    }
+    project.edit(SOURCE, "7 * i", "8 * i")?;
+    assert_eq!(project.run()?, "[16, 30, 3, 6, 102]");
+    Ok(())
 }
 
 fn an_edit_compiles_just_the_kernels_that_it_changes() -> Outcome {
@@ -65,11 +96,12 @@ fn an_edit_compiles_just_the_kernels_that_it_changes() -> Outcome {
         ("x + 1", "x + 2", 2, "[16, 31, 4, 8, 102]"),
         ("new(100)", "new(200)", 1, "[16, 31, 4, 8, 202]"),
     ] {
-        let before = parts(&project)?;
+        let before = cached()?;
         project.edit(SOURCE, old, new)?;
         assert_eq!(project.run()?, expected);
-        let mut changed = parts(&project)?;
-        changed.retain(|part, time| before.get(part) != Some(time));
+        let mut changed = written_since(&before)?;
+        // A part's file is `ARCH.NUMBER`.
+        changed.retain(|file| file.extension().is_some());
         assert_eq!(changed.len(), compiled, "after `{new}`: {changed:?}");
     }
 

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use test_harness::{Outcome, Test, assert_fails, assert_mentions, tests, tools};
 
 use crate::images;
+use crate::project::{KERNELS_HEAD, Project};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -17,6 +18,9 @@ pub fn tests() -> Vec<Test> {
         doctor_runs_under_a_toolchain_that_cannot_build_kernels,
         resources_come_as_json_and_steps_as_progress,
         inspect_puts_the_code_under_its_rust_line,
+        the_tool_and_cargo_share_their_work,
+        inspect_builds_only_the_crate_that_has_the_kernel,
+        features_are_those_that_cargo_would_turn_on,
     ]
 }
 
@@ -125,10 +129,10 @@ fn doctor_passes_here_and_names_each_wrong_setting() -> Outcome {
 
 fn doctor_runs_under_a_toolchain_that_cannot_build_kernels() -> Outcome {
     let folder = tempfile::tempdir()?;
-    let rustc = crate::build_errors::pretend_rustc(folder.path(), "1.99.0", "23.1.0")?;
+    let rustc = crate::build_errors::pretend_rustc(folder.path(), "1.104.0", "24.1.0")?;
     let (passed, found) = problems(tool(folder.path())?.env("RUSTC", rustc))?;
     assert!(!passed);
-    assert_mentions(found, &["LLVM 23.1.0", "rustup override set 1.95.0"]);
+    assert_mentions(found, &["LLVM 24.1.0", "rustup override set 1.100.0"]);
     Ok(())
 }
 
@@ -193,5 +197,97 @@ fn inspect_puts_the_code_under_its_rust_line() -> Outcome {
         &["kernels::mirror on gfx942, fast entry"],
     );
     assert_fails(inspect(&["miror"]), &["did you mean `mirror`?"]);
+    Ok(())
+}
+
+/// What a command says that it is doing. It must succeed.
+fn progress(command: &mut Command) -> Outcome<String> {
+    let output = command.output()?;
+    let said = String::from_utf8(output.stderr)?;
+    assert!(output.status.success(), "{said}");
+    Ok(said)
+}
+
+fn assert_compiles_nothing(command: &mut Command) -> Outcome {
+    let said = progress(command)?;
+    for step in ["Checking", "Compiling", "Generating"] {
+        assert!(!said.contains(step), "{command:?}: {said}");
+    }
+    Ok(())
+}
+
+fn the_tool_and_cargo_share_their_work() -> Outcome {
+    let project = crate::outside::example()?;
+    // The user's own part of the script runs only under cargo.
+    let script = "fn main() { std::env::var(\"OPT_LEVEL\").unwrap(); rockernel_build::kernels(); }";
+    project.write("kernels/build.rs", script)?;
+    let folder = project.path("");
+    progress(project.cargo("build").env("ROCKERNEL_ARCHS", "gfx1100"))?;
+    assert_compiles_nothing(tool(&folder)?.args(["inspect", "mirror", "--arch=gfx1100"]))?;
+
+    let said = progress(tool(&folder)?.args(["build-kernels", "--arch=gfx1100,gfx942"]))?;
+    assert!(
+        said.contains("for gfx942") && !said.contains("for gfx1100"),
+        "{said}"
+    );
+    assert_compiles_nothing(project.cargo("build").env("ROCKERNEL_ARCHS", "gfx1100"))?;
+
+    project.edit(
+        "kernels/src/lib.rs",
+        "tile.set(me, x[i]);",
+        "tile.set(me, x[i] ^ 0x5eed);",
+    )?;
+    let code = tools::output(tool(&folder)?.args(["inspect", "mirror", "--arch=gfx1100"]))?;
+    assert_mentions(code, &["v_xor_b32_e32", "0x5eed"]);
+    Ok(())
+}
+
+fn inspect_builds_only_the_crate_that_has_the_kernel() -> Outcome {
+    let project = crate::outside::example()?;
+    for file in ["Cargo.toml", "build.rs"] {
+        let text = std::fs::read_to_string(project.path("kernels").join(file))?;
+        project.write(
+            &format!("broken/{file}"),
+            &text.replace("'kernels'", "'broken'"),
+        )?;
+    }
+    project.write(
+        "broken/src/lib.rs",
+        "compile_error!(\"this crate was built\");",
+    )?;
+    project.edit(
+        "Cargo.toml",
+        "[dependencies]",
+        "[dependencies]\nbroken.path = 'broken'",
+    )?;
+    let inspect = |kernel: &str| tools::output(tool(&project.path(""))?.args(["inspect", kernel]));
+    assert_mentions(inspect("mirror")?, &["kernels::mirror on"]);
+    assert_fails(inspect("elsewhere"), &["this crate was built"]);
+    Ok(())
+}
+
+fn features_are_those_that_cargo_would_turn_on() -> Outcome {
+    let kernel =
+        |name: &str| format!("#[cfg(feature = \"{name}\")] #[kernel] pub fn {name}() {{}}");
+    let source = String::from_iter(["usual", "asked", "implied", "off"].map(kernel));
+    let features =
+        "[features]\ndefault = ['usual']\nusual = []\nasked = ['implied']\nimplied = []\noff = []";
+    let project = Project::new(&format!("{KERNELS_HEAD}{source}"), features)?;
+    let build = |feature: &str| {
+        tools::output(tool(&project.path(""))?.args([
+            "build-kernels",
+            "--json",
+            "--arch=gfx942",
+            "-F",
+            feature,
+        ]))
+    };
+    let rows: Vec<Value> = serde_json::from_str(&build("asked")?)?;
+    let names = Value::from_iter(rows.iter().map(|row| row["kernel"].clone()));
+    assert_eq!(
+        names,
+        json!(["kernels::asked", "kernels::implied", "kernels::usual"])
+    );
+    assert_fails(build("askd"), &["did you mean `asked`?"]);
     Ok(())
 }
