@@ -72,11 +72,16 @@ impl<'ctx> Context<'ctx> {
     /// The [`MetadataKind::Loop`] of a new loop with one hint, such as `llvm.loop.unroll.count`.
     pub(crate) fn loop_hint(self, name: &str, number: Option<u64>) -> Node<'ctx> {
         let number = number.map(|number| self.integer_type(32).constant(number));
-        let hint = self.node(Some(name), number.as_slice());
+        self.loop_hints(&[self.node(Some(name), number.as_slice())])
+    }
+
+    /// The same, with any number of hints.
+    pub(crate) fn loop_hints(self, hints: &[Node<'ctx>]) -> Node<'ctx> {
         // SAFETY: a live context. A loop's node must start with itself, which the placeholder becomes.
         let raw = unsafe {
             let itself = LLVMTemporaryMDNode(self.raw, std::ptr::null(), 0);
-            let parts = [itself, hint.raw];
+            let mut parts = vec![itself];
+            parts.extend(hints.iter().map(|hint| hint.raw));
             let node = LLVMMDNodeInContext2(self.raw, parts.as_ptr(), parts.len());
             LLVMMetadataReplaceAllUsesWith(itself, node);
             node

@@ -1,4 +1,4 @@
-; A loop with a wave operation is marked as peeled already.
+; A loop with a wave operation gets the hints against peeling and against unrolling with a remainder.
 define void @direct(i1 %again) {
 entry:
   br label %header
