@@ -15,5 +15,9 @@ pub(crate) fn with_module<T>(
         toolchain.llvm_library().expect("rustc has a libLLVM"),
     ))?;
     let target = arch.parse().expect("an arch");
-    llvm::with_context(|context| test(&compiler::read(context, ir.as_bytes(), target)?))
+    llvm::with_context(|context| {
+        let module = compiler::read(context, ir.as_bytes(), target)?;
+        module.take_target_from_machine();
+        test(&module)
+    })
 }

@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use super::sys::LLVMParseCommandLineOptions;
 
 /// The options that every compilation has.
-pub(super) const USUAL: [&CStr; 6] = [
+pub(super) const USUAL: [&CStr; 8] = [
     // Otherwise LLVM takes up to 32 KB of LDS for stack slots, out of what a launch may ask for.
     c"-disable-promote-alloca-to-lds",
     // Otherwise an instruction that LLVM makes of two has no line.
@@ -18,6 +18,9 @@ pub(super) const USUAL: [&CStr; 6] = [
     c"-slp-max-look-ahead-depth=3",
     // Otherwise, once `-opt-disable` has switched one pass off, LLVM 23 prints the name of each that it runs.
     c"-opt-bisect-verbose=false",
+    // LLVM 23 would run these two, which rebuild loops with no regard for the iteration that each lane is in.
+    c"-enable-dfa-jump-thread=false",
+    c"-enable-loopinterchange=false",
 ];
 
 /// An option that holds for one compilation.

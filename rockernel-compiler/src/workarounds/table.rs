@@ -56,36 +56,36 @@ workarounds! {
     // Both vendors.
 
     /// A choice between converted floats gives the other zero.
-    ConvertedSelect = "converted-select", [Llvm22, Llvm23], [];
+    ConvertedSelect = "converted-select", [Llvm22, Llvm23], [Llvm(157254)];
     /// A load sinks below a barrier.
-    MachineSink = "machine-sink", [Llvm22, Llvm23], [];
+    MachineSink = "machine-sink", [Llvm22], [Llvm(181708), Llvm(182000)];
     /// An address is computed from another as if a narrow index could not wrap.
     NarrowIndex = "narrow-index", [Llvm22, Llvm23], [Llvm(183402), Llvm(204278), Llvm(223500)];
     /// A choice between a constant NaN and a square root gives the root's own NaN.
     SelectNan = "select-nan", [Llvm22, Llvm23], [];
     /// A choice between a float and zero gives the other zero.
-    SelectZero = "select-zero", [Llvm22, Llvm23], [Llvm(93414)];
+    SelectZero = "select-zero", [Llvm22, Llvm23], [Llvm(93414), Llvm(210077)];
     /// Two accesses with neighbouring indices are merged, though their element sizes differ.
-    MixedStrides = "mixed-strides", [Llvm22, Llvm23], [Llvm(186671)];
+    MixedStrides = "mixed-strides", [Llvm22], [Llvm(186671)];
     /// The atomic addition of NVIDIA, gfx908 and gfx90a flushes subnormal `f32` to zero.
     SubnormalAtomics = "subnormal-atomics", [Llvm22, Llvm23], [Llvm(200732)];
 
     // AMD.
 
     /// The carry out of an addition to a sum is lost or invented.
-    AddCarry = "add-carry", [Llvm22, Llvm23], [];
+    AddCarry = "add-carry", [Llvm22, Llvm23], [Llvm(204362)];
     /// gfx950's `v_bitop3` gets the wrong table where two operands share a part.
-    Bitop3 = "bitop3", [Llvm22, Llvm23], [];
+    Bitop3 = "bitop3", [Llvm22], [Llvm(198556)];
     /// Clamps and fractions are made of minima and maxima that they are not.
     Clamps = "clamps", [Llvm22, Llvm23], [Llvm(219515), Llvm(224517)];
     /// On gfx8, zero has 31 leading or trailing zeros in 64 bits.
     CountZeros = "count-zeros", [Llvm22, Llvm23], [Llvm(216707)];
     /// A division that is done in fewer bits is off by one, or overflows.
-    Division = "division", [Llvm22, Llvm23], [Llvm(203436), Llvm(204469)];
+    Division = "division", [Llvm22, Llvm23], [Llvm(202753), Llvm(203436), Llvm(204469), Llvm(209711)];
     /// Dot products get constants and negations that the hardware reads otherwise.
-    DotOperands = "dot-operands", [Llvm22, Llvm23], [];
+    DotOperands = "dot-operands", [Llvm22, Llvm23], [Llvm(179224)];
     /// Operations on products become dot products that they are not.
-    DotProducts = "dot-products", [Llvm22, Llvm23], [Llvm(205101)];
+    DotProducts = "dot-products", [Llvm22, Llvm23], [Llvm(198412), Llvm(205101), Llvm(216015)];
     /// A shuffle is merged into an instruction that permutes its other operand.
     DppCombine = "dpp-combine", [Llvm22, Llvm23], [Llvm(216835), Llvm(218393)];
     /// On RDNA 3, a shuffle is merged into an instruction with a scalar operand, which does not exist.
@@ -109,35 +109,35 @@ workarounds! {
     /// A product that is rounded to `f16` loses the sign of its zero.
     MixedPrecision = "mixed-precision", [Llvm22, Llvm23], [Llvm(214544)];
     /// A 64-bit multiply-add loses the mask of a 24-bit factor.
-    Mul24 = "mul24", [Llvm22, Llvm23], [];
+    Mul24 = "mul24", [Llvm22], [Llvm(198729)];
     /// The leading zeros of a byte or a half are counted in a word.
     NarrowLeadingZeros = "narrow-leading-zeros", [Llvm22, Llvm23], [];
     /// `-0.0` loses its sign in the upper half of a pair of `f16`.
-    NegativeHalfZero = "negative-half-zero", [Llvm22, Llvm23], [];
+    NegativeHalfZero = "negative-half-zero", [Llvm22], [Llvm(178018)];
     /// `x | !0` becomes `x`, in one half of a wider value.
-    OrOnes = "or-ones", [Llvm22, Llvm23], [Llvm(189655)];
+    OrOnes = "or-ones", [Llvm22], [Llvm(189655)];
     /// A select on "less or greater" gives the compared NaN in place of a constant.
     OrderedSelect = "ordered-select", [Llvm22, Llvm23], [Llvm(213029)];
     /// gfx950 can leave out half of a `v_pk_fma_f32`.
     PackedFloats = "packed-floats", [Llvm22, Llvm23], [Elsewhere("ROCm/rocMLIR#2459")];
     /// Negating a pair of floats changes a NaN's other bits.
-    PackedNegation = "packed-negation", [Llvm22, Llvm23], [Llvm(195585)];
+    PackedNegation = "packed-negation", [Llvm22], [Llvm(195585)];
     /// A scalar load misses what an acquire brings in, or sees a later store.
     ScalarLoads = "scalar-loads", [Llvm22, Llvm23], [Llvm(203610), Llvm(219991)];
     /// A uniform select reads a stale SCC.
-    SccSelect = "scc-select", [Llvm22, Llvm23], [];
+    SccSelect = "scc-select", [Llvm22, Llvm23], [Llvm(215745), Llvm(215829)];
     /// A signed byte or half that is merged into its user gets the wrong bits above it.
     Sdwa = "sdwa", [Llvm22, Llvm23], [Llvm(198491), Llvm(218512)];
     /// `v_perm_b32` forgets bytes that are copies of a sign.
-    SignBytes = "sign-bytes", [Llvm22, Llvm23], [Llvm(198708)];
+    SignBytes = "sign-bytes", [Llvm22], [Llvm(198708)];
     /// In a loop, spilled scalar registers overwrite each other.
-    SpillLanes = "spill-lanes", [Llvm22, Llvm23], [Llvm(186348)];
+    SpillLanes = "spill-lanes", [Llvm22], [Llvm(186348)];
     /// A phi gets the value of an edge that was not taken.
-    StructurizerPhi = "structurizer-phi", [Llvm22, Llvm23], [];
+    StructurizerPhi = "structurizer-phi", [Llvm22, Llvm23], [Llvm(183792)];
     /// `0.0 - x` becomes `-x`.
     SubtractFromZero = "subtract-from-zero", [Llvm22, Llvm23], [];
-    /// Two 16-bit values are packed in one register, and one is lost.
-    True16 = "true16", [Llvm22, Llvm23], [];
+    /// With 16-bit registers, one half of a register is lost or taken for the other.
+    True16 = "true16", [Llvm22, Llvm23], [Llvm(211848), Llvm(220843)];
     /// A vote after a loop is dropped, if its operand was uniform inside.
     UniformIntrinsics = "uniform-intrinsics", [Llvm22, Llvm23], [Llvm(220009)];
     /// The work-item's index under a mask that differs between lanes is taken for uniform.
@@ -152,23 +152,23 @@ workarounds! {
     /// ptxas takes one comparison for another of the same operands, though their types differ.
     Comparison = "comparison", [Llvm22, Llvm23], [];
     /// NVPTX ends the build at a `compiler_fence`.
-    CompilerFence = "compiler-fence", [Llvm22, Llvm23], [Llvm(185883)];
+    CompilerFence = "compiler-fence", [Llvm22], [Llvm(185883)];
     /// PTX's `neg` and `abs` need not set the sign of a NaN.
     FloatSign = "float-sign", [Llvm22, Llvm23], [Llvm(219089)];
     /// NVPTX drops the test of a 64-bit shift amount, and then its upper half.
-    GuardedShift = "guarded-shift", [Llvm22, Llvm23], [Llvm(201165)];
+    GuardedShift = "guarded-shift", [Llvm22], [Llvm(201165)];
     /// ptxas stores the value of a float, as an integer, in place of its low bits.
     NarrowStore = "narrow-store", [Llvm22, Llvm23], [];
     /// ptxas loses an integer negation, or does it in too many bits.
-    Negation = "negation", [Llvm22, Llvm23], [Llvm(160482)];
+    Negation = "negation", [Llvm22, Llvm23], [Llvm(160482), Elsewhere("pytorch/pytorch#190973")];
     /// ptxas makes `x.min(1.0).max(0.0)` zero for a NaN.
     Saturation = "saturation", [Llvm22, Llvm23], [];
     /// From sm_90, NVPTX converts a signed `i1` to a positive `bf16`.
-    SignedBool = "signed-bool", [Llvm22, Llvm23], [Llvm(188118)];
+    SignedBool = "signed-bool", [Llvm22], [Llvm(188118)];
     /// ptxas keeps one loop counter for lanes that are in different iterations.
     UniformCounter = "uniform-counter", [Llvm22, Llvm23], [];
     /// NVPTX gives a widened shift into the sign bit the wrong sign.
-    WideShift = "wide-shift", [Llvm22, Llvm23], [];
+    WideShift = "wide-shift", [Llvm22], [Llvm(200924)];
 }
 
 /// One list serves the process, since some workarounds are among LLVM's own options.

@@ -1,10 +1,10 @@
 //! Shows that each workaround is still needed, and that it still works.
 //!
 //! `NAME.ll` or `NAME.VARIANT.ll` reproduces the fault behind the workaround `NAME`. Its comments make it ready to
-//! file upstream: what goes wrong, and the `llc` command that shows it. On a version of LLVM that needs the
+//! file upstream: what goes wrong, and the command that shows it. On a version of LLVM that needs the
 //! workaround, the fault must show without it and not with it. On any other version it must not show at all.
 //!
-//! Besides the comments of `ir/main.rs`, a reproducer has `; llc: OPTIONS`, and one of these symptoms:
+//! Besides the comments of `ir/main.rs`, a reproducer has `; llc: OPTIONS` or `; opt: OPTIONS`, and one of these symptoms:
 //!
 //! | Comment | The fault shows if |
 //! |---|---|
@@ -97,9 +97,8 @@ fn check(path: &Path, version: Version) -> Result<(), Failed> {
         case.passes
             .extend(pass_names().find(|pass| *pass == name).map(String::from));
     }
-    common::settings(&case.ir, "llc")
-        .next()
-        .ok_or("`; llc:` is missing")?;
+    let command = common::settings(&case.ir, "llc").chain(common::settings(&case.ir, "opt"));
+    command.last().ok_or("`; llc:` or `; opt:` is missing")?;
     let symptom = Symptom::read(&case.ir)?;
 
     // Some workarounds are options of LLVM's, so each side needs a process of its own.
