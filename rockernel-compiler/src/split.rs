@@ -17,7 +17,7 @@ use crate::analysis::call_graph::is_address_taken;
 use crate::analysis::reach::Reach;
 use crate::error::Result;
 use crate::kernel::Kernel;
-use crate::llvm::{Module, Value, find_bytes};
+use crate::llvm::{MetadataKind, Module, Value, find_bytes};
 use crate::lower::panic::tables;
 use crate::optimize::fast_entry::Finished;
 use crate::vendor::Vendor;
@@ -131,9 +131,11 @@ fn fill(module: &Module<'_>, plans: &mut [Plan], checksums: &[String]) -> Result
 fn finish(module: &Module<'_>, part: &mut Part, checksums: &[String]) {
     if module.vendor == Vendor::Amd {
         // LLVM adds a number to a name that the module has already, so a constant's name would change with other parts.
+        // So would the hash of that name.
         for variable in module.variables() {
             if is_anonymous(variable) {
                 variable.set_name("");
+                variable.remove_variable_metadata(MetadataKind::Guid);
             }
         }
     }
@@ -201,4 +203,54 @@ fn is_anonymous(global: Value<'_>) -> bool {
         && global.has_unnamed_address()
         && !global.is_exported()
         && !global.is_declaration()
+}
+
+#[cfg(test)]
+mod tests {
+    use rockernel_code_object::KernelEntry;
+
+    use super::*;
+    use crate::testing::with_module;
+
+    /// The digest of the last part of a module in which each kernel passes on a constant of its own.
+    fn last_digest(symbols: &[&str]) -> Result<u64> {
+        let mut constants = Vec::new();
+        let mut functions = Vec::new();
+        let mut kernels = Vec::new();
+        for (index, &symbol) in symbols.iter().enumerate() {
+            let len = symbol.len();
+            constants.push(format!(
+                r#"@{index} = private unnamed_addr addrspace(1) constant [{len} x i8] c"{symbol}""#
+            ));
+            functions.push(format!(
+                "define amdgpu_kernel void @{symbol}(ptr addrspace(1) %0) {{
+                   store ptr addrspace(1) @{index}, ptr addrspace(1) %0
+                   ret void
+                 }}"
+            ));
+            kernels.push(Kernel {
+                listing: KernelEntry {
+                    symbol: symbol.to_owned(),
+                    ..KernelEntry::default()
+                },
+                options: 0,
+                shared_bytes: 0,
+            });
+        }
+        let ir = [constants, functions].concat().join("\n");
+        with_module(&ir, "gfx1100", |module| {
+            module.run("thinlto-pre-link<O3>")?;
+            let parts = apply(module, &kernels, &[], &[])?;
+            assert_eq!(parts.len(), symbols.len());
+            Ok(parts[parts.len() - 1].digest)
+        })
+    }
+
+    #[test]
+    fn a_digest_changes_with_its_own_kernel_and_with_no_other() -> Result<()> {
+        let digest = last_digest(&["blur", "sum"])?;
+        assert_eq!(last_digest(&["blur", "sharpen", "sum"])?, digest);
+        assert_ne!(last_digest(&["blur", "product"])?, digest);
+        Ok(())
+    }
 }

@@ -16,6 +16,8 @@ pub(crate) enum MetadataKind {
     Profile,
     /// The workgroup size that an AMD kernel declares.
     RequiredWorkgroupSize,
+    /// A hash of the name that a global had when it was simplified. LLVM 23 gives each definition one.
+    Guid,
     /// AMD's optimiser has found that no store of the kernel comes before a load.
     AmdgpuNoClobber,
     /// An atomic addition may flush subnormal numbers.
@@ -35,6 +37,7 @@ impl MetadataKind {
             Self::Loop => "llvm.loop",
             Self::Profile => "prof",
             Self::RequiredWorkgroupSize => "reqd_work_group_size",
+            Self::Guid => "guid",
             Self::AmdgpuNoClobber => "amdgpu.noclobber",
             Self::AmdgpuIgnoreDenormalMode => "amdgpu.ignore.denormal.mode",
             Self::MayCombine => "rockernel.may_combine",
@@ -112,6 +115,12 @@ impl<'ctx> Value<'ctx> {
         assert!(self.is_instruction());
         // SAFETY: an instruction, and null stands for no node.
         unsafe { LLVMSetMetadata(self.raw, kind.id(self.context()), std::ptr::null_mut()) };
+    }
+
+    pub(crate) fn remove_variable_metadata(self, kind: MetadataKind) {
+        assert!(self.is_variable());
+        // SAFETY: a variable, and a kind of its context.
+        unsafe { LLVMGlobalEraseMetadata(self.raw, kind.id(self.context())) };
     }
 
     /// Whether it is an instruction with metadata of this kind.

@@ -254,6 +254,7 @@ functions! {
     fn LLVMGetVisibility(a: LLVMValueRef) -> c_uint;
     fn LLVMGetVolatile(a: LLVMValueRef) -> c_int;
     fn LLVMGlobalCopyAllMetadata(a: LLVMValueRef, b: *mut usize) -> LLVMValueMetadataEntriesRef;
+    fn LLVMGlobalEraseMetadata(a: LLVMValueRef, b: c_uint);
     fn LLVMGlobalGetValueType(a: LLVMValueRef) -> LLVMTypeRef;
     fn LLVMInitializeAMDGPUAsmParser();
     fn LLVMInitializeAMDGPUAsmPrinter();
