@@ -47,7 +47,7 @@ impl BuildKernels {
         for package in packages {
             let built = self
                 .selection
-                .build(&metadata, package, &archs::release())?
+                .build(&compiler, &metadata, package, &archs::release())?
                 .run()?;
             let bytes = crate::read(&built.folder.join(BUNDLE_FILE))?;
             let bundle = Bundle::parse(&bytes)?;

@@ -98,7 +98,7 @@ impl Selection {
 
     /// A build of one crate. It is for `usual` unless the user or the crate has chosen archs.
     pub(crate) fn build<'a>(
-        &self,
+        &self, compiler: &'a Compiler,
         metadata: &'a Metadata,
         package: &'a Package,
         usual: &[Target],
@@ -115,6 +115,7 @@ impl Selection {
             (!has_its_own).then(|| usual.to_vec())
         };
         Ok(Build {
+ compiler,
             metadata,
             package,
             features: self.features(package)?,

@@ -17,12 +17,13 @@ use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Message, Metadata, Package};
 use rockernel_code_object::Target;
 use rockernel_settings::{self as settings, internal};
-use rockernel_toolchain::{TOOL_BUILD, archs, script_record};
+use rockernel_toolchain::{Compiler, TOOL_BUILD, archs};
 
 use crate::progress;
 
 /// What to build of one kernel crate.
 pub(crate) struct Build<'a> {
+    pub compiler: &'a Compiler,
     pub metadata: &'a Metadata,
     pub package: &'a Package,
     /// All that are on.
@@ -119,7 +120,7 @@ impl Build<'_> {
 
     /// The script that last ran, unless cargo might now build another.
     fn recorded_script(&self) -> Option<PathBuf> {
-        let path = script_record(self.build_dir(), &self.package.name);
+        let path = self.compiler.script_record(self.build_dir(), &self.package.name);
         let record = std::fs::read(&path).ok()?;
         let mut paths = record
             .split(|&byte| byte == 0)

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::package::Package;
 use crate::rustc::{self, Inputs, Rlibs};
 use crate::workers::Workers;
-use crate::{bundle, link, listing, options, progress};
+use crate::{bundle, link, listing, options, progress, tool};
 
 /// All that is built for one target.
 #[derive(Deserialize, Serialize)]
@@ -33,6 +33,7 @@ struct Driver<'a> {
 /// The crate's bundle, with an image for each of the targets.
 pub(crate) fn build(package: &Package, targets: &[Target], inputs: &mut Inputs) -> Result<Vec<u8>> {
     let toolchain = Compiler::active()?;
+    tool::record_script(package, &toolchain);
     let options = options::read(package, &toolchain, inputs)?;
     let driver = Driver {
         package,

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use rockernel_toolchain::Compiler;
 use toml::{Table, Value, toml};
 
 use crate::error::{Error, Result};
@@ -120,14 +119,6 @@ impl Package {
         let mut hasher = DefaultHasher::new();
         (&self.dir, &self.features).hash(&mut hasher);
         hasher.finish() as u32
-    }
-
-    /// The folder for the GPU's builds with one toolchain.
-    ///
-    /// It is not the outer target directory, whose lock the outer cargo holds. It is not OUT_DIR either, so that all
-    /// crates, profiles and commands share one build of `core` and one cache.
-    pub(crate) fn work_dir(&self, compiler: &Compiler) -> PathBuf {
-        self.target_dir().join("rockernel").join(compiler.id())
     }
 
     /// The outer build's target directory, which cargo marks but does not name to a build script.

@@ -7,11 +7,10 @@ use rockernel_toolchain::{BUNDLE_FILE, archs};
 use crate::error::{Error, Result};
 use crate::package::Package;
 use crate::rustc::Inputs;
-use crate::{driver, prebuilt, tool};
+use crate::{driver, prebuilt};
 
 pub(crate) fn run() -> Result<()> {
     let package = Package::from_env()?;
-    tool::record_script(&package);
     let inputs = write_bundle(&package)?;
 
     // Only now: after a failure cargo would show all these lines above the error.

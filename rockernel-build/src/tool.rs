@@ -6,7 +6,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use rockernel_toolchain::{TOOL_BUILD, script_record};
+use rockernel_toolchain::{Compiler, TOOL_BUILD};
 
 use crate::package::Package;
 use crate::script;
@@ -31,8 +31,8 @@ extern "C" fn build_if_asked() {
 }
 
 /// Tells the tool where this script is. Without the record it asks cargo, so a failure here costs only time.
-pub(crate) fn record_script(package: &Package) {
-    let path = script_record(package.target_dir(), &package.name);
+pub(crate) fn record_script(package: &Package, toolchain: &Compiler) {
+    let path = toolchain.script_record(package.target_dir(), &package.name);
     _ = std::env::current_exe().and_then(|script| {
         std::fs::create_dir_all(path.with_file_name(""))?;
         std::fs::write(

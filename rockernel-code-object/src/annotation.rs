@@ -4,6 +4,9 @@
 //! instruction at all. The build says which is which in the line table, as a column that no source
 //! has. That follows the instruction through code generation, and changes nothing that a GPU loads.
 
+/// The file name that line tables give the code which the compiler writes itself, such as a kernel's entry.
+pub const GENERATED_FILE: &str = "<rockernel>";
+
 /// The work-items that an atomic operation or a fence synchronises with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Extent {

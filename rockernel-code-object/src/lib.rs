@@ -25,7 +25,7 @@ mod placement;
 mod ptx;
 mod target;
 
-pub use annotation::{Annotation, Atomicity, Extent};
+pub use annotation::{Annotation, Atomicity, Extent, GENERATED_FILE};
 pub use bundle::{Bundle, FastEntry, Image, KernelEntry, StaticEntry};
 pub use conditions::{Conditions, Interval, Operation, Step};
 pub use elf::{

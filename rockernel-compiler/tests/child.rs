@@ -44,10 +44,10 @@ fn signal(child: &Child, name: &str) -> Outcome {
 #[test]
 fn a_fatal_error_of_llvm_is_an_error_with_its_reason() -> Outcome {
     let mut child = Child::start(options()?)?;
-    let lacking = "%bits = call i32 @llvm.amdgcn.permlane64.i32(i32 1)\nstore i32 %bits, ptr addrspace(1) %out";
+    let lacking = "%bits = call i32 @llvm.amdgcn.sudot4(i1 true, i32 1, i1 true, i32 2, i32 3, i1 false)\nstore i32 %bits, ptr addrspace(1) %out";
     let error = child.assembly_of(&kernel("gfx942", lacking)?).unwrap_err();
     assert!(
-        matches!(&error, Error::GaveUp { reason } if reason.contains("permlane64")),
+        matches!(&error, Error::GaveUp { reason } if reason.contains("sudot4")),
         "{error}"
     );
     assert_serves(&mut child)

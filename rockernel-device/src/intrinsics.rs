@@ -39,6 +39,7 @@ macro_rules! __intrinsics {
 /// Declares LLVM intrinsics as `unsafe` functions.
 #[cfg(gpu)]
 #[macro_export]
+#[allow_internal_unstable(link_llvm_intrinsics)]
 macro_rules! __intrinsics {
     ($($(#[$meta:meta])* $vis:vis fn $name:ident($($arg:ident: $ty:ty),* $(,)?) $(-> $ret:ty)? = $symbol:literal;)*) => {$(
         $crate::__choose_by_intrinsic! {

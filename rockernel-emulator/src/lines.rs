@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use addr2line::Context;
 use gimli::{Dwarf, EndianArcSlice, LittleEndian};
-use rockernel_code_object::{Annotation, CodeObject};
+use rockernel_code_object::{Annotation, CodeObject, GENERATED_FILE};
 
 use crate::lock;
 
@@ -92,7 +92,7 @@ impl Frame {
             "/library/alloc/",
             "/library/compiler-builtins/",
         ];
-        if is_in(&standard) || self.is_in_device_library() || self.file.ends_with("<rockernel>") {
+        if is_in(&standard) || self.is_in_device_library() || self.file.ends_with(GENERATED_FILE) {
             Author::Toolchain
         } else if is_in(&["/registry/src/", "/git/checkouts/"]) {
             Author::Dependency
@@ -152,7 +152,7 @@ impl Lines {
         let frames = self.frames(pc);
         frames
             .iter()
-            .any(|frame| frame.file.ends_with("<rockernel>"))
+            .any(|frame| frame.file.ends_with(GENERATED_FILE))
     }
 
     #[inline]
@@ -206,7 +206,7 @@ impl Lines {
         let at = |at: u64| {
             let frames = of_interest(self.frames(at));
             let first = frames.first()?;
-            let is_lined = first.line != 0 && !first.file.ends_with("<rockernel>");
+            let is_lined = first.line != 0 && !first.file.ends_with(GENERATED_FILE);
             is_lined.then_some((frames, at == pc && !moved))
         };
         // The build inlines some library code at no place in the user's.

@@ -74,6 +74,21 @@ impl Compiler {
         format!("{}-{:.9}", self.release, self.commit)
     }
 
+    /// The folder in a target directory for the GPU's builds with this compiler.
+    ///
+    /// It is not the target directory itself, whose lock the outer cargo holds. It is not OUT_DIR either, so that all
+    /// crates, profiles and commands share one build of `core` and one cache.
+    pub fn work_dir(&self, target_dir: &Path) -> PathBuf {
+        target_dir.join("rockernel").join(self.id())
+    }
+
+    /// The file that a kernel crate's build script writes each time that it builds, to say where it is.
+    ///
+    /// It holds the script's path, a zero byte, and the crate's folder.
+    pub fn script_record(&self, target_dir: &Path, package: &str) -> PathBuf {
+        self.work_dir(target_dir).join("scripts").join(package)
+    }
+
     /// The toolchain's own libLLVM, unless a test has chosen another.
     ///
     /// # Errors

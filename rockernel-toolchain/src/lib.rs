@@ -10,7 +10,7 @@ mod compiler;
 mod error;
 mod rust_src;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use compiler::{Compiler, LLVM_MAJORS, NEWEST_RUST};
 pub use error::{Error, Result};
@@ -28,13 +28,6 @@ pub const ORIGIN_FILE: &str = "origin.toml";
 /// The first word of the command line with which `cargo rockernel` runs a kernel crate's build script itself. The
 /// script then builds the kernels as its environment says, and runs none of the user's code.
 pub const TOOL_BUILD: &str = "rockernel-build (for the tool)";
-
-/// The file in a target directory that says where a kernel crate's build script is, and was written when that last ran.
-///
-/// It holds the script's path, a zero byte, and the crate's folder.
-pub fn script_record(target_dir: &Path, package: &str) -> PathBuf {
-    target_dir.join("rockernel/scripts").join(package)
-}
 
 /// The per-user folder for what set-up downloads: `rockernel` in `XDG_CACHE_HOME`, or in `~/.cache`.
 pub fn cache_dir() -> Option<PathBuf> {

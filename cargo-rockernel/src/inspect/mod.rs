@@ -72,7 +72,7 @@ struct Origin {
 
 impl Inspect {
     pub(crate) fn run(self) -> Result<()> {
-        kernel_crate::set_up_project()?;
+        let compiler = kernel_crate::set_up_project()?;
         let metadata = kernel_crate::metadata()?;
         let usual = archs::opened(&settings::value(settings::DEVICE).unwrap_or_default());
         let mut reports = Vec::new();
@@ -85,7 +85,7 @@ impl Inspect {
             if index >= likely.len() && !reports.is_empty() {
                 break;
             }
-            let mut build = self.selection.build(&metadata, package, usual.as_slice())?;
+            let mut build = self.selection.build(&compiler, &metadata, package, usual.as_slice())?;
             build.listings = Some(last_name(&self.kernel));
             let built = build.run()?;
             let bytes = crate::read(&built.folder.join(BUNDLE_FILE))?;

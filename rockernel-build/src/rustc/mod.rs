@@ -59,7 +59,7 @@ pub(crate) fn compile(
     vendor: Vendor,
     inputs: &mut Inputs,
 ) -> Result<Rlibs> {
-    let root = package.work_dir(compiler);
+    let root = compiler.work_dir(package.target_dir());
     let shim = Shim::write(package, &root, inputs)?;
     let build = Build {
         package: package.name.clone(),

@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use rockernel_code_object::GENERATED_FILE;
+use rockernel_device::abi::symbols::PREFIX;
+
 use crate::llvm::Value;
 
 /// The functions and variables that a function calls or refers to, directly or not.
@@ -77,7 +80,7 @@ impl<'ctx> Reach<'ctx> {
 
 /// Whether a line of a chain is about one of rockernel's own symbols, or code that it wrote. A user knows neither.
 fn is_generated(frame: &str) -> bool {
-    frame.contains("__rockernel") || frame.contains("<rockernel>")
+    frame.contains(PREFIX) || frame.contains(GENERATED_FILE)
 }
 
 /// A Rust symbol as a path, without its hash.

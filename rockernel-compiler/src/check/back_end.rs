@@ -56,10 +56,8 @@ pub(crate) fn explain(
     };
     for intrinsic in intrinsics_in(&reason) {
         if let Some(User { kernel, chain }) = user_of_intrinsic(&users, intrinsic) {
-            return Error::Kernel(format!(
-                "kernel `{kernel}` uses `{intrinsic}`, which {target} does not have: put it behind a test of \
-                 `arch::gfx()` or `arch::sm()`, or leave {target} out of the archs{chain}"
-            ));
+            let problem = super::lacks_intrinsic(intrinsic, target);
+            return Error::Kernel(format!("kernel `{kernel}` {problem}{chain}"));
         }
     }
     if matches!(error, Error::Died { .. }) {
@@ -183,7 +181,6 @@ mod tests {
               ret void
             }";
         let message = explained(too_much_lds, |module| {
-            module.take_target_from_machine();
             module.copy().emit().expect_err("the back end refuses it")
         })?;
         let start = "kernel `kernels::swap` cannot be compiled for gfx900";

@@ -14,3 +14,11 @@ fn names_in(message: &str) -> impl Iterator<Item = &str> {
 fn intrinsics_in(message: &str) -> impl Iterator<Item = &str> {
     names_in(message).filter(|name| name.starts_with("llvm."))
 }
+
+/// What to say of a kernel that reaches an intrinsic of another arch.
+fn lacks_intrinsic(intrinsic: &str, target: rockernel_code_object::Target) -> String {
+    format!(
+        "uses `{intrinsic}`, which {target} does not have: put it behind a test of `arch::gfx()` or `arch::sm()`, \
+         or leave {target} out of the archs"
+    )
+}

@@ -9,6 +9,7 @@
 
 use rockernel_code_object::Target;
 use rockernel_device::abi::MAX_STACK_BYTES;
+use rockernel_device::abi::symbols::FOREIGN_PREFIX;
 
 use crate::analysis::reach::{Reach, demangle};
 use crate::error::{Error, Result};
@@ -47,6 +48,9 @@ fn undefined(global: Value<'_>, target: Target) -> Option<String> {
     let name = global.name();
     if name == LAUNCH_SIZED_SYMBOL {
         return None;
+    }
+    if let Some(intrinsic) = name.strip_prefix(FOREIGN_PREFIX) {
+        return Some(super::lacks_intrinsic(intrinsic, target));
     }
     Some(format!(
         "uses `{}`, which nothing defines for {target}. A GPU has no C library or operating system: \

@@ -32,6 +32,12 @@ impl Version {
     pub fn major(self) -> u32 {
         self as u32
     }
+
+    /// Whether AMD's back end keeps the symbols for an exported function's resources, such as
+    /// `NAME.private_seg_size`, out of the object file too. It always does so for an internal function.
+    pub(crate) fn hides_all_resource_symbols(self) -> bool {
+        self >= Self::Llvm23
+    }
 }
 
 /// The library of this process, which is never unloaded.

@@ -136,8 +136,8 @@ impl<'ctx> Type<'ctx> {
     /// What an array or a vector holds.
     pub(crate) fn item(self) -> Option<Self> {
         match self.kind() {
-            // SAFETY: a type that has elements.
             kind::ARRAY | kind::VECTOR => {
+                // SAFETY: a type that has elements.
                 Some(unsafe { Self::from_raw(LLVMGetElementType(self.raw)) })
             }
             _ => None,

@@ -14,6 +14,7 @@
 //!
 //! It needs the kernels' records, and changes no function that the module has.
 
+use rockernel_code_object::GENERATED_FILE;
 use rockernel_device::abi::{BLOCK_ALIGN, MAX_WORKGROUP_ITEMS};
 
 use crate::error::Result;
@@ -23,17 +24,21 @@ use crate::vendor::Vendor;
 
 /// What the kernels' text starts with. Code that is inlined into a function without debug information loses its lines,
 /// so each kernel has some, of which `!0` to `!3` are the shared part.
-const PRELUDE: &str = r#"
-!llvm.dbg.cu = !{!0}
-!llvm.module.flags = !{!3}
+fn prelude() -> String {
+    format!(
+        r#"
+!llvm.dbg.cu = !{{!0}}
+!llvm.module.flags = !{{!3}}
 !0 = distinct !DICompileUnit(language: DW_LANG_Rust, file: !1, isOptimized: true, emissionKind: LineTablesOnly, nameTableKind: None)
-!1 = !DIFile(filename: "<rockernel>", directory: "")
-!2 = !DISubroutineType(types: !{})
-!3 = !{i32 2, !"Debug Info Version", i32 3}
+!1 = !DIFile(filename: "{GENERATED_FILE}", directory: "")
+!2 = !DISubroutineType(types: !{{}})
+!3 = !{{i32 2, !"Debug Info Version", i32 3}}
 declare void @__rockernel_enter(ptr) nounwind
-"#;
+"#
+    )
+}
 
-/// The number of the first metadata node after those of the [`PRELUDE`].
+/// The number of the first metadata node after those of the [`prelude`].
 const FIRST_NODE: usize = 4;
 
 /// Writes the function of each kernel.
@@ -42,7 +47,7 @@ pub(crate) fn generate(module: &Module<'_>, kernels: &[Kernel]) -> Result<()> {
         Vendor::Amd => "addrspacecast ptr addrspace(4) %arguments to ptr",
         Vendor::Nvidia => "getelementptr i8, ptr %arguments, i64 0",
     };
-    let mut text = vec![PRELUDE.to_owned()];
+    let mut text = vec![prelude()];
     for (kernel, node) in kernels.iter().zip(FIRST_NODE..) {
         let entry = kernel.entry();
         let location = location(node);
@@ -64,7 +69,7 @@ pub(crate) fn generate_copies(module: &Module<'_>, copies: &[(&Kernel, String)])
         Vendor::Amd => "ptr addrspace(4)",
         Vendor::Nvidia => "ptr",
     };
-    let mut text = vec![PRELUDE.to_owned()];
+    let mut text = vec![prelude()];
     for ((kernel, symbol), node) in copies.iter().zip(FIRST_NODE..) {
         let original = original(symbol);
         let location = location(node);

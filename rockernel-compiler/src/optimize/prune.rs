@@ -12,13 +12,14 @@
 
 use crate::error::Result;
 use crate::llvm::{Attribute, Module};
-use crate::lower::{math, panic, stack};
+use crate::lower::{format, math, panic, stack};
 
-/// Keeps the `roots`, and of the device library's routines only those that later passes may call.
+/// Keeps the `roots`, and of the device library's routines only those that later passes may call, with the saved texts.
 pub(crate) fn drop_unused_routines(module: &Module<'_>, roots: &[String]) -> Result<()> {
     keep(module, |name| {
         math::is_approximation(name)
             || panic::sites::may_call(module, name)
+            || format::debug_text::is_saved(name)
             || stack::checks::may_call(name)
             || roots.iter().any(|root| root == name)
     })

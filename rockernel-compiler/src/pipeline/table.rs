@@ -91,7 +91,7 @@ passes! {
         "cover-conversions" for ConvertedSelect => converted_select::cover(&job.module),
         "hold-math" => math::hold(&job.module),
         "mark-convergent" => convergent::mark(&job.module),
-        "mark-wave-markers" => waves::before_simplifying(&job.module),
+        "mark-wave-markers" => waves::mark_markers(&job.module),
         "mark-kernel-bodies" => inlining::mark_bodies(&job.module, &job.kernels),
         "thread-iterators" => jump_threading::thread_iterators(&job.module),
         "forbid-peeling" => waves::forbid_peeling(&job.module),

@@ -1,10 +1,10 @@
 ; InstCombine moves a conversion out of a choice between a float and zero, and changes which zero is chosen.
 ;
 ; `visitSelectInst` takes the select for a maximum, and writes that again with `fcmp ole`. With x = -0.0 the result must
-; be -0.0, and becomes 0.0. It is the same for every target: `opt -passes=instcombine` shows it, and `llc` alone does
-; not. llvm-project#157254.
+; be -0.0, and becomes 0.0. It is the same for every target.
+; llvm-project#157254.
 ;
-; llc: -O3 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942
+; opt: -passes=instcombine
 ; target: gfx942
 ; passes: cover-conversions, simplify, uncover-conversions
 ; input: 00008000

@@ -43,11 +43,8 @@ const MAIN: &str = r#"
 
 /// When each file in the caches of crates with the name `kernels` was last written.
 fn cached() -> Outcome<BTreeMap<PathBuf, SystemTime>> {
-    let toolchain = rockernel_toolchain::Compiler::active()?.id();
-    let caches = images::target_dir()
-        .join("rockernel")
-        .join(toolchain)
-        .join("cache");
+    let toolchain = rockernel_toolchain::Compiler::active()?;
+    let caches = toolchain.work_dir(images::target_dir()).join("cache");
     let mut files = BTreeMap::new();
     for folder in caches.read_dir()? {
         let folder = folder?;

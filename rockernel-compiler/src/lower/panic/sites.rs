@@ -18,7 +18,6 @@ use super::tables::Tables;
 use crate::analysis::store_forwarding::{KnownMemory, Place};
 use crate::error::Result;
 use crate::llvm::{Builder, Module, Value};
-use crate::lower::format::debug_text;
 use crate::lower::format::message::Message;
 use crate::marker::{Marker, Routine};
 
@@ -29,7 +28,7 @@ const SITE_HEAD_WORDS: usize = 3;
 pub(crate) fn may_call(module: &Module<'_>, name: &str) -> bool {
     match Routine::named(name).and_then(marker_served_by) {
         Some(marker) => module.marker(marker).is_some(),
-        None => debug_text::is_saved(name),
+        None => false,
     }
 }
 

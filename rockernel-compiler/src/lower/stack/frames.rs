@@ -11,13 +11,12 @@
 //! PTX has only stack slots. What the driver's compiler adds to them is for the host to allow for.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::OnceLock;
 
 use object::{Object, ObjectSymbol, SymbolSection};
 
 use crate::analysis::reach::demangle;
 use crate::error::{Error, Result};
-use crate::llvm::{Linkage, Module, Value};
+use crate::llvm::{self, Linkage, Module, Value};
 use crate::vendor::Vendor;
 
 /// The alignment of a frame, and the least that one is counted as.
@@ -35,8 +34,7 @@ const STEP: &str = "reading the size of a stack frame";
 pub(super) type Frames<'ctx> = HashMap<Value<'ctx>, u64>;
 
 /// Has the object file tell what [`read`] needs.
-pub(crate) fn ask(module: &Module<'_>) -> Result<()> {
-    let exported_prefix = exported_prefix(module)?;
+pub(crate) fn ask(module: &Module<'_>) {
     let mut text = String::new();
     for function in module.definitions() {
         // The symbols of a function with no name, or a private one, are spelt by rules of their own.
@@ -47,32 +45,11 @@ pub(crate) fn ask(module: &Module<'_>) -> Result<()> {
             function.set_exported(false);
         }
         let name = function.name().replace('\\', "\\\\").replace('"', "\\\"");
-        let prefix = match function.is_exported() {
-            true => exported_prefix,
-            false => TEMPORARY_PREFIX,
-        };
+        let is_hidden = !function.is_exported() || llvm::version().hides_all_resource_symbols();
+        let prefix = if is_hidden { TEMPORARY_PREFIX } else { "" };
         text += &format!(".set \"{name}{DEPTH_SUFFIX}\", \"{prefix}{name}.private_seg_size\"\n");
     }
     module.append_assembly(&text);
-    Ok(())
-}
-
-/// What the back end puts before the symbol of an exported function, as an empty function shows once in a process.
-///
-/// Asking for both spellings would leave an undefined symbol in the code object.
-fn exported_prefix(module: &Module<'_>) -> Result<&'static str> {
-    static PREFIX: OnceLock<&str> = OnceLock::new();
-    if let Some(prefix) = PREFIX.get() {
-        return Ok(prefix);
-    }
-    let sample = module.parse_another(b"define void @sample() { ret void }")?;
-    sample.take_target_from_machine();
-    let temporary = format!("{TEMPORARY_PREFIX}sample.private_seg_size");
-    let prefix = match sample.emit_assembly()?.contains(&temporary) {
-        true => TEMPORARY_PREFIX,
-        false => "",
-    };
-    Ok(PREFIX.get_or_init(|| prefix))
 }
 
 /// The frame of every function of `module`, from the `code` that was generated for it after [`ask`].
@@ -204,7 +181,7 @@ mod tests {
         for arch in ARCHS {
             with_module(&source(functions), arch, |module| {
                 module.take_target_from_machine();
-                ask(module)?;
+                ask(module);
                 let code = workarounds::emit(module, arch.parse().expect("an arch"))?;
                 let frames = read(module, &code)?;
                 for &(name, array) in arrays {

@@ -28,7 +28,7 @@ mod source;
 pub(crate) use anchors::resolve as resolve_anchors;
 pub(crate) use iterations::keep as keep_iterations;
 pub(crate) use lanes::resolve as resolve_lanes;
-pub(crate) use markers::mark as before_simplifying;
+pub(crate) use markers::mark as mark_markers;
 pub(crate) use peeling::forbid as forbid_peeling;
 
 use crate::analysis::cfg::Cfg;
