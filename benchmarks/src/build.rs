@@ -189,8 +189,8 @@ impl Project {
 
     /// When the build script last ran.
     fn built(&self) -> Result<SystemTime> {
-        let record =
-            rockernel_toolchain::Compiler::active()?.script_record(&self.target, &format!("kernels{}", self.copies));
+        let record = rockernel_toolchain::Compiler::active()?
+            .script_record(&self.target, &format!("kernels{}", self.copies));
         let written = fs::metadata(record).and_then(|record| record.modified());
         written.context("the build script left no record")
     }

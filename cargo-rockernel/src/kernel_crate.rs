@@ -98,7 +98,8 @@ impl Selection {
 
     /// A build of one crate. It is for `usual` unless the user or the crate has chosen archs.
     pub(crate) fn build<'a>(
-        &self, compiler: &'a Compiler,
+        &self,
+        compiler: &'a Compiler,
         metadata: &'a Metadata,
         package: &'a Package,
         usual: &[Target],
@@ -115,7 +116,7 @@ impl Selection {
             (!has_its_own).then(|| usual.to_vec())
         };
         Ok(Build {
- compiler,
+            compiler,
             metadata,
             package,
             features: self.features(package)?,

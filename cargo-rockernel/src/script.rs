@@ -120,7 +120,9 @@ impl Build<'_> {
 
     /// The script that last ran, unless cargo might now build another.
     fn recorded_script(&self) -> Option<PathBuf> {
-        let path = self.compiler.script_record(self.build_dir(), &self.package.name);
+        let path = self
+            .compiler
+            .script_record(self.build_dir(), &self.package.name);
         let record = std::fs::read(&path).ok()?;
         let mut paths = record
             .split(|&byte| byte == 0)

@@ -39,7 +39,10 @@ pub(crate) fn digest(input: impl Hash) -> u64 {
 impl Cache {
     pub(crate) fn open(package: &Package, compiler: &Compiler, options: &Options) -> Result<Self> {
         let name = format!("{}-{:08x}", package.name, package.id());
-        let folder = compiler.work_dir(package.target_dir()).join("cache").join(name);
+        let folder = compiler
+            .work_dir(package.target_dir())
+            .join("cache")
+            .join(name);
         std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
         Ok(Self {
             folder,

@@ -4,7 +4,7 @@ use core::iter::FusedIterator;
 
 pub use crate::grid_barrier::barrier;
 pub use crate::plane::stride::{Stride2D, stride_2d};
-pub use crate::talk::spin_until;
+pub use crate::services::spin_until;
 use crate::{Xyz, hint, marker, workitem};
 
 /// The number of workgroups on each axis.

@@ -2,7 +2,7 @@
 
 use crate::abi::Header;
 use crate::atomic::{Atomic, Ordering, Scope, fence};
-use crate::{grid, talk, workgroup, workitem};
+use crate::{grid, services, workgroup, workitem};
 
 crate::marker::markers! {
     /// Tells the build that the kernel needs a cooperative launch.
@@ -46,7 +46,7 @@ pub fn barrier() {
         "`grid::barrier` needs a launch with `cooperative = true`"
     );
     // SAFETY: the host gives each cooperative launch a word of device memory for this alone.
-    let arrivals = unsafe { Atomic::<u32>::from_ptr(talk::global(address)) };
+    let arrivals = unsafe { Atomic::<u32>::from_ptr(services::global(address)) };
     workgroup::barrier();
     if workitem::local_index() == 0 {
         // The shares add up to `PHASE`, so the count below that bit is back at zero for the next barrier.
@@ -62,5 +62,5 @@ pub fn barrier() {
     }
     workgroup::barrier();
     // After a panic, the work-item above may have ended or never been there.
-    talk::end_if_failed();
+    services::end_if_failed();
 }

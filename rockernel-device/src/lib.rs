@@ -38,11 +38,11 @@ mod panic;
 mod plane;
 mod racy;
 mod scatter;
+pub mod services;
 mod shared;
 #[cfg(gpu)]
 mod stack;
 mod staging;
-pub mod talk;
 pub mod wave;
 pub mod workgroup;
 pub mod workitem;

@@ -9,8 +9,8 @@ use core::mem::{MaybeUninit, transmute};
 use core::panic::{Location, PanicInfo, PanicMessage};
 
 use crate::abi::Header;
-use crate::talk::wire::{Mailbox, PANIC_TEXT_BYTES, PANIC_VALUES};
-use crate::talk::{context_of, global, shared_with_host};
+use crate::services::wire::{Mailbox, PANIC_TEXT_BYTES, PANIC_VALUES};
+use crate::services::{context_of, global, shared_with_host};
 use crate::{marker, wave};
 
 marker::markers! {
@@ -130,7 +130,7 @@ fn report(
     // SAFETY: the mailbox outlives the launch, and only one work-item finds `failed` clear.
     unsafe {
         put(&raw mut (*mailbox).last, tag);
-        context.doomed.store(tag);
+        context.panic_flag.store(tag);
         if context.failed.swap(tag) == 0 {
             let into = (&raw mut (*mailbox).values).cast::<Value>();
             for (i, value) in values.into_iter().enumerate() {

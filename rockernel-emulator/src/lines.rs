@@ -19,7 +19,7 @@ type Reader = EndianArcSlice<LittleEndian>;
 const NEARBY: u64 = 256;
 
 /// The files of the device library in which only a panic leads to an atomic write.
-const PANIC_FILES: [&str; 2] = ["src/panic.rs", "src/talk/waiting.rs"];
+const PANIC_FILES: [&str; 2] = ["src/panic.rs", "waiting.rs"];
 
 /// A code object's line tables. Addresses are the code object's own.
 #[derive(Default)]

@@ -16,7 +16,7 @@ pub use rockernel_device::{arch, atomic, clock, grid, wave, workgroup, workitem}
 pub use rockernel_device::{bf16, f16, integer, math, matrix};
 
 #[doc(inline)]
-pub use rockernel_device::talk::{Hostcall, Reply};
+pub use rockernel_device::services::{Hostcall, Reply};
 #[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
 pub use rockernel_device::{dbg, eprint, eprintln, print, println};
 // Being `std`'s own, these are not ambiguous in host code that imports the prelude.

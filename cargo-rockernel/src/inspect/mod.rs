@@ -85,7 +85,9 @@ impl Inspect {
             if index >= likely.len() && !reports.is_empty() {
                 break;
             }
-            let mut build = self.selection.build(&compiler, &metadata, package, usual.as_slice())?;
+            let mut build =
+                self.selection
+                    .build(&compiler, &metadata, package, usual.as_slice())?;
             build.listings = Some(last_name(&self.kernel));
             let built = build.run()?;
             let bytes = crate::read(&built.folder.join(BUNDLE_FILE))?;

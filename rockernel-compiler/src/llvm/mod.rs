@@ -67,4 +67,6 @@ pub(crate) mod address_space {
     /// LDS on AMD, and shared memory on NVIDIA.
     pub(crate) const LDS: u32 = 3;
     pub(crate) const CONSTANT: u32 = 4;
+    /// A work-item's stack.
+    pub(crate) const STACK: u32 = 5;
 }

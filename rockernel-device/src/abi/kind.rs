@@ -64,7 +64,7 @@ kinds! {
     /// A `*mut T`, about which the host promises nothing.
     MutPointer<T> = *mut T;
     /// A cell in the GPU's own memory, which nothing but this parameter reaches.
-    Once<T: Bits> = *mut crate::talk::wire::ReplyCell<T>;
+    Once<T: Bits> = *mut crate::services::wire::ReplyCell<T>;
 }
 
 /// The number of a host closure from `In` to `Out`, which lives until the launch ends.

@@ -219,11 +219,11 @@ routine_table! {
     PanicSite = __rockernel_panic_site in panic,
     PanicText = __rockernel_panic_text in panic,
     PanicFormatted = __rockernel_panic_formatted in panic,
-    PrintText = __rockernel_print_text in talk::print,
-    PrintFormatted = __rockernel_print_formatted in talk::print,
-    FormatNumber = __rockernel_format_number in talk::numbers,
-    LeaveWave = __rockernel_leave_wave in talk::waiting,
-    LeaveAlarm = __rockernel_leave_alarm in talk::waiting,
+    PrintText = __rockernel_print_text in services::print,
+    PrintFormatted = __rockernel_print_formatted in services::print,
+    FormatNumber = __rockernel_format_number in services::numbers,
+    LeaveWave = __rockernel_leave_wave in services::waiting,
+    RaisePanicFlag = __rockernel_raise_panic_flag in services::waiting,
     CheckStack = __rockernel_check_stack in stack,
 }
 
@@ -258,7 +258,7 @@ macro_rules! known_type {
 }
 
 /// The allocator, with the methods that must not be inlined. rustc drops their `#[inline(never)]` for AMD.
-pub const ALLOCATOR: KnownType = known_type!(Bitmap in talk::heap { allocate, claim, release });
+pub const ALLOCATOR: KnownType = known_type!(Bitmap in services::heap { allocate, claim, release });
 
 /// The buffer of a printed line, all of whose methods count as formatting code.
-pub const PRINT_BUFFER: KnownType = known_type!(Line in talk::print {});
+pub const PRINT_BUFFER: KnownType = known_type!(Line in services::print {});

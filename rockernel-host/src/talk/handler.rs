@@ -21,7 +21,7 @@ type Closure = Mutex<dyn FnMut(&[u8]) -> Option<Vec<u8>> + Send>;
 /// Every live closure by its number, and the number to try next.
 static CLOSURES: Mutex<(BTreeMap<u32, Weak<Closure>>, u32)> = Mutex::new((BTreeMap::new(), 0));
 
-/// A closure that kernels can call, through a [`Hostcall<In, Out>`](rockernel_device::talk::Hostcall)
+/// A closure that kernels can call, through a [`Hostcall<In, Out>`](rockernel_device::services::Hostcall)
 /// parameter. [`Device::hostcall_handler`] makes one.
 ///
 /// Any number of launches may use it at once; their calls take turns. They keep the closure alive,

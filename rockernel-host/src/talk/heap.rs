@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::mem::offset_of;
 use std::sync::{Arc, Mutex};
 
-use rockernel_device::talk::wire::{self, GRANULE};
+use rockernel_device::services::wire::{self, GRANULE};
 
 use super::fill;
 use crate::backend::without_init_check;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use rockernel_device::talk::wire::TAG_LASTING_HEAP;
+use rockernel_device::services::wire::TAG_LASTING_HEAP;
 
 use super::output::Destination;
 

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use rockernel_device::talk::wire::{self, Context};
+use rockernel_device::services::wire::{self, Context};
 
 use super::Panic;
 use super::launches::Launches;

@@ -1,4 +1,4 @@
-//! How running kernels reach the host. `rockernel_device::talk::wire` describes the memory.
+//! How running kernels reach the host. `rockernel_device::services::wire` describes the memory.
 //!
 //! Each stream and each graph has a [`Channel`]. It costs two small allocations; a ring with its
 //! thread, and a heap, are added only when a kernel that uses them is launched.
@@ -27,7 +27,7 @@ pub use output::CapturedOutput;
 pub use panic::Panic;
 pub use reply::ReplySlot;
 use rockernel_device::abi::uses;
-use rockernel_device::talk::wire::{Context, REFUSED, TAG_LASTING_HEAP};
+use rockernel_device::services::wire::{Context, REFUSED, TAG_LASTING_HEAP};
 
 use self::heap::Heap;
 use self::launches::{Latest, Launches};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rockernel_device::talk::wire::Mailbox;
+use rockernel_device::services::wire::Mailbox;
 
 use super::text;
 

@@ -5,14 +5,14 @@ use std::marker::PhantomData;
 use std::mem::offset_of;
 
 use rockernel_device::abi::kind;
-use rockernel_device::talk::wire::ReplyCell;
+use rockernel_device::services::wire::ReplyCell;
 
 use crate::backend::ALLOCATION_ALIGN;
 use crate::launch::{Argument, Operand};
 use crate::memory::from_bytes;
 use crate::{Bits, Buffer, Device, Result};
 
-/// Receives what a kernel sends to its [`Reply<T>`](rockernel_device::talk::Reply) parameter.
+/// Receives what a kernel sends to its [`Reply<T>`](rockernel_device::services::Reply) parameter.
 /// [`Device::reply_slot`] makes one.
 ///
 /// It holds the first value that was sent since it was made or last taken from.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use rockernel_device::talk::wire::{
+use rockernel_device::services::wire::{
     self, DATA_WORDS, ENVELOPE_WORDS, Envelope, Purpose, SLOT_WORDS, SLOTS, Writer,
 };
 

@@ -8,7 +8,7 @@ use std::mem::offset_of;
 use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
-use rockernel_device::talk::wire::{Context, SLOTS};
+use rockernel_device::services::wire::{Context, SLOTS};
 
 use super::ring::{Line, Request, Ring};
 use super::spool::Spool;

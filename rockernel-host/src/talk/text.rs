@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Alignment, Formatter};
 
-use rockernel_device::talk::text::{ESCAPE, Options, Scalar, Spec, Style};
+use rockernel_device::services::text::{ESCAPE, Options, Scalar, Spec, Style};
 
 /// The finished text. `values` fill its holes in turn. Whatever is malformed stays as it is.
 pub(super) fn render(text: &[u8], values: &[u64]) -> String {
@@ -132,7 +132,7 @@ fn apply(spec: Spec, write: &dyn Fn(&mut Formatter<'_>) -> fmt::Result) -> Strin
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use rockernel_device::talk::text::encode;
+    use rockernel_device::services::text::encode;
 
     use super::*;
 

@@ -15,8 +15,8 @@
 
 use std::collections::HashMap;
 
-use rockernel_device::talk::core_layout::FIRST_METHOD;
-use rockernel_device::talk::text::Style;
+use rockernel_device::services::core_layout::FIRST_METHOD;
+use rockernel_device::services::text::Style;
 
 use super::paths::{self, FmtMethod};
 use crate::analysis::reach::demangle;

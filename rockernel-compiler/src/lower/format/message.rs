@@ -3,8 +3,10 @@
 //! It knows scalars and arrays of them, constant strings, nested messages, references to all these, and the types
 //! that have a [saved text](super::debug_text). A message with anything else in it cannot be read.
 
-use rockernel_device::talk::core_layout::{self, ARGUMENT_BYTES, ARGUMENT_METHOD, FIRST_METHOD};
-use rockernel_device::talk::text::{self as wire_text, Options, Scalar, Style};
+use rockernel_device::services::core_layout::{
+    self, ARGUMENT_BYTES, ARGUMENT_METHOD, FIRST_METHOD,
+};
+use rockernel_device::services::text::{self as wire_text, Options, Scalar, Style};
 
 use super::debug_text;
 use super::paths::FmtMethod;

@@ -12,7 +12,7 @@
 
 use std::collections::HashSet;
 
-use rockernel_device::talk::text::{Scalar, Style};
+use rockernel_device::services::text::{Scalar, Style};
 
 use super::paths::{self, FmtMethod, TraitMethod};
 use crate::analysis::reach::{Reach, demangle};

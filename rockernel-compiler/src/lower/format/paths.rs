@@ -1,7 +1,7 @@
 //! Takes the demangled paths of formatting functions apart.
 
 use rockernel_device::abi::symbols::{CRATE, KnownType};
-use rockernel_device::talk::text::Style;
+use rockernel_device::services::text::Style;
 
 use crate::analysis::reach::demangle;
 use crate::llvm::Value;

@@ -1,10 +1,10 @@
 //! Reads the bytes into which rustc compiles a format string. `core::fmt::Arguments` documents them.
 //!
-//! The encoding is private to `core`, and [`core_layout`](rockernel_device::talk::core_layout) checks that it holds.
+//! The encoding is private to `core`, and [`core_layout`](rockernel_device::services::core_layout) checks that it holds.
 
 use std::fmt::Alignment;
 
-use rockernel_device::talk::text::{Options, Style};
+use rockernel_device::services::text::{Options, Style};
 
 // The first byte of a piece. One below `LONG_TEXT` is the length of the text that follows.
 const END: u8 = 0;
@@ -124,7 +124,7 @@ fn take_u16(bytes: &mut &[u8]) -> Option<u16> {
 
 #[cfg(test)]
 mod tests {
-    use rockernel_device::talk::core_layout;
+    use rockernel_device::services::core_layout;
 
     use super::*;
 

@@ -6,7 +6,7 @@
 //! return from the kernel, and that brings the wave to the panic:
 //!
 //! ```text
-//!                                             call @__rockernel_leave_alarm(%header, %passes, false)
+//!                                             call @__rockernel_raise_panic_flag(%header, %passes, false)
 //!        br %passes, %wait, %panic       →    br %passes, %wait, %panic
 //! leave: call @__rockernel_leave_wave()       leave: ret void
 //! ```
@@ -34,7 +34,7 @@ impl<'ctx> Routines<'ctx> {
     pub(super) fn of(module: &Module<'ctx>) -> Option<Self> {
         Some(Self {
             leave: module.routine(Routine::LeaveWave)?,
-            raise_flag: module.routine(Routine::LeaveAlarm)?,
+            raise_flag: module.routine(Routine::RaisePanicFlag)?,
         })
     }
 }
@@ -43,7 +43,7 @@ impl<'ctx> Routines<'ctx> {
 pub(super) fn needs(routine: Value<'_>) -> bool {
     matches!(
         routine.as_routine(),
-        Some(Routine::LeaveWave | Routine::LeaveAlarm)
+        Some(Routine::LeaveWave | Routine::RaisePanicFlag)
     )
 }
 

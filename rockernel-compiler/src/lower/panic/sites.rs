@@ -11,8 +11,8 @@
 
 use std::collections::HashMap;
 
-use rockernel_device::talk::core_layout::LOCATION_LINE;
-use rockernel_device::talk::wire::{PANIC_TEXT_BYTES, PANIC_VALUES};
+use rockernel_device::services::core_layout::LOCATION_LINE;
+use rockernel_device::services::wire::{PANIC_TEXT_BYTES, PANIC_VALUES};
 
 use super::tables::Tables;
 use crate::analysis::store_forwarding::{KnownMemory, Place};
@@ -45,7 +45,7 @@ fn marker_served_by(routine: Routine) -> Option<Marker> {
         | Routine::PanicText
         | Routine::PanicFormatted => Some(Marker::Panic),
         Routine::PrintText | Routine::PrintFormatted => Some(Marker::Print),
-        Routine::LeaveWave | Routine::LeaveAlarm => Some(Marker::Leave),
+        Routine::LeaveWave | Routine::RaisePanicFlag => Some(Marker::Leave),
         _ => None,
     }
 }

@@ -10,13 +10,10 @@
 //!
 //! An `or` of at most one word is never split, and is left alone.
 
-use crate::llvm::{Element, Module, Opcode, Value};
+use crate::llvm::{Element, Module, Opcode, Value, address_space};
 
 /// How many operations deep an operand is examined. Anything deeper is hidden.
 const DEPTH: u32 = 4;
-
-/// The address space of a work-item's stack.
-const STACK: u32 = 5;
 
 pub(crate) fn apply(module: &Module<'_>) {
     let instructions = module.instructions().into_iter();
@@ -57,7 +54,10 @@ fn may_hold_a_word_of_ones(value: Value<'_>, depth: u32) -> bool {
             value.operand(0).element().bits() > Some(32) && operand_may(value, 0, depth)
         }
         // The back end forwards the constants that were stored on the stack.
-        Some(Opcode::Load) => matches!(value.operand(0).element(), Element::Pointer(STACK)),
+        Some(Opcode::Load) => matches!(
+            value.operand(0).element(),
+            Element::Pointer(address_space::STACK)
+        ),
         Some(Opcode::Shl | Opcode::LShr | Opcode::Freeze) => operand_may(value, 0, depth),
         Some(Opcode::And) => operand_may(value, 0, depth) && operand_may(value, 1, depth),
         _ => true,

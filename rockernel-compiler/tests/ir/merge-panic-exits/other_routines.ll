@@ -7,7 +7,7 @@ define void @__rockernel_leave_wave() noinline noreturn {
   unreachable
 }
 
-define void @__rockernel_leave_alarm(i1 %condition) noinline {
+define void @__rockernel_raise_panic_flag(i1 %condition) noinline {
   call void @raise_flag(i1 %condition)
   ret void
 }
@@ -15,7 +15,7 @@ define void @__rockernel_leave_alarm(i1 %condition) noinline {
 ; The panic flag's two routines are inlined and go. A panic that runs `fmt` methods stays a call.
 define amdgpu_kernel void @waits(i1 %fails) {
 start:
-  call void @__rockernel_leave_alarm(i1 %fails)
+  call void @__rockernel_raise_panic_flag(i1 %fails)
   br i1 %fails, label %fail, label %leave
 fail:
   call void @__rockernel_panic_formatted(i32 1)

@@ -1,7 +1,7 @@
 ; target: sm_80
 
 declare void @__rockernel_leave_wave() noreturn
-declare void @__rockernel_leave_alarm(ptr, i1, i1)
+declare void @__rockernel_raise_panic_flag(ptr, i1, i1)
 declare void @__rockernel_panic_site(i32) noreturn
 
 ; NVIDIA's lanes make progress each by itself, so nothing changes.

@@ -1,5 +1,5 @@
 declare void @__rockernel_leave_wave() noreturn
-declare void @__rockernel_leave_alarm(ptr, i1, i1)
+declare void @__rockernel_raise_panic_flag(ptr, i1, i1)
 declare void @__rockernel_panic_site(i32) noreturn
 declare void @__rockernel_panic_formatted.specialized.1() noreturn
 

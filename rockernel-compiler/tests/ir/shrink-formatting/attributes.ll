@@ -44,7 +44,7 @@ define void @"<core::num::imp::bignum::Big32x40>::mul_pow2"() {
   ret void
 }
 
-define void @"<rockernel_device::talk::print::Line>::push"() {
+define void @"<rockernel_device::services::print::Line>::push"() {
   ret void
 }
 
@@ -57,7 +57,7 @@ define void @__rockernel_format_number() {
 }
 
 ; The allocator only stays a function.
-define void @"<rockernel_device::talk::heap::Bitmap>::allocate"() {
+define void @"<rockernel_device::services::heap::Bitmap>::allocate"() {
   ret void
 }
 

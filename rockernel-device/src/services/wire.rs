@@ -46,7 +46,7 @@ pub struct Context {
     /// The tag of the last launch that panicked, or zero once the host has reported it.
     pub failed: Atomic<u32>,
     /// The same, but set as soon as a work-item is bound to panic. Those that wait for another watch it.
-    pub doomed: Atomic<u32>,
+    pub panic_flag: Atomic<u32>,
     /// The address of the [`Mailbox`].
     pub mailbox: u64,
     /// The address of the ring, if a kernel uses it.

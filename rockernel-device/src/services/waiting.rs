@@ -22,13 +22,13 @@ pub(crate) extern "C" fn __rockernel_leave_wave() -> ! {
 /// the kernel. They may be waiting for that very lane.
 #[cfg(gpu)]
 #[unsafe(no_mangle)]
-pub(crate) extern "C" fn __rockernel_leave_alarm(
+pub(crate) extern "C" fn __rockernel_raise_panic_flag(
     header: &Header,
     condition: bool,
     panics_if: bool,
 ) {
     if condition == panics_if {
-        super::context_of(header).doomed.store(header.tag);
+        super::context_of(header).panic_flag.store(header.tag);
     }
     wave::stay_together();
 }
@@ -39,7 +39,7 @@ pub(crate) extern "C" fn __rockernel_leave_alarm(
 #[inline(always)]
 pub(crate) fn end_if_failed() {
     let (context, tag) = (context(), Header::current().tag);
-    if context.doomed.load() == tag {
+    if context.panic_flag.load() == tag {
         // A graph's replays share their tags, so the panic may be one that the host has already reported.
         let mailbox = global::<Mailbox>(context.mailbox);
         // SAFETY: the word is in the mailbox.

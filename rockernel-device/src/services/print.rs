@@ -152,7 +152,7 @@ pub(crate) unsafe extern "C" fn __rockernel_print_formatted(
 #[macro_export]
 macro_rules! print {
     ($($message:tt)*) => {
-        $crate::talk::print::send($crate::talk::print::Purpose::Stdout, ::core::format_args!($($message)*))
+        $crate::services::print::send($crate::services::print::Purpose::Stdout, ::core::format_args!($($message)*))
     };
 }
 
@@ -160,7 +160,7 @@ macro_rules! print {
 #[macro_export]
 macro_rules! eprint {
     ($($message:tt)*) => {
-        $crate::talk::print::send($crate::talk::print::Purpose::Stderr, ::core::format_args!($($message)*))
+        $crate::services::print::send($crate::services::print::Purpose::Stderr, ::core::format_args!($($message)*))
     };
 }
 
@@ -170,7 +170,7 @@ macro_rules! eprint {
 macro_rules! println {
     () => { $crate::print!("\n") };
     ($($message:tt)*) => {
-        $crate::talk::print::send($crate::talk::print::Purpose::Stdout, ::core::format_args_nl!($($message)*))
+        $crate::services::print::send($crate::services::print::Purpose::Stdout, ::core::format_args_nl!($($message)*))
     };
 }
 
@@ -180,7 +180,7 @@ macro_rules! println {
 macro_rules! eprintln {
     () => { $crate::eprint!("\n") };
     ($($message:tt)*) => {
-        $crate::talk::print::send($crate::talk::print::Purpose::Stderr, ::core::format_args_nl!($($message)*))
+        $crate::services::print::send($crate::services::print::Purpose::Stderr, ::core::format_args_nl!($($message)*))
     };
 }
 
