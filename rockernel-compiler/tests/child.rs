@@ -47,7 +47,7 @@ fn a_fatal_error_of_llvm_is_an_error_with_its_reason() -> Outcome {
     let lacking = "%bits = call i32 @llvm.amdgcn.sudot4(i1 true, i32 1, i1 true, i32 2, i32 3, i1 false)\nstore i32 %bits, ptr addrspace(1) %out";
     let error = child.assembly_of(&kernel("gfx942", lacking)?).unwrap_err();
     assert!(
-        matches!(&error, Error::GaveUp { reason } if reason.contains("sudot4")),
+        matches!(&error, Error::GaveUp { reason } if reason.contains("intrinsic")),
         "{error}"
     );
     assert_serves(&mut child)

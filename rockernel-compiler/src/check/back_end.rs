@@ -60,10 +60,12 @@ pub(crate) fn explain(
             return Error::Kernel(format!("kernel `{kernel}` {problem}{chain}"));
         }
     }
-    if matches!(error, Error::Died { .. }) {
+    // LLVM 23 often says only that some intrinsic is not supported.
+    if matches!(error, Error::Died { .. }) || reason.contains("intrinsic") {
         return Error::Kernel(format!(
-            "the kernels cannot be compiled for {target}: {reason}. If {target} lacks one of the intrinsics \
+            "the kernels cannot be compiled for {target}: {}. If {target} lacks one of the intrinsics \
              below, put it behind a test of `arch::gfx()` or `arch::sm()`; otherwise please report this{}",
+            reason.trim(),
             suspects(&users)
         ));
     }

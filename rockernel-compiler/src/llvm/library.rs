@@ -87,7 +87,7 @@ pub(crate) fn load(
     unsafe {
         bind(&library).map_err(|error| unusable(reason(&error)))?;
         register_back_ends();
-        options::set(options::USUAL.into_iter().chain(options(version)));
+        options::set(options::usual(version).chain(options(version)));
     }
     LOADED.get_or_init(|| Loaded {
         path: path.to_owned(),

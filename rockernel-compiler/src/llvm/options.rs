@@ -2,10 +2,19 @@
 
 use std::ffi::CStr;
 
+use super::Version;
 use super::sys::LLVMParseCommandLineOptions;
 
-/// The options that every compilation has.
-pub(super) const USUAL: [&CStr; 8] = [
+/// The options that every compilation on this version has.
+pub(super) fn usual(version: Version) -> impl Iterator<Item = &'static CStr> {
+    let own: &[&CStr] = match version {
+        Version::Llvm22 => &[],
+        Version::Llvm23 => &LLVM_23,
+    };
+    COMMON.iter().chain(own).copied()
+}
+
+const COMMON: [&CStr; 5] = [
     // Otherwise LLVM takes up to 32 KB of LDS for stack slots, out of what a launch may ask for.
     c"-disable-promote-alloca-to-lds",
     // Otherwise an instruction that LLVM makes of two has no line.
@@ -16,11 +25,16 @@ pub(super) const USUAL: [&CStr; 8] = [
     c"-disable-hoisting-to-hotter-blocks=all",
     // Packing floats in pairs must see through the cast and the `freeze` of each racy load.
     c"-slp-max-look-ahead-depth=3",
-    // Otherwise, once `-opt-disable` has switched one pass off, LLVM 23 prints the name of each that it runs.
+];
+
+const LLVM_23: [&CStr; 4] = [
+    // Otherwise, once `-opt-disable` has switched one pass off, LLVM prints the name of each that it runs.
     c"-opt-bisect-verbose=false",
-    // LLVM 23 would run these two, which rebuild loops with no regard for the iteration that each lane is in.
+    // These two passes rebuild loops with no regard for the iteration that each lane is in.
     c"-enable-dfa-jump-thread=false",
     c"-enable-loopinterchange=false",
+    // Otherwise a sum of products becomes a reduction of vectors, which costs gfx942 up to half as much again.
+    c"-slp-vectorize-hor=false",
 ];
 
 /// An option that holds for one compilation.
