@@ -167,6 +167,7 @@ passes! {
         "or-ones" on Amd for OrOnes => amdgpu::or_ones::apply(&job.module),
         "ordered-select" on Amd for OrderedSelect => amdgpu::ordered_select::apply(&job.module),
         "clamps" on Amd for Clamps => amdgpu::clamps::apply(&job.module),
+        "saturating-cast" on Amd for SaturatingCast => amdgpu::saturating_cast::apply(&job.module, amd(target).arch),
         "packed-negation" on Amd for PackedNegation => amdgpu::packed_negation::apply(&job.module, amd(target).arch),
         "fence-waits" on Amd for FenceWaits => amdgpu::fence_waits::apply(&job.module, amd(target).arch),
         "scalar-loads" on Amd for ScalarLoads => amdgpu::scalar_loads::apply(&job.module),

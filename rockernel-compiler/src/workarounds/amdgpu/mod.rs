@@ -20,6 +20,7 @@ pub(crate) mod or_ones;
 pub(crate) mod ordered_select;
 pub(crate) mod packed_negation;
 mod reassembly;
+pub(crate) mod saturating_cast;
 pub(crate) mod scalar_loads;
 pub(crate) mod scc_select;
 pub(crate) mod sdwa;
