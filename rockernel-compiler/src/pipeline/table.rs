@@ -151,6 +151,7 @@ passes! {
         "narrow-index" for NarrowIndex => workarounds::narrow_index::apply(&job.module),
 
         "add-carry" on Amd for AddCarry => amdgpu::add_carry::apply(&job.module),
+        "borrow-chain" on Amd for BorrowChain => amdgpu::borrow_chain::apply(&job.module),
         "dot-products" on Amd for DotProducts => amdgpu::dot_products::apply(&job.module, target),
         "dot-operands" on Amd for DotOperands => amdgpu::dot_operands::apply(&job.module),
         "division" on Amd for Division => amdgpu::division::apply(&job.module),

@@ -76,6 +76,8 @@ workarounds! {
     AddCarry = "add-carry", [Llvm22, Llvm23], [Llvm(204362)];
     /// gfx950's `v_bitop3` gets the wrong table where two operands share a part.
     Bitop3 = "bitop3", [Llvm22], [Llvm(198556)];
+    /// A uniform `a < b || (a == b && flag)` takes its flag from lanes that do not run.
+    BorrowChain = "borrow-chain", [Llvm23], [];
     /// Clamps and fractions are made of minima and maxima that they are not.
     Clamps = "clamps", [Llvm22, Llvm23], [Llvm(219515), Llvm(224517)];
     /// On gfx8, zero has 31 leading or trailing zeros in 64 bits.

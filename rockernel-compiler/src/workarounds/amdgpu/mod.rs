@@ -1,6 +1,7 @@
 //! The workarounds for LLVM's AMD back end, and for AMD's hardware.
 
 pub(crate) mod add_carry;
+pub(crate) mod borrow_chain;
 pub(crate) mod clamps;
 pub(crate) mod count_zeros;
 pub(crate) mod division;
