@@ -27,7 +27,7 @@ const COMMON: [&CStr; 5] = [
     c"-slp-max-look-ahead-depth=3",
 ];
 
-const LLVM_23: [&CStr; 4] = [
+const LLVM_23: [&CStr; 5] = [
     // Otherwise, once `-opt-disable` has switched one pass off, LLVM prints the name of each that it runs.
     c"-opt-bisect-verbose=false",
     // These two passes rebuild loops with no regard for the iteration that each lane is in.
@@ -35,6 +35,8 @@ const LLVM_23: [&CStr; 4] = [
     c"-enable-loopinterchange=false",
     // Otherwise a sum of products becomes a reduction of vectors, which costs gfx942 up to half as much again.
     c"-slp-vectorize-hor=false",
+    // Otherwise 23.1.1 makes a loop of an atomic addition of `f32`. Only tiny operands need one, and they have ours.
+    c"-nvptx-allow-ftz-atomics",
 ];
 
 /// An option that holds for one compilation.
