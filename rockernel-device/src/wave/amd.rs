@@ -87,14 +87,16 @@ pub(super) fn broadcast(word: u32, lane: u32) -> u32 {
 #[inline(always)]
 pub(super) fn shuffle(lanes: u64, word: u32, from: u32) -> u32 {
     // SAFETY: registers only.
-    let pull = |word| freeze(unsafe { permute(from * 4, word) });
-    let mut result = pull(word);
+    let pull = |from: u32, word| freeze(unsafe { permute(from * 4, word) });
+    let mut result = pull(from, word);
     // In a wave of 64 on gfx10 and gfx11, that stayed within each half.
     if super::size() == 64 && matches!(gfx(), Some(0x1000..0x1200)) {
         let crosses = (from ^ super::lane() as u32) & 32 != 0;
         if gfx() >= Some(0x1100) && lanes == u64::MAX {
+            // LLVM folds a known `from` as if the instruction could cross, so this names a lane of
+            // the own half.
             // SAFETY: registers only.
-            let far = pull(unsafe { other_half(word) });
+            let far = pull(from ^ 32, unsafe { other_half(word) });
             return if crosses { far } else { result };
         }
         let mut waiting = ballot(crosses);
