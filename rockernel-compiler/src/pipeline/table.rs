@@ -14,7 +14,7 @@ use crate::lower::{
 use crate::optimize::{
     fast_entry, float_options, inlining, jump_threading, libm, prune, read_only,
 };
-use crate::workarounds::{self, Workaround, amdgpu, converted_select, nvptx};
+use crate::workarounds::{self, Workaround, amdgpu, float_conversions, nvptx};
 use crate::{Bitcode, Vendor, check, split};
 
 /// What a pass returns: nothing, or else a `Result`.
@@ -88,7 +88,7 @@ passes! {
         "drop-unused-routines" => prune::drop_unused_routines(&job.module, &roots(job)),
 
         // LLVM simplifies the module once for the vendor. Markers for the arch and the launch stay opaque meanwhile.
-        "cover-conversions" for ConvertedSelect => converted_select::cover(&job.module),
+        "cover-conversions" for FloatConversions => float_conversions::cover(&job.module),
         "hold-math" => math::hold(&job.module),
         "mark-convergent" => convergent::mark(&job.module),
         "mark-wave-markers" => waves::mark_markers(&job.module),
@@ -109,7 +109,7 @@ passes! {
         "resolve-lanes" => waves::resolve_lanes(&job.module, &job.kernels),
         "resolve-geometry" => geometry::resolve(&job.module, &job.kernels),
         "record-services" => services::record(&job.module, &mut job.kernels),
-        "uncover-arithmetic" for ConvertedSelect => converted_select::uncover_for_arithmetic(&job.module),
+        "uncover-arithmetic" for FloatConversions => float_conversions::uncover_for_arithmetic(&job.module),
         "mark-read-only" => read_only::mark(&job.module),
 
         // A copy of each kernel becomes its fast entry.
@@ -146,7 +146,7 @@ passes! {
         "ptx-loops" on Nvidia => ptx_loops::keep(&job.module),
 
         // The workarounds for the back ends. No optimisation may follow, since it would undo them.
-        "uncover-conversions" for ConvertedSelect => converted_select::uncover(&job.module),
+        "uncover-conversions" for FloatConversions => float_conversions::uncover(&job.module),
         "mixed-strides" for MixedStrides => workarounds::mixed_strides::apply(&job.module),
         "narrow-index" for NarrowIndex => workarounds::narrow_index::apply(&job.module),
 

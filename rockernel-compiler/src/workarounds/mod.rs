@@ -4,7 +4,7 @@
 //! transformation is off. Otherwise a pass rewrites the optimised IR so that the back end cannot apply it.
 
 pub(crate) mod amdgpu;
-pub(crate) mod converted_select;
+pub(crate) mod float_conversions;
 pub(crate) mod machine_sink;
 pub(crate) mod mixed_strides;
 pub(crate) mod narrow_index;

@@ -55,8 +55,8 @@ macro_rules! workarounds {
 workarounds! {
     // Both vendors.
 
-    /// A choice between converted floats gives the other zero.
-    ConvertedSelect = "converted-select", [Llvm22, Llvm23], [Llvm(157254)];
+    /// A conversion of floats is moved or dropped: a choice gives the other zero, or an `f16` fails to overflow.
+    FloatConversions = "float-conversions", [Llvm22, Llvm23], [Llvm(157254)];
     /// A load sinks below a barrier.
     MachineSink = "machine-sink", [Llvm22], [Llvm(181708), Llvm(182000)];
     /// An address is computed from another as if a narrow index could not wrap.

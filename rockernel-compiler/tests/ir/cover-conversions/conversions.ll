@@ -18,3 +18,9 @@ define float @of_an_integer(i32 %x) {
   %converted = sitofp i32 %x to float
   ret float %converted
 }
+
+; A conversion to `half` has its operand covered too.
+define half @to_half(float %x) {
+  %narrow = fptrunc float %x to half
+  ret half %narrow
+}

@@ -190,6 +190,18 @@ expressions! {
     narrowed_unless_negative(a: f64, _b: u8) -> f32 { if holds(a >= 0.0) { a as f32 } else { 0.0 } }
     zero_if_widened_is_negative(a: f32, _b: u8) -> f64 { if holds(f64::from(a) < 0.0) { 0.0 } else { f64::from(a) } }
     positive_or_negative_zero(a: f32, _b: u8) -> f32 { if holds(a > 0.0) { a } else { -0.0 } }
+    widened_multiple(a: i32, _b: u8) -> f64 { let x = a as f32 * -0.25; 3.0 * if holds(x < 0.0) { 0.0 } else { f64::from(x) } }
+}
+
+// An integer with few significant bits, past the range of `f16`.
+expressions! {
+    large_integer_through_half(_a: u8, b: u8) -> f32 { f16::from_f32((u32::from(b) << 16) as f32).to_f32() }
+    large_integer_times_half(a: f16, b: i8) -> f16 { f16::from_f32((i32::from(b) << 12) as f32 * a.to_f32()) }
+}
+
+// A word of bytes, some of them zeros that a right shift brought in.
+expressions! {
+    top_byte_twice(a: u32, _b: u8) -> [u32; 2] { let [low, _, third, top] = a.to_le_bytes(); [[top, 0, 0, top], [low, third, top, top]].map(u32::from_le_bytes) }
 }
 
 // A constant NaN in place of a root's own.
