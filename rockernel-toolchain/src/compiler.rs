@@ -39,8 +39,13 @@ impl Compiler {
     pub fn active() -> Result<Self> {
         let rustc =
             PathBuf::from(std::env::var_os("RUSTC").unwrap_or_else(|| OsString::from("rustc")));
-        let sysroot = ask(&rustc, "--print=sysroot")?;
-        Self::from_version(&ask(&rustc, "-vV")?, sysroot.trim().into())
+        // Every rebuild of a kernel waits for both answers, so rustc is asked both at once.
+        let (version, sysroot) = std::thread::scope(|scope| {
+            let sysroot = scope.spawn(|| ask(&rustc, "--print=sysroot"));
+            (ask(&rustc, "-vV"), sysroot.join())
+        });
+        let sysroot = sysroot.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Self::from_version(&version?, sysroot.trim().into())
     }
 
     fn from_version(version: &str, sysroot: PathBuf) -> Result<Self> {

@@ -3,6 +3,7 @@
 //! The build asks rustc for a lexical block for each expression and statement, after macros are expanded. What
 //! rustc has inlined hangs below its call.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
@@ -53,7 +54,8 @@ struct Node<'ctx> {
     depth: usize,
     /// The body of the function that it is written in.
     body: Scope,
-    author: Author,
+    /// Of a body, once it is asked for. Few are, and demangling a symbol takes long.
+    author: OnceCell<Author>,
 }
 
 #[derive(Default)]
@@ -100,7 +102,7 @@ impl<'ctx> Scopes<'ctx> {
             parent: caller,
             depth: caller.map_or(0, |caller| self.depth(caller) + 1),
             body: scope,
-            author: Author::of(&metadata.function_symbol().unwrap_or_default()),
+            author: OnceCell::new(),
         });
         scope
     }
@@ -112,7 +114,7 @@ impl<'ctx> Scopes<'ctx> {
             parent: Some(parent),
             depth: self.depth(parent) + 1,
             body: self.body(parent),
-            author: self.author(parent),
+            author: OnceCell::new(),
         });
         scope
     }
@@ -127,7 +129,9 @@ impl<'ctx> Scopes<'ctx> {
     }
 
     pub(super) fn author(&self, scope: Scope) -> Author {
-        self.nodes[scope.0].author
+        let body = &self.nodes[self.body(scope).0];
+        let read = || Author::of(&body.metadata.function_symbol().unwrap_or_default());
+        *body.author.get_or_init(read)
     }
 
     /// A scope and those around it, innermost first.
