@@ -25,6 +25,8 @@ FN V all(Item<V> a) { return a; }
 template <class V, class M> DEVICE inline V pick(M mask, V a, V b) { return to<Mask<V>>(mask) ? a : b; }
 FN V number(V a) { if constexpr (FLOAT<V>) return a != a ? all<V>(77) : a; else return a; }
 FN V unsign_zero(V a) { return a == V{} ? V{} : a; }
+// Hides a value from the optimiser. It stands where clang is known to give wrong code, which would be blamed on the emulator.
+FN V opaque(V a) { volatile V copy = a; return copy; }
 FN V load(const void *row, u32 index) { return ((const V *)row)[index]; }
 FN void store(void *row, u32 index, V a) { ((V *)row)[index] = number(a); }
 
@@ -33,6 +35,9 @@ template <class To, class V> DEVICE inline To cast(V a) {
     constexpr bool is_signed = Item<To>(-1) < 0;
     V limit = all<V>(double(1ull << (BITS<To> - 1)) * (is_signed ? 1 : 2));
     return to<To>((a < limit) & (a > (is_signed ? -limit : V{})) ? a : V{});
+  } else if constexpr (FLOAT<V> && BITS<To> == 16) {
+    // Merged with a product, the rounding would lose the sign of zero.
+    return to<To>(opaque(a));
   } else return to<To>(a);
 }
 template <class To, class V> DEVICE inline To bits(V a) { return __builtin_bit_cast(To, number(a)); }
@@ -48,8 +53,9 @@ template <class To, class V> DEVICE inline To shuffle(V a, int first) {
 WRAPPING(add, +) WRAPPING(sub, -) WRAPPING(mul, *)
 FN V amount(V a) { return a & all<V>(BITS<V> - 1); }
 FN V divisor(V b) { return (b == V{}) | (b == all<V>(-1)) ? all<V>(3) : b; }
-FN V quotient(V a, V b) { if constexpr (FLOAT<V>) return a / b; else return a / divisor(b); }
-FN V rem(V a, V b) { return a % divisor(b); }
+// A dividend that is known to be narrow would be divided in too few bits.
+FN V quotient(V a, V b) { if constexpr (FLOAT<V>) return a / b; else return opaque(a) / divisor(b); }
+FN V rem(V a, V b) { return opaque(a) % divisor(b); }
 FN V shl(V a, V b) { return V(Unsigned<V>(a) << Unsigned<V>(amount(b))); }
 FN V shr(V a, V b) { return a >> amount(b); }
 FN V funnel(V a, V b, V c) { return EACH(fshr)(a, b, c); }
