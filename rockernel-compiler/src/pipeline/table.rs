@@ -89,6 +89,7 @@ passes! {
 
         // LLVM simplifies the module once for the vendor. Markers for the arch and the launch stay opaque meanwhile.
         "cover-conversions" for FloatConversions => float_conversions::cover(&job.module),
+        "min-max-zero" for MinMaxZero => workarounds::min_max_zero::apply(&job.module),
         "hold-math" => math::hold(&job.module),
         "mark-convergent" => convergent::mark(&job.module),
         "mark-wave-markers" => waves::mark_markers(&job.module),

@@ -6,6 +6,7 @@
 pub(crate) mod amdgpu;
 pub(crate) mod float_conversions;
 pub(crate) mod machine_sink;
+pub(crate) mod min_max_zero;
 pub(crate) mod mixed_strides;
 pub(crate) mod narrow_index;
 pub(crate) mod nvptx;

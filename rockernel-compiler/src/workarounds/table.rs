@@ -59,6 +59,8 @@ workarounds! {
     FloatConversions = "float-conversions", [Llvm22, Llvm23], [Llvm(157254)];
     /// A load sinks below a barrier.
     MachineSink = "machine-sink", [Llvm22], [Llvm(181708), Llvm(182000)];
+    /// Around a minimum or a maximum, an addition of zero is dropped and leaves `-0.0`.
+    MinMaxZero = "min-max-zero", [Llvm22, Llvm23], [];
     /// An address is computed from another as if a narrow index could not wrap.
     NarrowIndex = "narrow-index", [Llvm22, Llvm23], [Llvm(183402), Llvm(204278), Llvm(223500)];
     /// A choice between a constant NaN and a square root gives the root's own NaN.

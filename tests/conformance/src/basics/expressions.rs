@@ -116,7 +116,9 @@ as_on_the_host! {
     double_of_a_word
 
     widened_unless_negative widened_unless_positive widened_if_negative narrowed_unless_negative
-    zero_if_widened_is_negative positive_or_negative_zero bits_of_a_settled_root
+    zero_if_widened_is_negative positive_or_negative_zero bits_of_a_settled_root widened_multiple
+
+    large_integer_through_half large_integer_times_half zero_added_around_a_maximum top_byte_twice
 
     or_a_chosen_mask or_a_complement
 

@@ -193,6 +193,11 @@ expressions! {
     widened_multiple(a: i32, _b: u8) -> f64 { let x = a as f32 * -0.25; 3.0 * if holds(x < 0.0) { 0.0 } else { f64::from(x) } }
 }
 
+// An addition of zero makes `0.0` of either zero, on whichever side of a maximum it stands.
+expressions! {
+    zero_added_around_a_maximum(a: f32, _b: u8) -> f32 { (a.max(-4.0) + 0.0).max(-0.5) + 0.0 }
+}
+
 // An integer with few significant bits, past the range of `f16`.
 expressions! {
     large_integer_through_half(_a: u8, b: u8) -> f32 { f16::from_f32((u32::from(b) << 16) as f32).to_f32() }
