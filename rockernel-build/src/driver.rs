@@ -1,7 +1,7 @@
 //! Takes a crate through rustc, the compiler and the linker, and skips each step whose result is in the cache.
 
 use rockernel_code_object::{StaticEntry, Target};
-use rockernel_compiler::{self as compiler, Bitcode, Code, Part, Program, Vendor};
+use rockernel_compiler::{self as compiler, Code, Optimized, Part, Program, Vendor};
 use rockernel_toolchain::Compiler;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ pub(crate) struct Built {
     #[serde(with = "serde_bytes")]
     bundle: Vec<u8>,
     /// For each part, the names of its kernels and its optimised IR.
-    pub parts: Vec<(Vec<String>, Bitcode)>,
+    pub parts: Vec<(Vec<String>, Optimized)>,
 }
 
 struct Driver<'a> {

@@ -8,7 +8,8 @@ use crate::lower::stack;
 use crate::pipeline::{self, Job, Stage};
 use crate::workarounds::{self, spill_lanes};
 use crate::{
-    Bitcode, Code, Crates, Listing, Options, Part, Program, Vendor, check, listing, split,
+    Bitcode, Code, Crates, Listing, Optimized, Options, Part, Program, Vendor, check, listing,
+    split,
 };
 
 /// The compiler, on an LLVM that this process has loaded.
@@ -80,8 +81,15 @@ impl Compiler {
     /// # Errors
     ///
     /// If it is not code that [`Self::compile`] gave for this target.
-    pub fn list(&self, optimized: &Bitcode, target: Target) -> Result<Listing> {
-        llvm::with_context(|context| listing::of(&read(context, &optimized.0, target)?, target))
+    pub fn list(&self, optimized: &Optimized, target: Target) -> Result<Listing> {
+        let list = |context: Context<'_>| {
+            listing::of(&read(context, &optimized.bitcode.0, target)?, target)
+        };
+        if optimized.spills_to_memory {
+            llvm::with_context_and_option(spill_lanes::TO_MEMORY, list)
+        } else {
+            llvm::with_context(list)
+        }
     }
 
     fn generate(&self, part: &Part, target: Target) -> Result<Code> {
@@ -93,12 +101,14 @@ impl Compiler {
                     .emit_commented_assembly()
             })
         };
-        match spill_lanes::may_be_wrong(&code.bytes, target, assembly)? {
-            true => llvm::with_context_and_option(spill_lanes::TO_MEMORY, |context| {
-                self.emit(context, part, target)
-            }),
-            false => Ok(code),
+        if !spill_lanes::may_be_wrong(&code.bytes, target, assembly)? {
+            return Ok(code);
         }
+        let mut code = llvm::with_context_and_option(spill_lanes::TO_MEMORY, |context| {
+            self.emit(context, part, target)
+        })?;
+        code.optimized.spills_to_memory = true;
+        Ok(code)
     }
 
     fn emit(&self, context: Context<'_>, part: &Part, target: Target) -> Result<Code> {
@@ -110,7 +120,10 @@ impl Compiler {
             bytes,
             kernels,
             fast_entries: Vec::from_iter(job.fast_entries.into_iter().map(|entry| entry.listing)),
-            optimized: job.optimized,
+            optimized: Optimized {
+                bitcode: job.optimized,
+                spills_to_memory: false,
+            },
         })
     }
 

@@ -40,6 +40,6 @@ pub use listing::Listing;
 pub use llvm::Version;
 pub use options::Options;
 pub use pipeline::pass_names;
-pub use program::{Bitcode, Code, Crate, Crates, Part, Program};
+pub use program::{Bitcode, Code, Crate, Crates, Optimized, Part, Program};
 pub use vendor::Vendor;
 pub use workarounds::{Report, Workaround};

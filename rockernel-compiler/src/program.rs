@@ -77,6 +77,14 @@ pub struct Code {
     pub kernels: Vec<KernelEntry>,
     /// The second entries that some of them have.
     pub fast_entries: Vec<FastEntry>,
-    /// The module as the back end got it, from which a [`Listing`](crate::Listing) can be made.
-    pub optimized: Bitcode,
+    /// What a [`Listing`](crate::Listing) of this code is made from.
+    pub optimized: Optimized,
+}
+
+/// A part as the back end got it.
+#[derive(Clone, Debug, Deserialize, Hash, Serialize)]
+pub struct Optimized {
+    pub(crate) bitcode: Bitcode,
+    /// Whether the back end had to keep spilled scalar registers in memory.
+    pub(crate) spills_to_memory: bool,
 }

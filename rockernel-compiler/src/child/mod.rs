@@ -19,14 +19,20 @@ pub(crate) use server::serve_if_asked;
 
 use crate::error::{Error, Result};
 use crate::isolated::Case;
-use crate::{Bitcode, Code, Crates, Listing, Options, Part, Program, Vendor, check};
+use crate::{Code, Crates, Listing, Optimized, Options, Part, Program, Vendor, check};
 
 /// The first word of the child's command line.
 const NAME: &str = "rockernel-compiler (child)";
 
+/// The step that fails if a message cannot be encoded.
+const SEND: &str = "hand the job to the compiler's process";
+
 /// A [`Compiler`](crate::Compiler) in a child process, whose death is an error like any other.
 ///
 /// One process serves one request after another. After it has died, the next request starts a new one.
+///
+/// The child is the running executable, so this crate must be linked into that, with glibc. A shared library that
+/// another program has loaded cannot start one.
 #[derive(Debug)]
 pub struct Child {
     options: Options,
@@ -88,7 +94,7 @@ impl Child {
     /// # Errors
     ///
     /// As there, and if the process dies.
-    pub fn list(&mut self, optimized: &Bitcode, target: Target) -> Result<Listing> {
+    pub fn list(&mut self, optimized: &Optimized, target: Target) -> Result<Listing> {
         self.ask(&Request::list(optimized, target))
     }
 
@@ -111,12 +117,13 @@ impl Child {
     }
 
     fn ask<T: DeserializeOwned>(&mut self, request: &Request<'_>) -> Result<T> {
+        let request = protocol::encode(request).map_err(Error::system(SEND))?;
         let mut process = match self.process.take() {
             Some(process) => process,
             None => Process::start(&self.options)?,
         };
         // A child that has just died may have left its last words, so the reply is read even if sending fails.
-        _ = protocol::send(&process.socket, request);
+        _ = protocol::write(&process.socket, &request);
         match protocol::receive(&process.socket) {
             Ok(protocol::Reply::Done(result)) => {
                 self.process = Some(process);
@@ -131,6 +138,11 @@ impl Child {
 impl Process {
     fn start(options: &Options) -> Result<Self> {
         const STEP: &str = "start the compiler's process";
+        if server::is_child() {
+            let reason = "this program does not run the compiler's start-up function before `main`";
+            return Err(Error::system(STEP)(std::io::Error::other(reason)));
+        }
+        let options = protocol::encode(options).map_err(Error::system(SEND))?;
         let (socket, theirs) = UnixStream::pair().map_err(Error::system(STEP))?;
         // Unlike the program's path, this still names it after cargo has replaced the file.
         let handle = Command::new("/proc/self/exe")
@@ -141,7 +153,7 @@ impl Process {
             .map_err(Error::system(STEP))?;
         let process = Self { handle, socket };
         // If the child is already dead, the first request finds out why.
-        _ = protocol::send(&process.socket, options);
+        _ = protocol::write(&process.socket, &options);
         Ok(process)
     }
 

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::isolated::Case;
-use crate::{Bitcode, Crates, Part, Vendor};
+use crate::{Crates, Optimized, Part, Vendor};
 
 /// A call of one of the compiler's methods. The parent lends the large arguments, and the child owns its copies.
 #[derive(Deserialize, Serialize)]
@@ -21,7 +21,7 @@ pub(super) enum Request<'a> {
     Prepare(Cow<'a, Crates>, Vendor),
     Compile(Cow<'a, Part>, Target),
     Explain(Error, Cow<'a, Part>, Target),
-    List(Cow<'a, Bitcode>, Target),
+    List(Cow<'a, Optimized>, Target),
     Assembly(Case),
     Code(Case),
 }
@@ -39,7 +39,7 @@ impl<'a> Request<'a> {
         Self::Explain(error.clone(), Cow::Borrowed(part), target)
     }
 
-    pub(super) fn list(optimized: &'a Bitcode, target: Target) -> Self {
+    pub(super) fn list(optimized: &'a Optimized, target: Target) -> Self {
         Self::List(Cow::Borrowed(optimized), target)
     }
 }
@@ -52,10 +52,18 @@ pub(super) enum Reply<T> {
     Fatal(Error),
 }
 
-pub(super) fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
-    let bytes = rmp_serde::to_vec(message).map_err(io::Error::other)?;
+pub(super) fn send(socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
+    write(socket, &encode(message)?)
+}
+
+/// It fails on a path that is not UTF-8.
+pub(super) fn encode(message: &impl Serialize) -> io::Result<Vec<u8>> {
+    rmp_serde::to_vec(message).map_err(io::Error::other)
+}
+
+pub(super) fn write(mut socket: &UnixStream, bytes: &[u8]) -> io::Result<()> {
     socket.write_all(&bytes.len().to_ne_bytes())?;
-    socket.write_all(&bytes)
+    socket.write_all(bytes)
 }
 
 pub(super) fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {

@@ -1,5 +1,6 @@
 //! The child's side: answers requests until its parent goes.
 
+use std::convert::Infallible;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -13,19 +14,28 @@ use crate::{Compiler, llvm};
 
 /// Returns at once, unless this process was started as a child compiler. Then it never does.
 pub(crate) extern "C" fn serve_if_asked() {
-    if std::env::args_os().next().is_none_or(|name| name != NAME) {
+    if !is_child() {
         return;
     }
     std::panic::set_hook(Box::new(|panic| {
         die(Error::internal("running a pass")(panic))
     }));
     let thread = std::thread::Builder::new().stack_size(Compiler::STACK_BYTES);
-    match thread.spawn(serve) {
-        // The thread ends only when its socket does.
-        Ok(thread) => drop(thread.join()),
-        Err(error) => die(Error::system("start the compiler's thread")(error)),
+    let started = thread.spawn(|| {
+        let Err(error) = serve();
+        die(Error::system("read a request")(error))
+    });
+    if let Err(error) = started {
+        die(Error::system("start the compiler's thread")(error))
     }
+    // The other thread would notice only between requests that the parent has gone.
+    llvm::wait_for_hangup(io::stdin().as_fd());
     llvm::exit_at_once(0);
+}
+
+/// Whether this process was started as a child compiler.
+pub(super) fn is_child() -> bool {
+    std::env::args_os().next().is_some_and(|name| name == NAME)
 }
 
 fn socket() -> io::Result<UnixStream> {
@@ -39,7 +49,7 @@ fn die(error: Error) -> ! {
     llvm::exit_at_once(1)
 }
 
-fn serve() -> io::Result<()> {
+fn serve() -> io::Result<Infallible> {
     let socket = socket()?;
     let compiler = Compiler::load(protocol::receive(&socket)?).unwrap_or_else(|error| die(error));
     llvm::on_fatal_error(|reason| {

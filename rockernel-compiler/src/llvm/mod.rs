@@ -8,7 +8,8 @@
 //! [`Value`], [`Block`], [`Type`] and their kin are pointers into a [`Context`], and cannot outlive it. Each method
 //! checks that its handle is of the kind that LLVM's function takes. One rule is left to the passes, as in C++:
 //! **a handle must not be used after what it names is erased.** Running LLVM's passes and linking may erase anything,
-//! so a pass finds its values anew after either. That is why none of these types is public.
+//! so a pass finds its values anew after either. Dropping a [`Module`] erases all that it holds.
+//! That is why none of these types is public.
 
 #![allow(unsafe_code)]
 
@@ -55,7 +56,7 @@ pub(crate) use metadata::MetadataKind;
 pub(crate) use module::Module;
 pub(crate) use opcode::{FloatPredicate, Opcode, Predicate};
 pub(crate) use options::TemporaryOption;
-pub(crate) use process::{exit_at_once, find_bytes};
+pub(crate) use process::{exit_at_once, find_bytes, wait_for_hangup};
 pub(crate) use types::{Element, Type};
 pub(crate) use value::Value;
 

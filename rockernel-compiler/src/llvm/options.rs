@@ -30,7 +30,8 @@ const COMMON: [&CStr; 5] = [
 const LLVM_23: [&CStr; 5] = [
     // Otherwise, once `-opt-disable` has switched one pass off, LLVM prints the name of each that it runs.
     c"-opt-bisect-verbose=false",
-    // These two passes rebuild loops with no regard for the iteration that each lane is in.
+    // LLVM 22 runs neither of these passes. They rebuild loops with no regard for the iteration that each lane is in.
+    // No fault of theirs is known, so they are no workarounds.
     c"-enable-dfa-jump-thread=false",
     c"-enable-loopinterchange=false",
     // Otherwise a sum of products becomes a reduction of vectors, which costs gfx942 up to half as much again.
@@ -54,4 +55,26 @@ pub(super) unsafe fn set(options: impl IntoIterator<Item = &'static CStr>) {
     let words = Vec::from_iter(words.map(CStr::as_ptr));
     // SAFETY: C strings that are never freed, with their number. The caller keeps other threads out.
     unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::usual;
+    use crate::llvm::{find_bytes, library};
+    use crate::testing::with_module;
+    use crate::workarounds::llvm_options;
+
+    /// LLVM says nothing of an option that it does not know, so a renamed one would just stop working.
+    #[test]
+    fn the_library_has_every_option_by_name() {
+        let version = with_module("", "gfx1100", |_| Ok(library::version())).expect("LLVM loads");
+        let path = rockernel_toolchain::Compiler::active().and_then(|rustc| rustc.llvm_library());
+        let bytes = std::fs::read(path.expect("the toolchain has LLVM")).expect("it can be read");
+        for option in usual(version).chain(llvm_options(version)) {
+            let option = option.to_string_lossy();
+            let name = option[1..].split('=').next().unwrap_or_default();
+            let found = find_bytes(&bytes, format!("{name}\0").as_bytes());
+            assert!(found.is_some(), "LLVM has no option {name}");
+        }
+    }
 }

@@ -175,8 +175,11 @@ impl<'ctx> Value<'ctx> {
     /// Makes every user take `other`, which has the same type.
     pub(crate) fn replace_uses_with(self, other: Self) {
         assert!(self.ty() == other.ty(), "`{}` changes type", self.name());
-        // SAFETY: two live values of one type.
-        unsafe { LLVMReplaceAllUsesWith(self.raw, other.raw) };
+        // LLVM would never finish replacing a value with itself.
+        if self != other {
+            // SAFETY: two live values of one type.
+            unsafe { LLVMReplaceAllUsesWith(self.raw, other.raw) };
+        }
     }
 
     /// The same, and erases this if it is an instruction.
