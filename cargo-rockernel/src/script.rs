@@ -4,7 +4,7 @@
 //! script has yet to be built, or may be out of date.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::BufReader;
 use std::os::unix::ffi::OsStrExt;
@@ -52,6 +52,7 @@ impl Build<'_> {
         // These are the variables of cargo's that the script reads.
         command
             .arg0(TOOL_BUILD)
+            .envs(configured_variables()?)
             .env("CARGO_PKG_NAME", name)
             .env("CARGO_MANIFEST_DIR", self.folder())
             .env(
@@ -192,6 +193,25 @@ impl Build<'_> {
         })?;
         Ok(script.into())
     }
+}
+
+/// What cargo's configuration adds to a build script's environment: `[env]`, and the number of jobs.
+fn configured_variables() -> Result<Vec<(String, OsString)>> {
+    let config = cargo_config2::Config::load().context("cannot read cargo's configuration")?;
+    let mut variables = Vec::new();
+    for (name, setting) in config.env {
+        if setting.force || std::env::var_os(&name).is_none() {
+            variables.push((name, setting.value));
+        }
+    }
+    if let Some(jobs) = config.build.jobs {
+        // A negative number counts back from that of the cores.
+        let cores = std::thread::available_parallelism()?.get();
+        let jobs = usize::try_from(jobs)
+            .unwrap_or_else(|_| cores.saturating_add_signed(jobs as isize).max(1));
+        variables.push(("NUM_JOBS".to_owned(), jobs.to_string().into()));
+    }
+    Ok(variables)
 }
 
 /// Our crates that a build script is made of.

@@ -44,9 +44,12 @@ impl Cache {
             .join("cache")
             .join(name);
         std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
+        let ours = (env!("CARGO_PKG_VERSION"), env!("SOURCES_DIGEST"));
+        let library = compiler.llvm_library()?.metadata();
+        let library_written = library.and_then(|file| file.modified()).ok();
         Ok(Self {
             folder,
-            compiler: digest((env!("CARGO_PKG_VERSION"), env!("SOURCES_DIGEST"), options)),
+            compiler: digest((ours, options, library_written)),
             is_write_only: !options.print_after.is_empty(),
         })
     }

@@ -128,13 +128,21 @@ impl Package {
                 .iter()
                 .any(|mark| dir.join(mark).exists())
         };
-        // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out.
-        let usual = self.out_dir.ancestors().nth(4).unwrap_or(&self.out_dir);
-        self.out_dir
-            .ancestors()
-            .take(7)
-            .find(marked)
-            .unwrap_or(usual)
+        // The tool's OUT_DIR is TARGET/rockernel/tool/PACKAGE, and cargo's is usually TARGET/PROFILE/build/PACKAGE/out.
+        let above = |levels| {
+            self.out_dir
+                .ancestors()
+                .nth(levels)
+                .unwrap_or(&self.out_dir)
+        };
+        if above(1).ends_with("rockernel/tool") {
+            return above(3);
+        }
+        let found = self.out_dir.ancestors().take(7).find(marked);
+        let found = found.unwrap_or(above(4));
+        // With `--target`, cargo builds in a folder of that name, and marks it too.
+        let is_for_target = std::env::var_os("TARGET").is_some_and(|name| found.ends_with(name));
+        found.parent().filter(|_| is_for_target).unwrap_or(found)
     }
 }
 

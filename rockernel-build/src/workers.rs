@@ -3,6 +3,7 @@
 //! A build script holds one of cargo's tokens, and works with that at once. Each further thread first waits for a token
 //! of its own. So all the build scripts and rustc processes of one build keep to its `--jobs` together.
 
+use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 
 use jobserver::Client;
@@ -50,12 +51,15 @@ impl Workers {
     }
 }
 
-/// Cargo's jobserver. Without cargo, a new one that has a token for each other core.
+/// Cargo's jobserver. Without cargo, a new one that has a token for each other job: `NUM_JOBS`, or one for each core.
 fn tokens() -> Option<Client> {
     // SAFETY: cargo opens the descriptors that it names for this process, and nothing in it closes them.
     let inherited = unsafe { Client::from_env() };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    inherited.or_else(|| Client::new(cores - 1).ok())
+    let jobs = std::env::var("NUM_JOBS")
+        .ok()
+        .and_then(|jobs| jobs.parse().ok());
+    inherited.or_else(|| Client::new(jobs.unwrap_or(cores).saturating_sub(1)).ok())
 }
 
 /// A panic in one job ends the build anyway, and leaves these lists whole.
@@ -83,13 +87,14 @@ fn map<J: Send, R: Send>(
     std::thread::scope(|scope| {
         let (sender, granted) = mpsc::channel();
         let requests = tokens.filter(|_| helpers > 0).and_then(|tokens| {
-            let on_token = move |token| drop(sender.send(token));
+            let sender = sender.clone();
+            let on_token = move |token: io::Result<_>| drop(sender.send(token.ok()));
             tokens.clone().into_helper_thread(on_token).ok()
         });
         if let Some(requests) = &requests {
             (0..helpers).for_each(|_| requests.request_token());
             scope.spawn(|| {
-                for token in granted.into_iter().flatten() {
+                for token in granted.into_iter().map_while(|token| token) {
                     scope.spawn(|| {
                         work_until_done();
                         drop(token);
@@ -98,7 +103,8 @@ fn map<J: Send, R: Send>(
             });
         }
         work_until_done();
-        // This withdraws the requests that are still open, which ends the thread that waits for them.
+        // This ends the thread that waits for tokens, and withdraws the requests that are still open.
+        drop(sender.send(None));
         drop(requests);
     });
     let mut results = done.into_inner().unwrap_or_else(PoisonError::into_inner);

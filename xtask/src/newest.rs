@@ -11,6 +11,9 @@ use rockernel_toolchain::{LLVM_MAJORS, NEWEST_RUST};
 
 use crate::workspace;
 
+/// The release of LLVM to take from conda-forge. A later one may mend a fault, and its reproducer would then fail.
+const CONDA_VERSION: &str = "23.1.3";
+
 #[derive(clap::Args)]
 pub struct TestNewest {
     /// Use conda-forge's libLLVM on the pinned Rust's bitcode, as where rustup does not serve the newest Rust
@@ -121,7 +124,10 @@ fn install_library(target_dir: &Path) -> Result<PathBuf> {
             "conda-forge",
             "--prefix",
         ]);
-        run(create.arg(&prefix).arg(format!("libllvm{major}"))).with_context(|| {
+        run(create
+            .arg(&prefix)
+            .arg(format!("libllvm{major}={CONDA_VERSION}")))
+        .with_context(|| {
             format!(
                 "cannot get LLVM {major}: install Rust {NEWEST_RUST} with rustup, or micromamba"
             )

@@ -100,7 +100,7 @@ impl New {
     }
 }
 
-/// The release to pin: the active one if it is stable and can build kernels, so that nothing has to be installed.
+/// The release to pin: the active one if it is stable and can build kernels, else the newest that can.
 fn rust_release() -> String {
     match Compiler::active() {
         Ok(compiler) if !compiler.release.contains('-') => compiler.release,

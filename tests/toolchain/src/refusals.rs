@@ -91,7 +91,8 @@ fn each_refusal_names_the_kernel_and_the_calls_that_lead_there() -> Outcome {
     refused(
         &intrinsic("llvm.amdgcn.misspelt", 1, "true"),
         "gfx900",
-        &["misspelt`, which nothing defines"],
+        // From Rust 1.100 on, rustc refuses it first, in its own words.
+        &["llvm.amdgcn.misspelt`"],
     );
     build(
         &intrinsic(crashing, 1, "arch::gfx() >= Some(0x1100)"),

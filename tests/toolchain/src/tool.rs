@@ -232,6 +232,16 @@ fn the_tool_and_cargo_share_their_work() -> Outcome {
     );
     assert_compiles_nothing(project.cargo("build").env("ROCKERNEL_ARCHS", "gfx1100"))?;
 
+    // A setting in cargo's configuration holds for the tool too.
+    let config = "[env]\nROCKERNEL_SKIP_PASSES = 'misspelt'";
+    project.write(".cargo/config.toml", config)?;
+    let refusal = tool(&folder)?.args(["inspect", "mirror"]).output()?;
+    assert_mentions(
+        String::from_utf8(refusal.stderr)?,
+        &["`misspelt` is no pass"],
+    );
+    std::fs::remove_file(project.path(".cargo/config.toml"))?;
+
     project.edit(
         "kernels/src/lib.rs",
         "tile.set(me, x[i]);",
