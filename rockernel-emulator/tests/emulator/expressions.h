@@ -95,7 +95,11 @@ FN V up(V a) { return EACH(ceil)(a); }
 FN V chop(V a) { return EACH(trunc)(a); }
 FN V even(V a) { return EACH(roundeven)(a); }
 FN V nearest(V a) { return EACH(round)(a); }
-FN V with_sign(V a, V b) { return EACH(copysign)(a, number(b)); }
+FN V with_sign(V a, V b) {
+  // Of a vector of one `double`, clang's code gives no result at all.
+  if constexpr (COUNT<V> == 1) return all<V>(EACH(copysign)(a[0], number(b)[0]));
+  else return EACH(copysign)(a, number(b));
+}
 FN V maximum(V a, V b) { return EACH(maximum)(a, b); }
 FN V scale(V a, V b) {
   auto by = cast<Vec<i16, COUNT<V>>>(b);
