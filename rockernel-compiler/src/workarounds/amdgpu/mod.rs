@@ -44,11 +44,13 @@ use crate::error::Result;
 use crate::llvm::Module;
 
 /// The transformations that are off altogether.
-pub(super) const OPTIONS: [(Workaround, &CStr); 5] = [
+pub(super) const OPTIONS: [(Workaround, &CStr); 6] = [
     // No pair of registers is reserved for long branches, so each finds one that is free where it stands.
     (LongBranches, c"-amdgpu-long-branch-factor=0"),
     // That pass deletes the phis at a loop's exits, which alone say that each lane brings its own value.
     (LoopExitPhis, c"-opt-disable=opt-phis"),
+    // A work-item has no vector unit to gain from, and the masked divisions would also bypass `division`.
+    (LoopVectorizer, c"-vectorize-loops=false"),
     // Merging the instructions that set M0 overlooks that a call may change it.
     (MergeM0, c"-amdgpu-enable-merge-m0=0"),
     // A 24-bit product that this makes loses its factors' masks, which it needs again as part of a 64-bit multiply-add.
