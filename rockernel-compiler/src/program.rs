@@ -65,6 +65,8 @@ pub struct Part {
     pub(crate) kernels: Vec<Kernel>,
     pub(crate) fast_entries: Vec<Finished>,
     pub(crate) line_tables: bool,
+    /// Whether the back end has given up on it once, for a reason that a second attempt can mend.
+    pub(crate) has_failed: bool,
 }
 
 /// One arch's code for one [`Part`].

@@ -19,6 +19,7 @@ pub(crate) use server::serve_if_asked;
 
 use crate::error::{Error, Result};
 use crate::isolated::Case;
+use crate::workarounds::amdgpu::frame_scavenging;
 use crate::{Code, Crates, Listing, Optimized, Options, Part, Program, Vendor, check};
 
 /// The first word of the child's command line.
@@ -81,6 +82,13 @@ impl Child {
     /// As there, and if the process dies. A new one then looks for the kernel that is to blame.
     pub fn compile(&mut self, part: &Part, target: Target) -> Result<Code> {
         match self.ask(&Request::compile(part, target)) {
+            Err(error) if !part.has_failed && frame_scavenging::can_mend(&error) => {
+                let part = Part {
+                    has_failed: true,
+                    ..part.clone()
+                };
+                self.compile(&part, target)
+            }
             Err(error) if self.process.is_none() && check::back_end::can_explain(&error) => {
                 let explained = self.ask(&Request::explain(&error, part, target));
                 Err(explained.unwrap_or(error))
@@ -189,5 +197,34 @@ impl Drop for Process {
         // It holds nothing that needs saving. Both calls fail only if it has been waited for already.
         _ = self.handle.kill();
         _ = self.handle.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Bitcode;
+    use crate::testing::with_module;
+
+    #[test]
+    fn a_part_that_runs_out_of_scalar_registers_gets_a_second_attempt()
+    -> std::result::Result<(), Box<dyn std::error::Error>> {
+        let ir = include_str!("../../tests/reproducers/frame-scavenging.ll");
+        let part = Part {
+            bitcode: Bitcode(with_module(ir, "gfx942", |module| Ok(module.bitcode()))?),
+            ..Part::default()
+        };
+        let mut options = Options::new(rockernel_toolchain::Compiler::active()?.llvm_library()?);
+        let code = Child::start(options.clone())?.compile(&part, "gfx942".parse()?)?;
+        assert!(code.bytes.starts_with(b"\x7fELF"));
+
+        options.skipped_workarounds = vec!["frame-scavenging".to_owned()];
+        let result = Child::start(options)?.compile(&part, "gfx942".parse()?);
+        let message = result
+            .err()
+            .map(|error| error.to_string())
+            .unwrap_or_default();
+        assert!(message.contains("Cannot scavenge"), "{message}");
+        Ok(())
     }
 }

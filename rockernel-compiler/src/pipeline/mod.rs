@@ -20,6 +20,8 @@ pub(crate) struct Job<'a, 'ctx> {
     /// What the module is made of. An arch's passes need none of it.
     pub crates: &'a Crates,
     pub line_tables: bool,
+    /// Whether to leave out the passes that are only for a part on which the back end has given up.
+    pub is_first_attempt: bool,
     /// Those of the kernel crate's source files.
     pub checksums: Vec<String>,
     pub kernels: Vec<Kernel>,
@@ -39,6 +41,7 @@ impl<'a, 'ctx> Job<'a, 'ctx> {
             module,
             crates,
             line_tables: crates.line_tables,
+            is_first_attempt: false,
             checksums: Vec::new(),
             kernels: Vec::new(),
             statics: Vec::new(),
@@ -54,6 +57,7 @@ impl<'a, 'ctx> Job<'a, 'ctx> {
         static NO_CRATES: LazyLock<Crates> = LazyLock::new(Crates::default);
         Self {
             line_tables: part.line_tables,
+            is_first_attempt: !part.has_failed,
             kernels: part.kernels.clone(),
             fast_entries: part.fast_entries.clone(),
             ..Self::new(module, &NO_CRATES)

@@ -179,6 +179,7 @@ passes! {
         "count-zeros" on Amd for CountZeros => amdgpu::count_zeros::apply(&job.module, amd(target).arch),
         "uniform-mask" on Amd for UniformMask => amdgpu::uniform_mask::apply(&job.module),
         "frame-index" on Amd for FrameIndex => amdgpu::frame_index::apply(&job.module),
+        "frame-scavenging" on Amd for FrameScavenging => if !job.is_first_attempt { amdgpu::frame_scavenging::apply(&job.module) },
         "mfma-exec" on Amd for MfmaExec => amdgpu::mfma_exec::apply(&job.module, target.wave_size()),
         // These two need the control flow as it will stay.
         "structurizer-phi" on Amd for StructurizerPhi => amdgpu::structurizer_phi::apply(&job.module),

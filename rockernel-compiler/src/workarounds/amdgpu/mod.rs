@@ -13,6 +13,7 @@ pub(crate) mod exit_atomics;
 pub(crate) mod fence_waits;
 pub(crate) mod float_atomics;
 pub(crate) mod frame_index;
+pub(crate) mod frame_scavenging;
 pub(crate) mod mfma_exec;
 pub(crate) mod mixed_precision;
 pub(crate) mod narrow_leading_zeros;
