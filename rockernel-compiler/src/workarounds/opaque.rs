@@ -56,6 +56,11 @@ impl<'ctx> Builder<'ctx> {
 }
 
 impl<'ctx> Value<'ctx> {
+    /// Whether it is an opaque copy of its first operand.
+    pub(crate) fn is_opaque_copy(self) -> bool {
+        self.calls_intrinsic(&[COPY])
+    }
+
     /// Gives this instruction, which is no phi, an opaque copy of one operand.
     pub(crate) fn hide_operand(self, index: usize) {
         let copy = Builder::before(self).opaque_copy(self.operand(index));
