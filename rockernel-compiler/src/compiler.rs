@@ -147,9 +147,15 @@ impl Compiler {
         if !check::back_end::can_explain(&error) {
             return error;
         }
-        llvm::with_context(|context| match self.optimize(context, part, target) {
-            Ok(job) => check::back_end::explain(error, &job.module, &job.kernels, target),
-            Err(_) => error,
+        llvm::with_context(|context| {
+            let Ok(job) = self.optimize(context, part, target) else {
+                return error;
+            };
+            // The job's own module no longer tells the calls that an instruction was inlined through.
+            match read(context, &job.optimized.0, target) {
+                Ok(module) => check::back_end::explain(error, &module, &job.kernels, target),
+                Err(_) => error,
+            }
         })
     }
 }

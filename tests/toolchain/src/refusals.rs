@@ -88,12 +88,17 @@ fn each_refusal_names_the_kernel_and_the_calls_that_lead_there() -> Outcome {
         "gfx900",
         &["permlane64", "gfx900", "arch::gfx()"],
     );
-    refused(
-        &intrinsic("llvm.amdgcn.misspelt", 1, "true"),
-        "gfx900",
-        // From Rust 1.100 on, rustc refuses it first, in its own words.
-        &["llvm.amdgcn.misspelt`"],
-    );
+    let misspelt = intrinsic("llvm.amdgcn.misspelt", 1, "true");
+    if rockernel_toolchain::Compiler::active()?
+        .release
+        .starts_with("1.9")
+    {
+        refused(&misspelt, "gfx900", &["misspelt`, which nothing defines"]);
+    } else {
+        // From Rust 1.100 on, rustc refuses it first.
+        let error = build(&misspelt, "gfx900").expect_err(&misspelt);
+        assert_mentions(error.to_string(), &["llvm.amdgcn.misspelt"]);
+    }
     build(
         &intrinsic(crashing, 1, "arch::gfx() >= Some(0x1100)"),
         "gfx900,gfx1100",
