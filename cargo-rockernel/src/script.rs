@@ -157,10 +157,13 @@ impl Build<'_> {
     /// Has cargo build the script, and run it once without building kernels.
     fn script_from_cargo(&self) -> Result<PathBuf> {
         let package = self.package;
+        // Cargo takes features only for a member. The script is the same without them, unless it tests them itself.
+        let is_member = self.metadata.workspace_members.contains(&package.id);
+        let features = self.features.iter().filter(|_| is_member);
         let mut child = crate::cargo()
             .args(["check", "--lib", "--message-format=json-render-diagnostics"])
             .args(["--package", &package.id.repr])
-            .args(self.features.iter().flat_map(|name| ["--features", name]))
+            .args(features.flat_map(|name| ["--features", name]))
             .env(settings::SKIP_BUILD, "1")
             .stdout(Stdio::piped())
             .spawn()
