@@ -126,6 +126,12 @@ impl<'ctx> Value<'ctx> {
         self.is_any_of(&[Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Shl])
     }
 
+    /// Whether it is a `zext` or a `uitofp` whose operand is known not to have its top bit set.
+    pub(crate) fn has_nneg(self) -> bool {
+        // SAFETY: an instruction that can have the flag.
+        self.is_any_of(&[Opcode::ZExt, Opcode::UIToFP]) && unsafe { LLVMGetNNeg(self.raw) != 0 }
+    }
+
     /// Whether it is arithmetic with the flag `nuw`, which gives poison rather than wrap as an unsigned number.
     pub(crate) fn has_nuw(self) -> bool {
         // SAFETY: only an instruction that can have the flag is asked.

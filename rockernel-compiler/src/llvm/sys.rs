@@ -218,6 +218,7 @@ functions! {
     fn LLVMGetMetadataKind(a: LLVMMetadataRef) -> c_uint;
     fn LLVMGetModuleDataLayout(a: LLVMModuleRef) -> LLVMTargetDataRef;
     fn LLVMGetModuleFlag(a: LLVMModuleRef, b: *const c_char, c: usize) -> LLVMMetadataRef;
+    fn LLVMGetNNeg(a: LLVMValueRef) -> c_int;
     fn LLVMGetNUW(a: LLVMValueRef) -> c_int;
     fn LLVMGetNamedFunctionWithLength(a: LLVMModuleRef, b: *const c_char, c: usize) -> LLVMValueRef;
     fn LLVMGetNamedGlobalAlias(a: LLVMModuleRef, b: *const c_char, c: usize) -> LLVMValueRef;

@@ -132,6 +132,7 @@ passes! {
         "check-lds" => check::lds::declared(&job.kernels, target),
         "link-arch" => library::link_arch(&job.module, target),
         "hidden-arguments" on Amd => hidden_arguments::drop_unused(&job.module, target),
+        "cover-unsigned" for FloatConversions => float_conversions::cover_unsigned(&job.module),
         "optimize" => job.module.run("always-inline,default<O3>"),
 
         // Panics get their final form, and the fast entries their last touches.

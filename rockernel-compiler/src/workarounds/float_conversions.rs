@@ -1,9 +1,10 @@
-//! Keeps LLVM's optimiser from moving or dropping conversions of floats. It has two faults with them:
+//! Keeps LLVM's optimiser from moving or dropping conversions of floats. It has three faults with them:
 //!
 //! - It takes `if x < 0.0 { 0.0 } else { x as f64 }` for a maximum, and writes that again as
 //!   `(if x > 0.0 { x } else { 0.0 }) as f64`, which gives the other zero. It does so only where an arm is a conversion.
 //! - It takes an integer with few significant bits to be exact as an `f16`, even past that type's range. So `5 << 16`
 //!   comes back from `f16` as itself, and not as infinity.
+//! - Where it makes a vector of several `x as i8 as u64 as f32`, it extends the sign to 32 bits only.
 //!
 //! So while the optimiser runs, the result of each conversion is behind a cover, an operation that changes no value.
 //! So is the operand of a conversion to `f16`:
@@ -15,6 +16,7 @@
 //! ```
 //!
 //! Once functions are inlined, arithmetic gets its operands without their covers, so that it can be narrowed.
+//! An unsigned integer that is converted is covered last, just before the passes that make vectors.
 
 use crate::llvm::{Builder, Element, Module, Opcode, Value};
 
@@ -40,6 +42,30 @@ pub(crate) fn cover(module: &Module<'_>) {
     }
 }
 
+/// Runs before the arch's optimisation. The cover takes only floats, so the integer passes through it as one.
+pub(crate) fn cover_unsigned(module: &Module<'_>) {
+    for conversion in module.instructions() {
+        if !conversion.is(Opcode::UIToFP) || conversion.has_nneg() {
+            continue;
+        }
+        let integer = conversion.operand(0);
+        // Nothing is narrowed below a byte.
+        let Some(bits @ 9..=64) = integer.integer_bits() else {
+            continue;
+        };
+        let builder = Builder::before(conversion);
+        let (width, float_type) = match bits {
+            ..=32 => (32, module.context.f32_type()),
+            _ => (64, module.context.f64_type()),
+        };
+        let whole = builder.resize(integer, width, false);
+        let float = builder.cast(Opcode::BitCast, whole, float_type);
+        let covered = builder.intrinsic(COVER, Some(float), &[float]);
+        let restored = builder.resize(builder.with_bits(whole, covered), bits, false);
+        conversion.set_operand(0, restored);
+    }
+}
+
 /// Runs after inlining.
 pub(crate) fn uncover_for_arithmetic(module: &Module<'_>) {
     for cover in covers(module) {
@@ -56,7 +82,15 @@ pub(crate) fn uncover_for_arithmetic(module: &Module<'_>) {
 /// Runs after all optimisation.
 pub(crate) fn uncover(module: &Module<'_>) {
     for cover in covers(module) {
-        cover.replace_with(cover.operand(0));
+        let value = cover.operand(0);
+        // An integer that has passed through the cover needs its casts no more.
+        for user in cover.users() {
+            let is_round_trip = value.is(Opcode::BitCast) && user.is(Opcode::BitCast);
+            if is_round_trip && value.operand(0).ty() == user.ty() {
+                user.replace_with(value.operand(0));
+            }
+        }
+        cover.replace_with(value);
     }
 }
 
@@ -67,7 +101,7 @@ fn covers<'ctx>(module: &Module<'ctx>) -> Vec<Value<'ctx>> {
     functions.into_iter().flat_map(Value::calls).collect()
 }
 
-/// Whether neither fault can follow if `user` gets `value` without its cover.
+/// Whether no fault can follow if `user` gets `value` without its cover.
 fn may_see(user: Value<'_>, value: Value<'_>) -> bool {
     if narrows_to_half(user) {
         is_free_of_large_integers(value)

@@ -55,7 +55,7 @@ macro_rules! workarounds {
 workarounds! {
     // Both vendors.
 
-    /// A conversion of floats is moved or dropped: a choice gives the other zero, or an `f16` fails to overflow.
+    /// A conversion of floats is moved, dropped or narrowed, and gives another value.
     FloatConversions = "float-conversions", [Llvm22, Llvm23], [Llvm(157254)];
     /// A load sinks below a barrier.
     MachineSink = "machine-sink", [Llvm22], [Llvm(181708), Llvm(182000)];

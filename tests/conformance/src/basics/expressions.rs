@@ -119,6 +119,7 @@ as_on_the_host! {
     zero_if_widened_is_negative positive_or_negative_zero bits_of_a_settled_root widened_multiple
 
     large_integer_through_half large_integer_times_half zero_added_around_a_maximum top_byte_twice
+    extended_bytes_as_floats
 
     or_a_chosen_mask or_a_complement
 

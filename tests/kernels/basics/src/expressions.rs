@@ -173,34 +173,39 @@ expressions! {
     double_of_a_word(a: u32, b: u32) -> f64 { f64::from_bits(a.into()) + f64::from_bits(b.into()) }
 }
 
-/// An optimised host build has the same fault, so there the condition is hidden from LLVM.
+/// An optimised host build has the same fault, so there the value is hidden from LLVM.
 #[inline(always)]
-fn holds(condition: bool) -> bool {
+fn unseen<T>(value: T) -> T {
     match cfg!(any(target_arch = "amdgpu", target_arch = "nvptx64")) {
-        true => condition,
-        false => core::hint::black_box(condition),
+        true => value,
+        false => core::hint::black_box(value),
     }
 }
 
 // A choice between a zero and a float that was converted, so that it is compared in another type.
 expressions! {
-    widened_unless_negative(a: f32, _b: u8) -> f64 { if holds(f64::from(a) >= 0.0) { f64::from(a) } else { 0.0 } }
-    widened_unless_positive(a: f32, _b: u8) -> f64 { if holds(f64::from(a) <= 0.0) { f64::from(a) } else { -0.0 } }
-    widened_if_negative(a: f16, _b: u8) -> f32 { if holds(a.to_f32() < 0.0) { a.to_f32() } else { 0.0 } }
-    narrowed_unless_negative(a: f64, _b: u8) -> f32 { if holds(a >= 0.0) { a as f32 } else { 0.0 } }
-    zero_if_widened_is_negative(a: f32, _b: u8) -> f64 { if holds(f64::from(a) < 0.0) { 0.0 } else { f64::from(a) } }
-    positive_or_negative_zero(a: f32, _b: u8) -> f32 { if holds(a > 0.0) { a } else { -0.0 } }
-    widened_multiple(a: i32, _b: u8) -> f64 { let x = a as f32 * -0.25; 3.0 * if holds(x < 0.0) { 0.0 } else { f64::from(x) } }
+    widened_unless_negative(a: f32, _b: u8) -> f64 { if unseen(f64::from(a) >= 0.0) { f64::from(a) } else { 0.0 } }
+    widened_unless_positive(a: f32, _b: u8) -> f64 { if unseen(f64::from(a) <= 0.0) { f64::from(a) } else { -0.0 } }
+    widened_if_negative(a: f16, _b: u8) -> f32 { if unseen(a.to_f32() < 0.0) { a.to_f32() } else { 0.0 } }
+    narrowed_unless_negative(a: f64, _b: u8) -> f32 { if unseen(a >= 0.0) { a as f32 } else { 0.0 } }
+    zero_if_widened_is_negative(a: f32, _b: u8) -> f64 { if unseen(f64::from(a) < 0.0) { 0.0 } else { f64::from(a) } }
+    positive_or_negative_zero(a: f32, _b: u8) -> f32 { if unseen(a > 0.0) { a } else { -0.0 } }
+    widened_multiple(a: i32, _b: u8) -> f64 { let x = a as f32 * -0.25; 3.0 * if unseen(x < 0.0) { 0.0 } else { f64::from(x) } }
+}
+
+// Signed bytes, converted side by side as unsigned.
+expressions! {
+    extended_bytes_as_floats(a: [u8; 4], _b: u8) -> [f32; 4] { a.map(|byte| unseen(byte as i8 as u64) as f32) }
 }
 
 // An addition of zero makes `0.0` of either zero, on whichever side of a maximum it stands.
 expressions! {
-    zero_added_around_a_maximum(a: f32, _b: u8) -> f32 { (a.max(-4.0) + 0.0).max(-0.5) + 0.0 }
+    zero_added_around_a_maximum(a: f32, _b: u8) -> f32 { unseen(unseen(a.max(-4.0) + 0.0).max(-0.5)) + 0.0 }
 }
 
 // An integer with few significant bits, past the range of `f16`.
 expressions! {
-    large_integer_through_half(_a: u8, b: u8) -> f32 { f16::from_f32((u32::from(b) << 16) as f32).to_f32() }
+    large_integer_through_half(_a: u8, b: u8) -> f32 { f16::from_f32(unseen(u32::from(b) << 16) as f32).to_f32() }
     large_integer_times_half(a: f16, b: i8) -> f16 { f16::from_f32((i32::from(b) << 12) as f32 * a.to_f32()) }
 }
 
@@ -213,7 +218,7 @@ expressions! {
 expressions! {
     bits_of_a_settled_root(a: f32, b: f32) -> [u32; 2] {
         let root = a.sqrt();
-        let settled = if holds(root.is_nan()) { f32::from_bits(0x7fc0_1234) } else { root };
+        let settled = if unseen(root.is_nan()) { f32::from_bits(0x7fc0_1234) } else { root };
         [settled.to_bits(), b.copysign(settled).to_bits()]
     }
 }
