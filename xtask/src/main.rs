@@ -2,6 +2,7 @@
 
 mod api;
 mod bench;
+mod conda;
 mod example;
 mod hip;
 mod lint;

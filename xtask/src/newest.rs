@@ -9,7 +9,7 @@ use rockernel_settings::{self as settings, internal::LLVM_LIBRARY};
 use rockernel_toolchain::archs::EMULATED;
 use rockernel_toolchain::{LLVM_MAJORS, NEWEST_RUST};
 
-use crate::workspace;
+use crate::{conda, workspace};
 
 /// The release of LLVM to take from conda-forge. A later one may mend a fault, and its reproducer would then fail.
 const CONDA_VERSION: &str = "23.1.3";
@@ -115,19 +115,7 @@ fn install_library(target_dir: &Path) -> Result<PathBuf> {
     let prefix = target_dir.join(format!("libllvm{major}"));
     let library = prefix.join(format!("lib/libLLVM-{major}.so"));
     if !library.exists() {
-        let mut create = Command::new("micromamba");
-        create.args([
-            "create",
-            "--yes",
-            "--quiet",
-            "--channel",
-            "conda-forge",
-            "--prefix",
-        ]);
-        run(create
-            .arg(&prefix)
-            .arg(format!("libllvm{major}={CONDA_VERSION}")))
-        .with_context(|| {
+        conda::install(&format!("libllvm{major}={CONDA_VERSION}"), &prefix).with_context(|| {
             format!(
                 "cannot get LLVM {major}: install Rust {NEWEST_RUST} with rustup, or micromamba"
             )

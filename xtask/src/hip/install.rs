@@ -3,10 +3,8 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result};
-use cargo_rockernel::run;
 
 /// An installed release.
 pub struct Hip {
@@ -23,18 +21,8 @@ impl Hip {
         let complete = root.join("complete");
         if !complete.exists() {
             eprintln!("Installing HIP {version} in {}", root.display());
-            run(Command::new("micromamba")
-                .args([
-                    "create",
-                    "--yes",
-                    "--quiet",
-                    "--channel",
-                    "conda-forge",
-                    "--prefix",
-                ])
-                .arg(&root)
-                .arg(format!("hip-runtime-amd={version}")))
-            .context("HIP comes from conda-forge: put micromamba on the PATH")?;
+            crate::conda::install(&format!("hip-runtime-amd={version}"), &root)
+                .context("HIP comes from conda-forge: put micromamba on the PATH")?;
             fs::write(complete, "")?;
         }
         let library = root.join("lib/libamdhip64.so.6").canonicalize();
