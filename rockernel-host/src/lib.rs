@@ -28,7 +28,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use device::{DefaultStreamMode, Device};
 pub use error::{Error, Result};
-pub use launch::{Argument, Auto, Count, Dimensions, Kernel, Launch, LiteralBlock, UnsafeKernel};
+pub use launch::{
+    Argument, Auto, Count, Dimensions, Kernel, Launch, LiteralBlock, Operand, UnsafeKernel,
+};
 pub use memory::{
     AsView, AsViewMut, Buffer, Buffer2D, Buffer3D, Download, HostRef, HostRefMut, View, View2D,
     View2DMut, View3D, View3DMut, ViewMut,

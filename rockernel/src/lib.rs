@@ -106,5 +106,5 @@ pub use macros::*;
 pub mod __private {
     pub use rockernel_device::abi;
     #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
-    pub use rockernel_host::{Entry, Module};
+    pub use rockernel_host::{Argument, Entry, Module, Operand};
 }

@@ -6,7 +6,7 @@ use rockernel_device::abi::{RawPlane, RawSlice};
 use crate::memory::Span;
 use crate::module::Function;
 use crate::order::Access;
-use crate::{AsView, AsViewMut, Bits, Error, MemoryKind, Result};
+use crate::{AsView, AsViewMut, Bits, Error, MemoryKind, Result, Stream};
 
 /// A buffer that a launch uses, and what its parameter asks of it.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +29,17 @@ pub trait Argument: Kind {
 
     /// Its bytes for the argument block, and the buffer behind them, which is yet to be checked.
     fn lower<'a>(host: Self::Host<'a>, alignment: usize) -> (Self::Raw, Option<Operand<'a>>);
+
+    /// Changes those bytes where the launch is being captured on `stream`, for a kind that must differ
+    /// from replay to replay. What it submits to the stream runs before the launch, in each replay.
+    ///
+    /// # Errors
+    ///
+    /// If that work cannot be submitted.
+    #[inline(always)]
+    fn for_replays(_raw: &mut Self::Raw, _stream: &Stream) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl<'a> Operand<'a> {

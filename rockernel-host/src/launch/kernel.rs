@@ -165,9 +165,15 @@ impl Block {
         &mut self,
         offset: usize,
         host: Host<'a, P>,
-    ) -> Option<super::Operand<'a>> {
+        launch: &Launch<'_>,
+    ) -> Result<Option<super::Operand<'a>>> {
         const { assert!(P::ADDRESS_ALIGN.is_power_of_two()) };
-        let (raw, operand) = P::Kind::lower(host, P::ADDRESS_ALIGN);
+        let (mut raw, operand) = P::Kind::lower(host, P::ADDRESS_ALIGN);
+        if let Some(stream) = launch.stream
+            && stream.queue().is_capturing()
+        {
+            P::Kind::for_replays(&mut raw, stream)?;
+        }
         let place = &mut self.0[offset..][..size_of_val(&raw)];
         // SAFETY: the place is as large as the value, which has no padding.
         unsafe {
@@ -176,7 +182,7 @@ impl Block {
                 .cast::<<P::Kind as Kind>::Raw>()
                 .write_unaligned(raw)
         };
-        operand.map(|operand| operand.in_multiples(P::MULTIPLE))
+        Ok(operand.map(|operand| operand.in_multiples(P::MULTIPLE)))
     }
 }
 
@@ -193,7 +199,7 @@ macro_rules! launch {
                 let mut block = MaybeUninit::uninit();
                 let block = Block::zeroed::<($($P,)*)>(&mut block);
                 let _offsets = <($($P,)*) as Signature>::OFFSETS;
-                let operands = [$(block.put::<$P>(_offsets[$index], $value)),*];
+                let operands = [$(block.put::<$P>(_offsets[$index], $value, &launch)?),*];
                 // SAFETY: the block and the operands were made by the fingerprint's signature.
                 unsafe { super::embedded(self.entry, Self::FINGERPRINT, &launch, block, &operands) }
             }

@@ -8,8 +8,7 @@ mod limits;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-pub use argument::Argument;
-pub(crate) use argument::Operand;
+pub use argument::{Argument, Operand};
 pub use config::{Auto, Count, Dimensions, Launch};
 pub use kernel::{Kernel, LiteralBlock, UnsafeKernel};
 use rockernel_device::abi::{Fingerprint, Header, MAX_BLOCK_BYTES, uses};

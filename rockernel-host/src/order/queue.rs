@@ -180,6 +180,11 @@ impl Queue {
         self.gpu.enter()
     }
 
+    #[inline]
+    pub fn is_capturing(&self) -> bool {
+        self.mode == Mode::Capture
+    }
+
     pub fn submitted(&self) -> u64 {
         self.submitted.load(Acquire)
     }
