@@ -10,7 +10,7 @@ use core::panic::{Location, PanicInfo, PanicMessage};
 
 use crate::abi::Header;
 use crate::services::wire::{Mailbox, PANIC_TEXT_BYTES, PANIC_VALUES};
-use crate::services::{context_of, global, shared_with_host};
+use crate::services::{context_of, global, shared_with_host, text};
 use crate::{marker, wave};
 
 marker::markers! {
@@ -253,27 +253,37 @@ impl Report {
         report
     }
 
-    /// Adds as much as there is room for.
+    /// Adds as much as there is room for. The first byte too many marks the text as cut.
     #[inline(always)]
     fn push(&mut self, bytes: &[u8]) {
         for &byte in bytes {
-            if self.len >= PANIC_TEXT_BYTES {
+            if self.is_cut() {
                 break;
             }
-            // SAFETY: the byte is inside the text. Volatile, so that the loop stays small.
-            unsafe { self.text.add(self.len).write_volatile(byte) };
+            let (place, byte) = if self.len < PANIC_TEXT_BYTES {
+                (self.len, text::without_zero(byte))
+            } else {
+                (PANIC_TEXT_BYTES - 1, text::CUT)
+            };
+            // SAFETY: the place is inside the text. Volatile, so that the loop stays small.
+            unsafe { self.text.add(place).write_volatile(byte) };
             self.len += 1;
         }
+    }
+
+    #[inline(always)]
+    fn is_cut(&self) -> bool {
+        self.len > PANIC_TEXT_BYTES
     }
 }
 
 impl Write for Report {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.push(text.as_bytes());
-        if self.len < PANIC_TEXT_BYTES {
-            Ok(())
-        } else {
+    fn write_str(&mut self, string: &str) -> fmt::Result {
+        self.push(text::bytes_of(string));
+        if self.is_cut() {
             Err(fmt::Error)
+        } else {
+            Ok(())
         }
     }
 }

@@ -141,7 +141,8 @@ macro_rules! accessors {
             unsafe { self.get_unchecked(index) }
         }
 
-        /// Writes an element. If several work-items write it at once, it ends up as some value.
+        /// Writes an element. If several work-items write it at once, it ends up as some value, which for
+        /// an array or a struct can be a mixture of theirs.
         ///
         /// # Panics
         ///

@@ -3,9 +3,9 @@
 use core::fmt::{self, Write};
 use core::mem::MaybeUninit;
 
-use super::ring;
 pub use super::wire::Purpose;
 use super::wire::{DATA_WORDS, Envelope};
+use super::{ring, text};
 use crate::abi::Header;
 use crate::panic::RawArguments;
 
@@ -102,8 +102,8 @@ impl Line {
 }
 
 impl Write for Line {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.push(text.as_bytes());
+    fn write_str(&mut self, string: &str) -> fmt::Result {
+        self.push(text::bytes_of(string));
         Ok(())
     }
 }

@@ -1,11 +1,29 @@
 //! Text whose numbers the host has yet to format.
 //!
-//! It is UTF-8, in which [`ESCAPE`] starts a list of hexadecimal fields that commas separate and a
-//! semicolon ends. The first two are a packed [`Spec`]. Two more are the low and the high half of
-//! the value; without them the list is a hole, for the next of the values that came with the text.
+//! It is UTF-8 with marks: [`NUMBER`], [`NUL`] and [`CUT`]. UTF-8 never has those bytes, so no string can
+//! be taken for one.
+//!
+//! [`NUMBER`] starts a list of hexadecimal fields that commas separate and a semicolon ends. The first
+//! two are a packed [`Spec`]. Two more are the low and the high half of the value; without them the list
+//! is a hole, for the next of the values that came with the text.
 
-/// A noncharacter: Unicode keeps those for uses such as this.
-pub const ESCAPE: &str = "\u{fdd0}";
+use core::fmt::{self, Formatter};
+use core::mem::MaybeUninit;
+
+/// Starts the fields of a number.
+pub const NUMBER: u8 = 0xff;
+
+/// Stands for U+0000 in a panic's message, where a zero byte would be taken for the end.
+pub const NUL: u8 = 0xfe;
+
+/// Takes the place of the last byte of a panic's message, if the rest found no room.
+pub const CUT: u8 = 0xfd;
+
+/// A byte of a text, as a panic's message stores it.
+#[inline(always)]
+pub const fn without_zero(byte: u8) -> u8 {
+    if byte == 0 { NUL } else { byte }
+}
 
 /// Defines an enum whose variants each have a name in Rust's source.
 macro_rules! named {
@@ -103,7 +121,7 @@ impl Options {
 
     /// Those of the placeholder that is being formatted.
     #[inline(always)]
-    pub fn of(f: &core::fmt::Formatter<'_>) -> Self {
+    pub fn of(f: &Formatter<'_>) -> Self {
         Self {
             fill: f.fill(),
             align: f.align(),
@@ -169,18 +187,63 @@ impl Spec {
     }
 }
 
-/// The most bytes that [`encode`] gives for four fields.
-pub const MAX_ENCODED_BYTES: usize = ESCAPE.len() + 4 * 17;
-
-/// Gives the bytes of a list of fields, one by one.
+/// Gives the bytes of a number, one by one: its mark, and then its fields.
 #[inline(always)]
 pub fn encode(fields: &[u64], mut put: impl FnMut(u8)) {
-    ESCAPE.bytes().for_each(&mut put);
+    put(NUMBER);
+    encode_fields(fields, put);
+}
+
+#[inline(always)]
+fn encode_fields(fields: &[u64], mut put: impl FnMut(u8)) {
     for (i, &field) in fields.iter().enumerate() {
         for place in (0..=(field | 1).ilog2() / 4).rev() {
             let digit = (field >> (4 * place)) as u8 & 15;
             put(digit + if digit < 10 { b'0' } else { b'a' - 10 });
         }
         put(if i + 1 < fields.len() { b',' } else { b';' });
+    }
+}
+
+/// A `Formatter` takes only strings, and none can hold [`NUMBER`]. So the string that is this static's
+/// first byte stands for that mark, and [`bytes_of`] knows it by its address. The other bytes keep the
+/// compiler from giving a program's constant the same address.
+static STAND_IN: [u8; 8] = [b'#', NUMBER, NUL, CUT, b'm', b'a', b'r', b'k'];
+
+#[inline(always)]
+fn stand_in() -> &'static str {
+    // SAFETY: the first byte is ASCII.
+    unsafe { str::from_utf8_unchecked(&STAND_IN[..1]) }
+}
+
+/// Writes a number for the host to format. The writer behind `f` must use [`bytes_of`].
+///
+/// # Errors
+///
+/// If that writer fails.
+#[inline(always)]
+pub fn write_number(f: &mut Formatter<'_>, kind: u32, [low, high]: [u64; 2]) -> fmt::Result {
+    let [spec, fill] = Options::of(f).pack(kind);
+    let mut buffer = MaybeUninit::<[u8; 4 * 17]>::uninit();
+    let start = buffer.as_mut_ptr().cast::<u8>();
+    let mut len = 0;
+    encode_fields(&[spec, fill, low, high], |byte| {
+        // SAFETY: the buffer has room for four fields of 16 digits, each with the sign that ends it.
+        unsafe { start.add(len).write(byte) };
+        len += 1;
+    });
+    // SAFETY: `len` bytes are written, and they are ASCII.
+    let fields = unsafe { str::from_utf8_unchecked(core::slice::from_raw_parts(start, len)) };
+    f.write_str(stand_in())?;
+    f.write_str(fields)
+}
+
+/// What a writer sends to the host for a string that it is given.
+#[inline(always)]
+pub fn bytes_of(string: &str) -> &[u8] {
+    if core::ptr::eq(string, stand_in()) {
+        &[NUMBER]
+    } else {
+        string.as_bytes()
     }
 }

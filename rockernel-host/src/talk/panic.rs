@@ -48,20 +48,7 @@ impl Panic {
     /// The panic that a mailbox describes.
     pub(super) fn read(kernel: &str, mailbox: &Mailbox) -> Self {
         let site = &mailbox.site;
-        let len = site
-            .text
-            .iter()
-            .rposition(|&byte| byte != 0)
-            .map_or(0, |last| last + 1);
-        let mut parts = site.text[..len].splitn(2, |&byte| byte == 0);
-        let file = String::from_utf8_lossy(parts.next().unwrap_or_default()).into_owned();
-        let mut message = text::render(parts.next().unwrap_or_default(), &mailbox.values);
-        if len == site.text.len() {
-            // The cut may have left the start of a number or of a character.
-            let broken = message.rfind(['\u{fdd0}', char::REPLACEMENT_CHARACTER]);
-            message.truncate(broken.unwrap_or(message.len()));
-            message.push('…');
-        }
+        let (file, message) = text::render_site(&site.text, &mailbox.values);
         let (index, [width, height]) = (mailbox.workitem, mailbox.block.map(|size| size.max(1)));
         Self {
             kernel: kernel.into(),

@@ -2,22 +2,57 @@
 
 use std::fmt::{self, Alignment, Formatter};
 
-use rockernel_device::services::text::{ESCAPE, Options, Scalar, Spec, Style};
+use rockernel_device::services::text::{CUT, NUL, NUMBER, Options, Scalar, Spec, Style};
 
-/// The finished text. `values` fill its holes in turn. Whatever is malformed stays as it is.
+/// The finished text. `values` fill its holes in turn. If it was cut, it ends in `…`.
+///
+/// Only unsafe code can make a malformed text, and U+FFFD then shows where.
 pub(super) fn render(text: &[u8], values: &[u64]) -> String {
-    let text = String::from_utf8_lossy(text);
+    if let Some(kept) = text.strip_suffix(&[CUT]) {
+        return render_whole(without_unfinished_end(kept), values) + "…";
+    }
+    render_whole(text, values)
+}
+
+fn render_whole(text: &[u8], values: &[u64]) -> String {
     let mut values = values.iter().copied();
-    let mut pieces = text.split(ESCAPE);
-    let mut rendered = pieces.next().unwrap_or_default().to_owned();
+    let mut pieces = text.split(|&byte| byte == NUMBER);
+    let mut rendered = plain(pieces.next().unwrap_or_default());
     for piece in pieces {
+        let piece = plain(piece);
         let number = piece
             .split_once(';')
             .and_then(|(fields, rest)| Some((number(fields, &mut values)?, rest)));
-        let (head, rest) = number.unwrap_or_else(|| (ESCAPE.into(), piece));
+        let (head, rest) = number.unwrap_or_else(|| (char::REPLACEMENT_CHARACTER.into(), &piece));
         rendered.extend([head.as_str(), rest]);
     }
     rendered
+}
+
+/// A part of a text that has no mark of a number.
+fn plain(text: &[u8]) -> String {
+    let bytes = text.iter().map(|&byte| if byte == NUL { 0 } else { byte });
+    String::from_utf8_lossy(&Vec::from_iter(bytes)).into_owned()
+}
+
+/// A cut may leave the start of a number or of a character.
+fn without_unfinished_end(text: &[u8]) -> &[u8] {
+    if let Some(mark) = text.iter().rposition(|&byte| byte == NUMBER)
+        && !text[mark..].contains(&b';')
+    {
+        return &text[..mark];
+    }
+    match text.utf8_chunks().last() {
+        Some(chunk) if chunk.invalid() != [NUL] => &text[..text.len() - chunk.invalid().len()],
+        _ => text,
+    }
+}
+
+/// The file's name and the finished message, from the text of a panic's site.
+pub(super) fn render_site(text: &[u8], values: &[u64]) -> (String, String) {
+    let mut parts = text.split(|&byte| byte == 0);
+    let file = render(parts.next().unwrap_or_default(), &[]);
+    (file, render(parts.next().unwrap_or_default(), values))
 }
 
 /// The finished text of a printed message: a count, as many values, and the text.
@@ -131,19 +166,32 @@ fn apply(spec: Spec, write: &dyn Fn(&mut Formatter<'_>) -> fmt::Result) -> Strin
 
 #[cfg(test)]
 mod tests {
+    use std::fmt::Write;
+
     use proptest::prelude::*;
-    use rockernel_device::services::text::encode;
+    use rockernel_device::services::text::{bytes_of, without_zero, write_number};
 
     use super::*;
 
     /// Formats as a kernel does: it leaves the number and the placeholder's options to the host.
     fn deferred(scalar: Scalar, style: Style, bits: u64) -> impl fmt::Display {
-        fmt::from_fn(move |f| {
-            let [spec, fill] = Options::of(f).pack(scalar.with(style));
-            let mut bytes = Vec::new();
-            encode(&[spec, fill, bits, 0], |byte| bytes.push(byte));
-            f.write_str(str::from_utf8(&bytes).unwrap())
-        })
+        fmt::from_fn(move |f| write_number(f, scalar.with(style), [bits, 0]))
+    }
+
+    struct Sent(Vec<u8>);
+
+    impl Write for Sent {
+        fn write_str(&mut self, string: &str) -> fmt::Result {
+            self.0.extend(bytes_of(string));
+            Ok(())
+        }
+    }
+
+    /// The bytes that a kernel sends for a message.
+    fn sent(message: fmt::Arguments<'_>) -> Vec<u8> {
+        let mut sent = Sent(Vec::new());
+        sent.write_fmt(message).unwrap();
+        sent.0
     }
 
     macro_rules! compare {
@@ -151,10 +199,10 @@ mod tests {
             compare!($value, $bits, $scalar, $style, $suffix: "" "9" "<9" "é^12.3" "+" "#" "+#012" ">08.1" ".0")
         };
         ($value:expr, $bits:expr, $scalar:ident, $style:ident, $suffix:literal: $($options:literal)*) => {$(
-            let sent = deferred(Scalar::$scalar, Style::$style, $bits as u64);
-            let sent = format!(concat!("[{:", $options, "}]"), sent);
+            let value = deferred(Scalar::$scalar, Style::$style, $bits as u64);
+            let bytes = sent(format_args!(concat!("[{:", $options, "}]"), value));
             let direct = format!(concat!("[{:", $options, $suffix, "}]"), $value);
-            assert_eq!(render(sent.as_bytes(), &[]), direct);
+            assert_eq!(render(&bytes, &[]), direct);
         )*};
     }
 
@@ -181,14 +229,44 @@ mod tests {
         }
 
         #[test]
-        fn any_fields_render_without_a_panic(fields in "(\u{fdd0}[0-9a-f]{1,12}(,[0-9a-f]{0,5}){0,4};?x?){0,3}") {
-            let rendered = render(format!("kept{fields}").as_bytes(), &[7]);
+        fn any_fields_render_without_a_panic(fields in "(#[0-9a-f]{1,12}(,[0-9a-f]{0,5}){0,4};?x?){0,3}") {
+            let fields = fields.bytes().map(|byte| if byte == b'#' { NUMBER } else { byte });
+            let rendered = render(&Vec::from_iter(b"kept".iter().copied().chain(fields)), &[7]);
             prop_assert!(rendered.starts_with("kept"));
+        }
+
+        #[test]
+        fn any_strings_around_a_number_stay_as_they_are(before in "(?s).*", after in "(?s).*") {
+            let number = deferred(Scalar::U32, Style::Display, 42);
+            let sent = sent(format_args!("{before}{number}{after}"));
+            prop_assert_eq!(render(&sent, &[]), format!("{before}42{after}"));
         }
     }
 
     #[test]
-    fn a_stray_escape_stays_in_the_text() {
-        assert_eq!(render("a\u{fdd0}b; c".as_bytes(), &[]), "a\u{fdd0}b; c");
+    fn a_cut_at_any_byte_keeps_all_that_is_whole() {
+        let number = deferred(Scalar::U32, Style::Display, 7);
+        let message = sent(format_args!(
+            "\u{fffd};\0{number}\u{fdd0}\0é{number}\u{1f980}"
+        ));
+        let whole = "\u{fffd};\x007\u{fdd0}\0é7\u{1f980}";
+        let mut seen = Vec::new();
+        for len in 0..=message.len() {
+            let mut site = b"file.rs\0".to_vec();
+            site.extend(message[..len].iter().copied().map(without_zero));
+            site.push(CUT);
+            let (file, message) = render_site(&site, &[]);
+            assert_eq!(file, "file.rs");
+            seen.push(message);
+        }
+        seen.dedup();
+        let ends = whole
+            .char_indices()
+            .map(|(end, _)| end)
+            .chain([whole.len()]);
+        assert_eq!(
+            seen,
+            Vec::from_iter(ends.map(|end| format!("{}…", &whole[..end])))
+        );
     }
 }

@@ -12,6 +12,7 @@
 use std::collections::HashMap;
 
 use rockernel_device::services::core_layout::LOCATION_LINE;
+use rockernel_device::services::text::without_zero;
 use rockernel_device::services::wire::{PANIC_TEXT_BYTES, PANIC_VALUES};
 
 use super::tables::Tables;
@@ -198,7 +199,8 @@ fn sites<'ctx>(
 
     let mut sites = Vec::new();
     for variant in &message.variants {
-        let mut text = [&file[..], &[0], &variant.text].concat();
+        let mut text = [&file[..], &[0]].concat();
+        text.extend(variant.text.iter().copied().map(without_zero));
         text.resize(text.len().next_multiple_of(4), 0);
         if text.len() >= PANIC_TEXT_BYTES {
             return None;

@@ -6,6 +6,7 @@ mod heap;
 mod hostcalls;
 mod panics;
 mod printing;
+mod text;
 
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ pub fn tests() -> Vec<Test> {
     [
         panics::tests(),
         printing::tests(),
+        text::tests(),
         hostcalls::tests(),
         heap::tests(),
         faults::tests(),

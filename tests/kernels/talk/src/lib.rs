@@ -12,3 +12,4 @@ pub mod heap;
 pub mod hostcalls;
 pub mod panics;
 pub mod printing;
+pub mod text;
