@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `ROCKERNEL_HSA_GPUS` | the GPUs, such as `gfx942,gfx942`; one gfx1100 by default |
 //! | `ROCKERNEL_HSA_PCIE_ATOMICS` | `0` presents a machine without PCIe atomics |
+//! | `ROCKERNEL_HSA_HANDLER_DELAY` | milliseconds for which signals' handlers are held back, as on a busy machine |
 //! | `ROCKERNEL_HSA_RECEIPT` | a file that gets the path of `libamdhip64` at the first dispatch |
 //!
 //! Only C calls the exported functions, and under the contract in AMD's `hsa.h`. That is what

@@ -1,6 +1,7 @@
 //! The machine that is presented: one CPU, and the GPUs that the environment asks for.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use rockernel_code_object::AmdTarget;
 use rockernel_emulator::{Arch, Gpu};
@@ -14,6 +15,8 @@ pub static MACHINE: LazyLock<Machine> = LazyLock::new(Machine::from_environment)
 pub struct Machine {
     pub devices: Vec<Device>,
     pub pcie_atomics: bool,
+    /// How long the thread that runs signals' handlers lags behind.
+    pub handler_delay: Duration,
 }
 
 pub struct Device {
@@ -52,7 +55,19 @@ impl Machine {
         Self {
             devices: names.split(',').zip(1..).map(device).collect(),
             pcie_atomics: std::env::var_os("ROCKERNEL_HSA_PCIE_ATOMICS").is_none_or(|on| on != "0"),
+            handler_delay: handler_delay(),
         }
+    }
+}
+
+fn handler_delay() -> Duration {
+    const NAME: &str = "ROCKERNEL_HSA_HANDLER_DELAY";
+    let Ok(text) = std::env::var(NAME) else {
+        return Duration::ZERO;
+    };
+    match text.parse() {
+        Ok(milliseconds) => Duration::from_millis(milliseconds),
+        Err(_) => fatal(format_args!("{NAME} is `{text}`; give whole milliseconds")),
     }
 }
 

@@ -20,6 +20,10 @@ const BARRIER_VALUE: u8 = 2;
 pub struct Packet(pub [u64; 8]);
 
 impl Packet {
+    pub fn is_kernel(&self) -> bool {
+        self.0[0] as u8 == KERNEL_DISPATCH
+    }
+
     pub fn execute(&self, device: &Device, control: Control<'_>) -> Result {
         let Self(words) = self;
         let mut start = now();

@@ -8,6 +8,7 @@ use std::time::Duration;
 use rockernel_emulator::{Arch, Control};
 
 use crate::abi::{Out, Result, Status, fatal, lock, require, spawn};
+use crate::handler::Handshake;
 use crate::machine::{Agent, Device, MACHINE};
 use crate::packet::{INVALID, Packet};
 use crate::signal::{Handle, Signal, hsa_signal_destroy};
@@ -49,6 +50,10 @@ struct Queue {
     device: &'static Device,
     doorbell: Arc<Signal>,
     on_error: Option<(ErrorCallback, usize)>,
+    /// ROCR has two handlers for each queue, one for its events and one for its exceptions.
+    handshakes: [Handshake; 2],
+    /// Held while a kernel runs.
+    running: Mutex<()>,
     destroyed: AtomicBool,
 }
 
@@ -66,7 +71,13 @@ impl Queue {
         control.cooperative = self.descriptor.kind == COOPERATIVE;
         control.cancel = Some(&self.destroyed);
         while let Some(packet) = self.next_packet() {
-            if let Err(status) = packet.execute(self.device, control) {
+            let running = packet.is_kernel().then(|| lock(&self.running));
+            if self.destroyed.load(SeqCst) {
+                return;
+            }
+            let outcome = packet.execute(self.device, control);
+            drop(running);
+            if let Err(status) = outcome {
                 match self.on_error {
                     _ if self.destroyed.load(SeqCst) => {}
                     Some((callback, data)) => callback(status, &self.descriptor, data),
@@ -130,14 +141,15 @@ extern "C" fn hsa_queue_create(
         scratch: [0; 15],
     };
     let on_error = on_error.map(|callback| (callback, data));
-    let (doorbell, destroyed) = (doorbell.get(), false.into());
     let queue = Arc::new(Queue {
         descriptor,
         ring,
         device,
-        doorbell,
+        doorbell: doorbell.get(),
         on_error,
-        destroyed,
+        handshakes: [Handshake::register(), Handshake::register()],
+        running: Mutex::default(),
+        destroyed: false.into(),
     });
     let address = (&raw const queue.descriptor).expose_provenance();
     out.put(address)?;
@@ -146,14 +158,17 @@ extern "C" fn hsa_queue_create(
     Ok(())
 }
 
+/// As in ROCR, this waits for the handlers' thread, and then stops the kernel that is running.
 #[unsafe(no_mangle)]
 extern "C" fn hsa_queue_destroy(address: usize) -> Result {
     let queue = lock(&QUEUES)
         .remove(&address)
         .ok_or(Status::INVALID_QUEUE)?;
+    queue.handshakes.iter().for_each(Handshake::complete);
     queue
         .doorbell
         .update(|_| queue.destroyed.store(true, SeqCst));
+    drop(lock(&queue.running));
     hsa_signal_destroy(queue.descriptor.doorbell)
 }
 
