@@ -62,6 +62,7 @@ fn merge<'a>(whole: &mut Bundle<'a>, one: Bundle<'a>) -> Result<()> {
             }
             Some(known) => {
                 known.uses |= kernel.uses;
+                known.add_statics(kernel.statics);
                 known.stack_bytes = known.stack_bytes.max(kernel.stack_bytes);
                 known.stack_reserve = known.stack_reserve.max(kernel.stack_reserve);
             }

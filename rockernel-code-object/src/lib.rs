@@ -26,7 +26,7 @@ mod ptx;
 mod target;
 
 pub use annotation::{Annotation, Atomicity, Extent, GENERATED_FILE};
-pub use bundle::{Bundle, FastEntry, Image, KernelEntry, StaticEntry};
+pub use bundle::{Bundle, FastEntry, Image, KernelEntry, StaticEntry, StaticUse};
 pub use conditions::{Conditions, Interval, Operation, Step};
 pub use elf::{
     Argument, CodeObject, Kernel, KernelDescriptor, Metadata, Relocation, RelocationKind, Segment,

@@ -82,6 +82,29 @@ pub struct KernelEntry {
     pub stack_reserve: u32,
     /// The services that it uses, as bits that `abi_version` defines.
     pub uses: u32,
+    /// The mutable statics that it can reach, in the order of their symbols. A bundle of release 0.1.0 lists none.
+    pub statics: Vec<StaticUse>,
+}
+
+impl KernelEntry {
+    /// Adds the statics that the same kernel uses in another image. A static is written if either image writes it.
+    pub fn add_statics(&mut self, others: Vec<StaticUse>) {
+        self.statics.extend(others);
+        // A static's write sorts before its read, so it is the one that stays.
+        self.statics
+            .sort_by(|a, b| (&a.symbol, b.is_written).cmp(&(&b.symbol, a.is_written)));
+        self.statics.dedup_by(|a, b| a.symbol == b.symbol);
+    }
+}
+
+/// A mutable static that a kernel can reach.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
+pub struct StaticUse {
+    /// The [`StaticEntry::symbol`] of a static that the host can reach. Any other has a name that is unique in the
+    /// bundle, and that no image need have.
+    pub symbol: String,
+    /// Whether the kernel may write it. Else it only reads it.
+    pub is_written: bool,
 }
 
 /// A second entry of a kernel, which does the same in less time but only for some launches.

@@ -2,7 +2,7 @@
 
 use super::{
     ALIGNMENT, Bundle, FORMAT, FastEntry, HEADER_BYTES, Image, KernelEntry, MAX_BYTES, MAX_RECORDS,
-    MAX_STRING_BYTES, StaticEntry, tag,
+    MAX_STRING_BYTES, StaticEntry, StaticUse, tag,
 };
 use crate::cursor::Cursor;
 use crate::{Conditions, Error, Result, Step};
@@ -107,7 +107,24 @@ fn kernel(record: &mut Cursor<'_>) -> Result<KernelEntry> {
         stack_bytes: word()?,
         stack_reserve: word()?,
         uses: word()?,
+        statics: static_uses(record)?,
     })
+}
+
+/// The list that ends a kernel's record, unless the record ends before it.
+fn static_uses(record: &mut Cursor<'_>) -> Result<Vec<StaticUse>> {
+    let mut uses = Vec::new();
+    if record.is_empty() {
+        return Ok(uses);
+    }
+    // No room is reserved for the count, so a false one takes no more memory than the record's bytes can fill.
+    for _ in 0..record.u32("a number of statics")? {
+        uses.push(StaticUse {
+            symbol: string(record)?,
+            is_written: record.u32("the access to a static")? != 0,
+        });
+    }
+    Ok(uses)
 }
 
 /// `None` if this release cannot evaluate its conditions. The kernel's own entry then runs every launch.

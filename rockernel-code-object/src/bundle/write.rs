@@ -1,7 +1,8 @@
 //! Writes a bundle.
 
 use super::{
-    ALIGNMENT, Bundle, FORMAT, HEADER_BYTES, MAX_BYTES, MAX_RECORDS, MAX_STRING_BYTES, tag,
+    ALIGNMENT, Bundle, FORMAT, HEADER_BYTES, MAX_BYTES, MAX_RECORDS, MAX_STRING_BYTES, StaticUse,
+    tag,
 };
 use crate::Result;
 
@@ -29,7 +30,8 @@ impl Bundle<'_> {
                     .raw(&kernel.fingerprint.to_le_bytes())?
                     .words([kernel.argument_bytes])?
                     .words(kernel.workgroup_size.unwrap_or_default())?
-                    .words([kernel.stack_bytes, kernel.stack_reserve, kernel.uses])
+                    .words([kernel.stack_bytes, kernel.stack_reserve, kernel.uses])?
+                    .static_uses(&kernel.statics)
             })?;
         }
         for entry in &self.fast_entries {
@@ -107,6 +109,17 @@ impl Writer {
     fn string(&mut self, text: &str) -> Result<&mut Self> {
         FORMAT.limit("bytes in one string", text.len() as u64, MAX_STRING_BYTES)?;
         self.words([text.len() as u32])?.raw(text.as_bytes())
+    }
+
+    /// An empty list is left out.
+    fn static_uses(&mut self, uses: &[StaticUse]) -> Result<&mut Self> {
+        if !uses.is_empty() {
+            self.words([uses.len() as u32])?;
+        }
+        for used in uses {
+            self.string(&used.symbol)?.words([used.is_written.into()])?;
+        }
+        Ok(self)
     }
 
     fn align(&mut self) -> Result<&mut Self> {

@@ -1,5 +1,5 @@
 use fastrand::Rng;
-use rockernel_code_object::{Bundle, Error, Image, KernelEntry, StaticEntry, Target};
+use rockernel_code_object::{Bundle, Error, Image, KernelEntry, StaticEntry, StaticUse, Target};
 use test_harness::{Outcome, Test, tests};
 
 use crate::assert_refused;
@@ -7,6 +7,8 @@ use crate::assert_refused;
 pub fn tests() -> Vec<Test> {
     tests![
         version_1_is_still_read_and_written,
+        a_kernels_statics_end_its_record,
+        a_static_that_either_image_writes_is_written,
         random_bundles_survive_a_round_trip,
         every_truncation_and_every_flipped_bit_is_refused,
         additions_of_a_later_release_are_passed_over,
@@ -61,6 +63,7 @@ fn version_1_is_still_read_and_written() -> Outcome {
             stack_bytes: 2048,
             stack_reserve: 256,
             uses: 5,
+            statics: Vec::new(),
         }],
         fast_entries: Vec::new(),
         statics: vec![StaticEntry {
@@ -83,6 +86,68 @@ fn version_1_is_still_read_and_written() -> Outcome {
     let bytes = stored();
     assert_eq!(Bundle::parse(&bytes)?, expected);
     assert_eq!(expected.to_bytes()?, bytes);
+    Ok(())
+}
+
+fn used(symbol: &str, is_written: bool) -> StaticUse {
+    StaticUse {
+        symbol: symbol.to_owned(),
+        is_written,
+    }
+}
+
+/// The stored bundle and one more kernel, whose fields are zeros as far as `uses`, and then `tail`.
+fn with_kernel(tail: &[u8]) -> Vec<u8> {
+    with_record(2, &[&[0; 44], tail].concat())
+}
+
+/// Two statics as `docs/bundle-format.md` lays them out: `n` is written, and `a::B` is read.
+const TWO_STATICS: &[u8] = b"\x02\0\0\0\x04\0\0\0a::B\0\0\0\0\x01\0\0\0n\x01\0\0\0";
+
+/// A bundle with a kernel that lists statics.
+pub fn with_statics() -> Vec<u8> {
+    with_kernel(TWO_STATICS)
+}
+
+fn a_kernels_statics_end_its_record() -> Outcome {
+    let bytes = with_statics();
+    let bundle = Bundle::parse(&bytes)?;
+    assert_eq!(
+        bundle.kernels[1].statics,
+        [used("a::B", false), used("n", true)]
+    );
+
+    let with_later_field = with_kernel(&[TWO_STATICS, b"later"].concat());
+    assert_eq!(Bundle::parse(&with_later_field)?, bundle);
+    for length in 1..TWO_STATICS.len() {
+        let cut = with_kernel(&TWO_STATICS[..length]);
+        assert_refused(Bundle::parse(&cut), "overruns its record");
+    }
+    assert_refused(
+        Bundle::parse(&with_kernel(&[0xff; 4])),
+        "overruns its record",
+    );
+    Ok(())
+}
+
+fn a_static_that_either_image_writes_is_written() -> Outcome {
+    let mut kernel = KernelEntry {
+        statics: vec![used("b", false), used("c", true), used("d", false)],
+        ..KernelEntry::default()
+    };
+    kernel.add_statics(vec![
+        used("a", false),
+        used("b", true),
+        used("c", false),
+        used("d", false),
+    ]);
+    let expected = [
+        used("a", false),
+        used("b", true),
+        used("c", true),
+        used("d", false),
+    ];
+    assert_eq!(kernel.statics, expected);
     Ok(())
 }
 
@@ -110,6 +175,7 @@ fn random_bundles_survive_a_round_trip() -> Outcome {
                     stack_bytes: rng.u32(..),
                     stack_reserve: rng.u32(..),
                     uses: rng.u32(..),
+                    statics: Vec::from_iter((0..rng.u8(..4)).map(|_| used(&text(rng), rng.bool()))),
                 }),
                 1 => bundle.statics.push(StaticEntry {
                     name,

@@ -56,7 +56,11 @@ fn readers() -> Outcome<Vec<Reader>> {
         reader(
             "bundle",
             sealed_bundle,
-            vec![bundle::stored(), conditions::sample().to_bytes()?],
+            vec![
+                bundle::stored(),
+                bundle::with_statics(),
+                conditions::sample().to_bytes()?,
+            ],
         ),
         reader(
             "offload bundle",

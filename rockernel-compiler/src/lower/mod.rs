@@ -17,6 +17,7 @@ pub(crate) mod ptx_loops;
 pub(crate) mod records;
 pub(crate) mod services;
 pub(crate) mod stack;
+pub(crate) mod statics;
 pub(crate) mod tiles;
 pub(crate) mod vectors;
 pub(crate) mod waves;

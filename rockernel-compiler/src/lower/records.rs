@@ -131,6 +131,7 @@ fn read_kernel(record: Value<'_>) -> Option<RecordedKernel<'_>> {
         stack_bytes: record.u32(offset_of!(KernelRecord, stack_bytes))?,
         stack_reserve: 0,
         uses: 0,
+        statics: Vec::new(),
     };
     let kernel = Kernel {
         listing,

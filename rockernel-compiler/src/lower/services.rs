@@ -11,6 +11,7 @@
 use rockernel_device::abi::{KernelRecord, uses};
 
 use crate::analysis::reach::Reach;
+use crate::analysis::static_accesses::is_mutable_static;
 use crate::kernel::Kernel;
 use crate::llvm::{Module, Value};
 use crate::marker::Marker;
@@ -74,8 +75,4 @@ fn calls_through_a_pointer(reach: &Reach<'_>) -> bool {
     let instructions = reach.globals().flat_map(Value::instructions);
     let mut callees = instructions.filter_map(Value::callee);
     callees.any(|callee| !callee.is_function() && !callee.is_inline_assembly())
-}
-
-fn is_mutable_static<'ctx>(module: &Module<'ctx>, global: Value<'ctx>) -> bool {
-    global.is_variable() && !global.is_read_only() && module.lds_variable(global).is_none()
 }

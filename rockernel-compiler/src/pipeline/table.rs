@@ -9,7 +9,8 @@ use super::{Job, Pass, Run, verify};
 use crate::error::Result;
 use crate::lower::{
     aligned_statics, annotate, convergent, entry, format, geometry, hidden_arguments, lds, library,
-    link, math, panic, ptx_atomics, ptx_loops, records, services, stack, tiles, vectors, waves,
+    link, math, panic, ptx_atomics, ptx_loops, records, services, stack, statics, tiles, vectors,
+    waves,
 };
 use crate::optimize::{
     fast_entry, float_options, inlining, jump_threading, libm, prune, read_only,
@@ -110,6 +111,7 @@ passes! {
         "resolve-lanes" => waves::resolve_lanes(&job.module, &job.kernels),
         "resolve-geometry" => geometry::resolve(&job.module, &job.kernels),
         "record-services" => services::record(&job.module, &mut job.kernels),
+        "record-statics" => statics::record(&job.module, &mut job.kernels),
         "uncover-arithmetic" for FloatConversions => float_conversions::uncover_for_arithmetic(&job.module),
         "mark-read-only" => read_only::mark(&job.module),
 
