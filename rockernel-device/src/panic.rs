@@ -1,6 +1,6 @@
 //! The panic handler of every kernel.
 //!
-//! A panic writes to the mailbox and ends the wave. It never traps, since that ends the process on
+//! A panic writes to a mailbox and ends the wave. It never traps, since that ends the process on
 //! ROCm 6. The handler itself only calls a marker. Once it is inlined, the build sees each panic's
 //! message and place, and picks the cheapest of the three routines here that can report them.
 
@@ -9,9 +9,9 @@ use core::mem::{MaybeUninit, transmute};
 use core::panic::{Location, PanicInfo, PanicMessage};
 
 use crate::abi::Header;
-use crate::services::wire::{Mailbox, PANIC_TEXT_BYTES, PANIC_VALUES};
+use crate::services::wire::{Context, MAILBOXES, Mailbox, Outcome, PANIC_TEXT_BYTES, PANIC_VALUES};
 use crate::services::{context_of, global, shared_with_host, text};
-use crate::{marker, wave};
+use crate::{Atomic, marker, wave};
 
 marker::markers! {
     #[allow(improper_ctypes, reason = "only Rust reads the place")]
@@ -71,7 +71,7 @@ const AMD: bool = cfg!(target_arch = "amdgpu");
 ///
 /// # Safety
 ///
-/// The word must be in the mailbox.
+/// The word must be in an outcome or a mailbox.
 #[inline(always)]
 unsafe fn put(word: *mut u32, value: u32) {
     // SAFETY: the caller's word.
@@ -109,6 +109,44 @@ pub(crate) extern "C" fn __rockernel_panic_origin(header: &Header) -> u32 {
 /// A value for a hole. The build leaves those undefined that no message needs, and so unstored.
 type Value = MaybeUninit<u64>;
 
+/// A value that all active lanes share. On AMD it goes to scalar registers, so that a small kernel needs no
+/// more vector registers to fail than to work.
+#[inline(always)]
+fn uniform(value: u64) -> u64 {
+    if AMD {
+        wave::broadcast_first(value)
+    } else {
+        value
+    }
+}
+
+/// Claims a free mailbox of the device, and names it in the launch's outcome.
+///
+/// # Safety
+///
+/// `outcome` must be the running launch's.
+#[inline(always)]
+unsafe fn claim_mailbox(context: &Context, outcome: *mut Outcome) -> Option<*mut Mailbox> {
+    let mailboxes = global::<Mailbox>(uniform(context.mailboxes));
+    let claims = global::<u32>(uniform(context.claims));
+    let mut index = 0;
+    while index < MAILBOXES as u32 {
+        // SAFETY: the device has that many mailboxes and counts, which last as long as the process.
+        unsafe {
+            let mailbox = mailboxes.add(index as usize);
+            let released = shared_with_host(&raw mut (*mailbox).released).load();
+            // A claimant whose `released` is out of date leaves the count as it is.
+            let claimed = Atomic::from_ptr(claims.add(index as usize)).fetch_max(released + 1);
+            index += 1;
+            if claimed == released {
+                put(&raw mut (*outcome).mailbox, index);
+                return Some(global(uniform(mailbox.addr() as u64)));
+            }
+        }
+    }
+    None
+}
+
 /// Marks the launch as failed, lets the first work-item to do so `describe` why, and ends the wave.
 ///
 /// Nothing waits, and the lanes of a wave meet again before its end. No fence is needed, since the
@@ -121,22 +159,18 @@ fn report(
     describe: impl FnOnce(*mut Mailbox),
 ) -> ! {
     let (context, tag) = (context_of(header), header.tag);
-    // In scalar registers, so that a small kernel needs no more vector registers to fail than to work.
-    let mailbox = global::<Mailbox>(if AMD {
-        wave::broadcast_first(context.mailbox)
-    } else {
-        context.mailbox
-    });
-    // SAFETY: the mailbox outlives the launch, and only one work-item finds `failed` clear.
+    let outcome = global::<Outcome>(uniform(context.outcome(tag)));
+    // SAFETY: the outcome outlives the launch, and only one of its work-items changes `failed`.
     unsafe {
-        put(&raw mut (*mailbox).last, tag);
+        put(&raw mut (*outcome).failed, tag);
         context.panic_flag.store(tag);
-        if context.failed.swap(tag) == 0 {
+        if context.failed.swap(tag) != tag
+            && let Some(mailbox) = claim_mailbox(context, outcome)
+        {
             let into = (&raw mut (*mailbox).values).cast::<Value>();
             for (i, value) in values.into_iter().enumerate() {
                 into.add(i).write(value);
             }
-            put(&raw mut (*mailbox).first, tag);
             put(&raw mut (*mailbox).workgroup[0], marker::group_x());
             put(&raw mut (*mailbox).workgroup[1], marker::group_y());
             put(&raw mut (*mailbox).workgroup[2], marker::group_z());

@@ -75,20 +75,6 @@ impl Gpu {
     ///
     /// [`Error::OutOfMemory`].
     pub fn allocate(&self, bytes: u64) -> Result<u64> {
-        self.allocate_region(bytes, false)
-    }
-
-    /// As [`Gpu::allocate`], but [`Checks::UNINITIALISED`](crate::Checks::UNINITIALISED) reports a
-    /// kernel that reads a byte before anything has written it.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OutOfMemory`].
-    pub fn allocate_unwritten(&self, bytes: u64) -> Result<u64> {
-        self.allocate_region(bytes, true)
-    }
-
-    fn allocate_region(&self, bytes: u64, tracked: bool) -> Result<u64> {
         let State {
             capacity,
             used,
@@ -102,10 +88,7 @@ impl Gpu {
         let reserve = |used: u64| used.checked_add(bytes).filter(|total| total <= capacity);
         used.try_update(Relaxed, Relaxed, reserve)
             .map_err(|_| exhausted())?;
-        let region = Region::allocate(bytes, Origin::Allocation).map(|mut region| {
-            region.written = tracked.then(|| Arc::new(Written::new(bytes)));
-            region
-        });
+        let region = Region::allocate(bytes, Origin::Allocation);
         let Some(region) = region.and_then(|region| memory.insert(region).ok()) else {
             used.fetch_sub(bytes, Relaxed);
             return Err(exhausted());
@@ -120,7 +103,57 @@ impl Gpu {
     /// [`Error::NotAllocated`] unless the address came from [`Gpu::allocate`] and is live.
     pub fn free(&self, address: u64) -> Result<()> {
         let region = self.memory().remove(address, Origin::Allocation)?;
-        self.0.used.fetch_sub(region.len(), Relaxed);
+        self.0.used.fetch_sub(region.storage.bytes, Relaxed);
+        Ok(())
+    }
+
+    /// Lets kernels and copies reach only the start of the allocation or mapping at `address`, for a pool
+    /// that hands out larger blocks than were asked for. `extent` turns the bytes that they reach into the new
+    /// number. With none, any access is a use after free.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotAllocated`] unless an allocation or a mapping holds the address.
+    pub fn set_extent(&self, address: u64, extent: impl FnOnce(u64) -> u64) -> Result<()> {
+        self.memory().change(address, |region| {
+            let bytes = extent(region.len()).min(region.storage.bytes);
+            region.range.end = region.range.start + bytes;
+            region.writable = region.range.clone();
+        })
+    }
+
+    /// Has [`Checks::UNINITIALISED`](crate::Checks::UNINITIALISED) report a kernel that reads one of these
+    /// bytes of an allocation before anything has written it again.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Access`].
+    pub fn mark_unwritten(&self, range: Range<u64>) -> Result<()> {
+        self.check_range(range.start, range.end - range.start)?;
+        self.memory().change(range.start, |region| {
+            let start = range.start - region.range.start;
+            let end = range.end - region.range.start;
+            match &region.written {
+                Some(written) if !written.is_complete() => written.remove_range(start..end),
+                _ => {
+                    let written = Written::new(region.storage.bytes);
+                    written.add_range(0..start);
+                    written.add_range(end..region.storage.bytes);
+                    region.written = Some(Arc::new(written));
+                }
+            }
+        })
+    }
+
+    /// Undoes [`Gpu::mark_unwritten`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Access`].
+    pub fn mark_written(&self, range: Range<u64>) -> Result<()> {
+        let bytes = range.end - range.start;
+        let region = self.memory().find(range.start, bytes, AccessKind::Write);
+        region.map_err(Error::Access)?.wrote(range.start, bytes);
         Ok(())
     }
 
@@ -173,10 +206,10 @@ impl Gpu {
     ///
     /// [`Error::NotAllocated`] unless a mapping starts at the address.
     pub fn unmap_host(&self, address: u64) -> Result<()> {
-        let mut region = self.memory().remove(address, Origin::Host)?;
+        let mut storage = Arc::clone(&self.memory().remove(address, Origin::Host)?.storage);
         // Running kernels let go of it at the end of their time slices.
-        while let Err(shared) = Arc::try_unwrap(region) {
-            region = shared;
+        while let Err(shared) = Arc::try_unwrap(storage) {
+            storage = shared;
             std::thread::sleep(Duration::from_micros(20));
         }
         Ok(())

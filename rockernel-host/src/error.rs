@@ -212,6 +212,17 @@ pub enum Error {
     #[non_exhaustive]
     Callback { message: String },
 
+    /// What a kernel has printed could not be written.
+    #[error(
+        "cannot write a kernel's output to {stream}: {source}; send it somewhere that takes it, or \
+         capture it with `CapturedOutput`"
+    )]
+    #[non_exhaustive]
+    Output {
+        stream: &'static str,
+        source: std::sync::Arc<std::io::Error>,
+    },
+
     /// Host code that a device is waiting for tried to use that device.
     #[error(
         "a callback or hostcall handler cannot use {device}, which is waiting for it; hand the \

@@ -73,8 +73,8 @@ pub use rockernel_macros::module;
 /// `[x, y, z]` or `auto`. Options follow by name: `stream = &stream`, `shared = bytes` for a
 /// [`SharedSlice`](crate::SharedSlice), and `cooperative = true`.
 ///
-/// The launch is queued and the macro returns a `Result<()>` at once; the first wait that covers the
-/// launch reports a panic in it. The macro is short for
+/// The launch is queued and the macro returns a `Result<()>` at once. A panic in it is the error of a read
+/// of its output, or of `synchronize`. The macro is short for
 /// `kernel().launch(Launch::new(grid, block), arguments)`.
 ///
 /// ```

@@ -43,9 +43,6 @@ fn uses_of<'ctx>(module: &Module<'ctx>, reach: &Reach<'ctx>, is_unsafe: bool) ->
     let has_statics = reach
         .globals()
         .any(|global| is_mutable_static(module, global));
-    if has_statics {
-        used |= uses::STATICS;
-    }
 
     // Only through these can a pointer, to a function or to the heap, pass from one launch to another.
     if is_unsafe || has_statics {

@@ -20,7 +20,7 @@ pub struct Header {
     pub work_items: u64,
     /// The device address of the state through which a kernel talks to the host.
     pub context: u64,
-    /// A number by which the host recognises this launch's kernel in what the kernel reports.
+    /// Chooses the launch's outcome and heap. No other launch that the context remembers has it.
     pub tag: u32,
     /// The depth of stack at which a call is an overflow. The driver gives the kernel's reserve on top.
     pub stack_bytes: u32,

@@ -19,8 +19,6 @@ pub mod uses {
     pub const HEAP: u32 = 1 << 3;
     /// What the kernel allocates may outlive its launch: it is `unsafe`, or reaches a mutable static.
     pub const LASTING_HEAP: u32 = 1 << 4;
-    /// The kernel reaches a mutable static.
-    pub const STATICS: u32 = 1 << 5;
 }
 
 /// A kernel, as the build reads it from the bitcode.

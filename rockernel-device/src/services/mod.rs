@@ -61,9 +61,9 @@ pub(crate) fn context_of(header: &Header) -> &wire::Context {
 ///
 /// # Safety
 ///
-/// `word` must be aligned and in the mailbox or the ring.
+/// `word` must be aligned and in an outcome, a mailbox or the ring.
 #[inline(always)]
 pub(crate) unsafe fn shared_with_host<T: AtomicValue>(word: *mut T) -> Ordered<'static, T> {
-    // SAFETY: both outlive the launch, and both sides access such words atomically.
+    // SAFETY: those outlive the launch, and both sides access such words atomically.
     unsafe { Atomic::from_ptr(word) }.with(Ordering::Relaxed, Scope::System)
 }

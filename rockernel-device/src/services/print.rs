@@ -6,7 +6,6 @@ use core::mem::MaybeUninit;
 pub use super::wire::Purpose;
 use super::wire::{DATA_WORDS, Envelope};
 use super::{ring, text};
-use crate::abi::Header;
 use crate::panic::RawArguments;
 
 crate::marker::markers! {
@@ -75,7 +74,7 @@ impl Line {
             purpose,
             bytes: self.len as u32,
             follows: self.follows,
-            detail: Header::current().tag,
+            detail: super::context().serial,
         };
         let words = self.data.as_mut_ptr().cast::<u32>();
         // SAFETY: the buffer holds `DATA_WORDS`. Of those that are sent, only the last can have

@@ -1,6 +1,6 @@
 //! Waiting for another wave, which may have panicked.
 
-use super::wire::Mailbox;
+use super::wire::Outcome;
 use super::{context, global, shared_with_host, wave};
 use crate::abi::Header;
 
@@ -40,10 +40,10 @@ pub(crate) extern "C" fn __rockernel_raise_panic_flag(
 pub(crate) fn end_if_failed() {
     let (context, tag) = (context(), Header::current().tag);
     if context.panic_flag.load() == tag {
-        // A graph's replays share their tags, so the panic may be one that the host has already reported.
-        let mailbox = global::<Mailbox>(context.mailbox);
-        // SAFETY: the word is in the mailbox.
-        unsafe { shared_with_host(&raw mut (*mailbox).last) }.store(tag);
+        // Leaving may end the very wave whose lane was about to report.
+        let outcome = global::<Outcome>(context.outcome(tag));
+        // SAFETY: the word is in the launch's outcome.
+        unsafe { shared_with_host(&raw mut (*outcome).failed) }.store(tag);
         leave()
     }
 }

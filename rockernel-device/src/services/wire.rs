@@ -1,8 +1,13 @@
 //! The memory through which kernels and the host talk.
 //!
 //! Launches that run one after another share a [`Context`] in device memory, where work-items claim
-//! things with atomics. It points at a [`Mailbox`] and a ring in coherent host memory, which the GPU
-//! only loads and stores, so that nothing needs PCIe atomics.
+//! things with atomics. It points at [`Outcome`]s, [`Mailbox`]es and a ring in coherent host memory,
+//! which the GPU only loads and stores, so that nothing needs PCIe atomics.
+//!
+//! # Panics
+//!
+//! Each launch has an outcome of its own, so no failure hides another. Only a launch that fails needs
+//! room for a message: its first work-item to panic claims one of the device's mailboxes.
 //!
 //! # The ring
 //!
@@ -31,42 +36,78 @@ pub const PANIC_VALUES: usize = 4;
 /// The room for a panic's file name and message. The rest is cut off.
 pub const PANIC_TEXT_BYTES: usize = 8192;
 
+/// The mailboxes of a device: how many panics can wait for the host with their messages.
+pub const MAILBOXES: usize = 256;
+
 /// The message of a kernel whose hostcall was refused. The host adds the reason.
 pub const REFUSED: &str = "the hostcall failed";
 
 /// Set in a launch's tag if its allocations may outlive it, and so come from the device's heap.
 pub const TAG_LASTING_HEAP: u32 = 1 << 31;
+/// The bits of a launch's tag that hold twice the index of its [`Outcome`]. The lowest bit is always set.
+const TAG_INDEX: u32 = !(TAG_LASTING_HEAP | 1);
 /// What a [`Heap`] hands out a multiple of, in bytes.
 pub const GRANULE: usize = 16;
+
+/// The tag of the launch whose [`Outcome`] has this index.
+///
+/// Tags are odd and addresses even. So one fill can point a context at other outcomes, and leave the
+/// two words before that address unlike any tag.
+#[inline(always)]
+pub const fn tag(outcome: u32) -> u32 {
+    outcome << 1 & TAG_INDEX | 1
+}
 
 /// What `Header::context` points at. All zeros at first, but for the addresses.
 #[derive(Debug)]
 #[repr(C)]
 pub struct Context {
-    /// The tag of the last launch that panicked, or zero once the host has reported it.
+    /// The tag of the last launch that panicked. The work-item that changes it describes the panic.
     pub failed: Atomic<u32>,
     /// The same, but set as soon as a work-item is bound to panic. Those that wait for another watch it.
     pub panic_flag: Atomic<u32>,
-    /// The address of the [`Mailbox`].
-    pub mailbox: u64,
+    /// The address of the [`Outcome`]s among which a launch's [`tag`] chooses.
+    pub outcomes: u64,
+    /// The address of the device's [`Mailbox`]es.
+    pub mailboxes: u64,
+    /// The address of a `u32` for each of them in device memory, which counts how often it was claimed.
+    pub claims: u64,
     /// The address of the ring, if a kernel uses it.
     pub ring: u64,
     /// The addresses of the context's own [`Heap`] and of the device's, if a kernel uses them.
     pub heaps: [u64; 2],
+    /// The running launch's number among those that use the ring.
+    pub serial: u32,
     /// The next ticket.
     pub tickets: Atomic<u64>,
     /// For each slot, twice the lap whose turn it is, plus one if the host may still be reading.
     pub turns: [Atomic<u32>; SLOTS],
 }
 
-/// Where a panic is reported. All zeros at first, and again once the host has read it.
+impl Context {
+    /// The address of the [`Outcome`] of the launch that has this tag.
+    #[inline(always)]
+    pub fn outcome(&self, tag: u32) -> u64 {
+        self.outcomes + u64::from(tag & TAG_INDEX) * (size_of::<Outcome>() as u64 / 2)
+    }
+}
+
+/// How a launch has ended. All zeros unless it has panicked.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Outcome {
+    /// Not zero if a work-item has panicked.
+    pub failed: u32,
+    /// One more than the index of the [`Mailbox`] that describes the panic, or zero if none was free.
+    pub mailbox: u32,
+}
+
+/// Where a panic is described. But for `released`, all zeros at first, and again once the host has read it.
 #[derive(Debug)]
 #[repr(C)]
 pub struct Mailbox {
-    /// The tag of the last launch that panicked.
-    pub last: u32,
-    /// The tag of the first launch that panicked, which the other fields describe.
-    pub first: u32,
+    /// How often the host has emptied it. It is free if it was claimed as often.
+    pub released: u32,
     /// The workgroup's position.
     pub workgroup: [u32; 3],
     /// The work-item's local index.
@@ -153,7 +194,7 @@ pub const fn unseal(stamp: u32, word: u64) -> Option<u32> {
 pub enum Purpose {
     /// Begins or goes on with a message that a later packet ends.
     Part = 0,
-    /// Ends a message for standard output from the launch whose tag is `detail`. The message is a
+    /// Ends a message for standard output from the launch whose serial is `detail`. The message is a
     /// 64-bit count, as many 64-bit values, and [`text`](super::text).
     Stdout = 1,
     /// The same, for standard error.

@@ -27,7 +27,7 @@ const NEAR: u64 = 1 << 20;
 #[derive(Debug, Default)]
 pub(crate) struct Memory {
     map: RwLock<Map>,
-    /// Counts removals, so that threads know when to forget the regions that they hold.
+    /// Counts removals and changes, so that threads know when to forget the regions that they hold.
     generation: AtomicU64,
 }
 
@@ -35,6 +35,15 @@ pub(crate) struct Memory {
 struct Map {
     live: BTreeMap<u64, Arc<Region>>,
     freed: VecDeque<(Range<u64>, Option<Arc<Region>>)>,
+}
+
+impl Map {
+    fn remember_freed(&mut self, range: Range<u64>, kept: Option<Arc<Region>>) {
+        if self.freed.len() == FREED_REMEMBERED {
+            self.freed.pop_front();
+        }
+        self.freed.push_back((range, kept));
+    }
 }
 
 impl Memory {
@@ -51,7 +60,9 @@ impl Memory {
         let Range { start, end } = region.range;
         let mut map = self.map_mut();
         let before = map.live.range(..end.max(start + 1)).next_back();
-        if before.is_some_and(|(&other, region)| other == start || region.range.end > start) {
+        if before
+            .is_some_and(|(&other, region)| other == start || other + region.storage.bytes > start)
+        {
             return Err(Error::BadMapping(start..end));
         }
         let region = Arc::new(region);
@@ -69,15 +80,30 @@ impl Memory {
         let region = Arc::clone(region.ok_or(Error::NotAllocated(start))?);
         map.live.remove(&start);
         if origin != Origin::Runtime {
-            if map.freed.len() == FREED_REMEMBERED {
-                map.freed.pop_front();
-            }
-            let keep = origin == Origin::Allocation && region.len() <= QUARANTINED_BYTES;
-            let kept = keep.then(|| Arc::clone(&region));
-            map.freed.push_back((region.range.clone(), kept));
+            let keep = origin == Origin::Allocation && region.storage.bytes <= QUARANTINED_BYTES;
+            map.remember_freed(region.range.clone(), keep.then(|| Arc::clone(&region)));
         }
         self.generation.fetch_add(1, Ordering::Release);
         Ok(region)
+    }
+
+    /// Replaces the region at or below `address` with a changed copy. What it no longer reaches counts as freed.
+    pub fn change(&self, address: u64, change: impl FnOnce(&mut Region)) -> Result<()> {
+        let mut map = self.map_mut();
+        let below = map.live.range_mut(..=address).next_back();
+        let (_, region) = below
+            .filter(|(start, region)| address - **start < region.storage.bytes)
+            .ok_or(Error::NotAllocated(address))?;
+        let before = region.range.clone();
+        let mut changed = Region::clone(region);
+        change(&mut changed);
+        let is_freed = changed.range.is_empty();
+        *region = Arc::new(changed);
+        if is_freed {
+            map.remember_freed(before, None);
+        }
+        self.generation.fetch_add(1, Ordering::Release);
+        Ok(())
     }
 
     /// The region that holds the whole range.
@@ -97,6 +123,7 @@ impl Memory {
             return Ok(Arc::clone(region));
         }
         // A freed range may have been given out again, with the red zone after it.
+        let below = below.filter(|region| !region.range.is_empty());
         let is_reused = below.is_some_and(|region| {
             let guarded = region.origin == Origin::Allocation;
             address < region.range.end + if guarded { region::RED_ZONE as u64 } else { 0 }
@@ -106,6 +133,7 @@ impl Memory {
             Some(range) if !is_reused => (Cause::UseAfterFree, Some(range)),
             _ => {
                 let above = map.live.range(address..).next().map(|(_, region)| region);
+                let above = above.filter(|region| !region.range.is_empty());
                 let distance = |range: &&Range<u64>| {
                     range.start.saturating_sub(address) + address.saturating_sub(range.end)
                 };

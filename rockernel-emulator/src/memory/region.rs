@@ -23,7 +23,7 @@ pub(crate) enum Origin {
 }
 
 /// Host memory that is valid for as long as this value lives.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Region {
     pub range: Range<u64>,
     /// The part that kernels may write.
@@ -34,7 +34,8 @@ pub(crate) struct Region {
     pub image: Option<Arc<Image>>,
     /// Set if reads of its unwritten bytes are to be found.
     pub written: Option<Arc<Written>>,
-    _storage: Option<Storage>,
+    /// Shared with the regions that this one has replaced, which running kernels may still hold.
+    pub storage: Arc<Storage>,
 }
 
 impl Region {
@@ -55,7 +56,10 @@ impl Region {
             origin,
             image: None,
             written: None,
-            _storage: Some(Storage { block, layout }),
+            storage: Arc::new(Storage {
+                bytes,
+                _block: Some(Block { block, layout }),
+            }),
         })
     }
 
@@ -66,13 +70,16 @@ impl Region {
     /// The range must be valid for reads and writes until the region is dropped.
     pub unsafe fn borrow(range: Range<u64>, has_atomics: bool) -> Self {
         Self {
+            storage: Arc::new(Storage {
+                bytes: range.end - range.start,
+                _block: None,
+            }),
             writable: range.clone(),
             has_atomics,
             range,
             origin: Origin::Host,
             image: None,
             written: None,
-            _storage: None,
         }
     }
 
@@ -108,18 +115,26 @@ pub(crate) fn covers(range: &Range<u64>, address: u64, bytes: u64) -> bool {
     range.start <= address && address <= range.end && bytes <= range.end - address
 }
 
+/// All of a region's memory, of which kernels may reach only the start.
 #[derive(Debug)]
-struct Storage {
+pub(crate) struct Storage {
+    pub bytes: u64,
+    /// `None` if someone else owns the memory.
+    _block: Option<Block>,
+}
+
+#[derive(Debug)]
+struct Block {
     block: NonNull<u8>,
     layout: Layout,
 }
 
 // SAFETY: the block is owned, and its pointer is used only to free it.
-unsafe impl Send for Storage {}
+unsafe impl Send for Block {}
 // SAFETY: a shared reference gives no access to the block.
-unsafe impl Sync for Storage {}
+unsafe impl Sync for Block {}
 
-impl Drop for Storage {
+impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: the block came from the global allocator with this layout.
         unsafe { alloc::dealloc(self.block.as_ptr(), self.layout) }

@@ -72,6 +72,12 @@ impl Written {
         }
     }
 
+    pub fn remove_range(&self, range: Range<u64>) {
+        for (block, mask) in blocks(range) {
+            self.blocks[block as usize].fetch_and(!mask, Relaxed);
+        }
+    }
+
     /// Calls `visit` with ranges that make up the written part of `range`.
     pub fn each_written(&self, range: Range<u64>, mut visit: impl FnMut(Range<u64>)) {
         if self.is_complete() {

@@ -18,8 +18,7 @@ use std::time::Duration;
 
 use rockernel_code_object::Target;
 
-use crate::faults::Faults;
-use crate::{Attributes, MemoryKind, Priority, Properties, Result};
+use crate::{Attributes, Error, MemoryKind, Priority, Properties, Result};
 
 macro_rules! handles {
     ($($name:ident),*) => {$(
@@ -114,24 +113,54 @@ pub(crate) enum Probe {
     /// There are this many, and at least one.
     Found(u32),
     /// There is no library or no GPU, as the error explains.
-    Absent(crate::Error),
+    Absent(Error),
 }
 
 /// A host function that a stream runs. It does not unwind.
 pub(crate) type Callback = Box<dyn FnOnce() + Send>;
 
-/// Makes allocations whose bytes a kernel may read before it writes them, as a copy of a heap block
-/// does with padding and spare capacity.
-pub(crate) fn without_init_check<R>(allocate: impl FnOnce() -> R) -> R {
-    #[cfg(feature = "emulator")]
-    let allocate =
-        || emulator::watch::ignoring(rockernel_emulator::Checks::UNINITIALISED, allocate);
-    allocate()
+/// Takes the fault of a command.
+pub(crate) type FaultSink = Arc<dyn Fn(Error) + Send + Sync>;
+
+/// How many bytes at the start of a block are in use.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "emulator"), allow(dead_code))]
+pub(crate) enum Extent {
+    Exactly(usize),
+    /// So many by its new owner. The commands of the previous one have not ended, and may use more.
+    AtLeast(usize),
+}
+
+/// Whether a kernel may read some memory without writing it first.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Contents {
+    Unwritten,
+    Written,
+}
+
+/// How back ends differ. The layers above ask for these, and never for the kind of a device.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Capabilities {
+    /// Whether a stream goes on after a kernel's fault, which it reports to a [`FaultSink`]. Otherwise the
+    /// fault is the error of later calls.
+    pub survives_faults: bool,
+    /// How long freed memory may take to become available again.
+    pub free_delay: Duration,
+    /// Whether it grants any amount of managed memory, so that a process which touches too much is killed.
+    pub overcommits_managed_memory: bool,
+    /// Whether it can profile a kernel.
+    #[cfg_attr(not(feature = "emulator"), allow(dead_code))]
+    pub counts_instructions: bool,
+    /// Whether null is the handle of a stream.
+    pub has_null_stream: bool,
+    /// Set if code does not show a kernel's whole stack: how many bytes calls may take on top of it.
+    pub hidden_stack_bytes: Option<u32>,
 }
 
 /// One GPU.
 pub(crate) trait Backend: Any + Send + Sync {
     fn properties(&self) -> &Properties;
+    fn capabilities(&self) -> Capabilities;
     fn target(&self) -> Target;
     /// Makes this the calling thread's current device, for a foreign library.
     fn bind(&self) -> Result<()>;
@@ -156,8 +185,21 @@ pub(crate) trait Backend: Any + Send + Sync {
     unsafe fn fill(&self, stream: RawStream, at: u64, pattern: Pattern, count: usize)
     -> Result<()>;
 
-    /// A stream that is ordered with no other. Faults that leave the device usable go to `faults`.
-    fn create_stream(&self, priority: Priority, faults: &Arc<Faults>) -> Result<RawStream>;
+    /// Says how much of a block is handed out, to a back end that reports accesses beyond that.
+    fn set_extent(&self, _block: Block, _extent: Extent) {}
+    /// Whether a kernel's read of memory that the calling thread allocates now, and does not write, is reported.
+    fn finds_unwritten_reads(&self) -> bool {
+        false
+    }
+    /// Tells such a back end what device memory holds from here on in the stream.
+    unsafe fn annotate(&self, _stream: RawStream, _range: Range<u64>, _: Contents) -> Result<()> {
+        Ok(())
+    }
+
+    /// A stream that is ordered with no other.
+    fn create_stream(&self, priority: Priority) -> Result<RawStream>;
+    /// Names who hears of the faults of the stream's later commands, if it [survives](Capabilities) them.
+    unsafe fn route_faults(&self, _stream: RawStream, _report: FaultSink) {}
     /// The stream is idle.
     unsafe fn destroy_stream(&self, stream: RawStream) -> Result<()>;
     unsafe fn wait_stream(&self, stream: RawStream) -> Result<()>;

@@ -1,13 +1,14 @@
 //! What CUDA does its own way.
 
 use std::ffi::{c_int, c_uint};
+use std::time::Duration;
 
 use rockernel_code_object::Target;
 
 use super::api::{self, Api, Copy2D, Copy2DSide};
 use crate::backend::driver::api::{Common, HOST_PORTABLE_MAPPED, Status, call};
 use crate::backend::driver::{Driver, Vendor, text};
-use crate::backend::{RawFunction, RawModule, RawStream, Side, Transfer};
+use crate::backend::{Capabilities, RawFunction, RawModule, RawStream, Side, Transfer};
 use crate::{DeviceKind, Error, Properties, Result};
 
 pub(super) struct Cuda {
@@ -71,6 +72,15 @@ fn side(
 impl Vendor for Cuda {
     const PINNED_FLAGS: c_uint = HOST_PORTABLE_MAPPED;
     const PACKED_ARGUMENTS: bool = false;
+    const CAPABILITIES: Capabilities = Capabilities {
+        survives_faults: false,
+        free_delay: Duration::ZERO,
+        overcommits_managed_memory: true,
+        counts_instructions: false,
+        has_null_stream: true,
+        // The driver saves registers in calls, which PTX does not show. The GPU stops a kernel that needs more.
+        hidden_stack_bytes: Some(1024),
+    };
 
     fn common(&self) -> &'static Common {
         &self.api.common

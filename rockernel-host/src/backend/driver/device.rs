@@ -9,7 +9,6 @@ use std::any::Any;
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::ptr::{null, null_mut};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rockernel_code_object::Target;
@@ -17,11 +16,11 @@ use rockernel_code_object::Target;
 use super::Vendor;
 use super::api::{self, Status, call};
 use crate::backend::{
-    Backend, Block, Callback, Dispatch, Pattern, RawEvent, RawFunction, RawGraph, RawModule,
-    RawStream, Transfer,
+    Backend, Block, Callback, Capabilities, Dispatch, Pattern, RawEvent, RawFunction, RawGraph,
+    RawModule, RawStream, Transfer,
 };
-use crate::faults::Faults;
-use crate::{Attributes, Error, MemoryKind, Priority, Properties, Result, lock};
+use crate::sync::{Mutex, Rank};
+use crate::{Attributes, Error, MemoryKind, Priority, Properties, Result};
 
 /// The most elements in one fill: some drivers count them in 32 bits.
 const MAX_FILL: usize = 1 << 30;
@@ -44,7 +43,7 @@ macro_rules! bound {
 
 impl<V: Vendor> Driver<V> {
     pub fn new(vendor: V, properties: Properties, target: Target) -> Self {
-        let stack = Mutex::default();
+        let stack = Mutex::new(Rank::Backend, ());
         Self {
             vendor,
             properties,
@@ -75,6 +74,10 @@ unsafe extern "C" fn run_callback(_: RawStream, _: Status, callback: *mut c_void
 impl<V: Vendor> Backend for Driver<V> {
     fn properties(&self) -> &Properties {
         &self.properties
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        V::CAPABILITIES
     }
 
     fn target(&self) -> Target {
@@ -166,7 +169,7 @@ impl<V: Vendor> Backend for Driver<V> {
         })
     }
 
-    fn create_stream(&self, priority: Priority, _: &Arc<Faults>) -> Result<RawStream> {
+    fn create_stream(&self, priority: Priority) -> Result<RawStream> {
         let (mut lowest, mut highest, mut stream) = (0, 0, RawStream::default());
         // SAFETY: the calls write only their results.
         unsafe {
@@ -304,7 +307,7 @@ impl<V: Vendor> Backend for Driver<V> {
 
     fn reserve_stack(&self, bytes: u32) -> Result<()> {
         let (common, mut limit) = (self.vendor.common(), 0);
-        let _raising = lock(&self.stack);
+        let _raising = self.stack.lock();
         self.bind()?;
         // SAFETY: the first call writes one size, and the second nothing.
         unsafe {

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_uint};
 
 use super::api::{Common, Status, call};
-use crate::backend::{RawFunction, RawModule, RawStream, Transfer};
+use crate::backend::{Capabilities, RawFunction, RawModule, RawStream, Transfer};
 use crate::{Error, Result};
 
 /// What differs between HIP and CUDA. The `unsafe` methods are called with the device bound.
@@ -12,6 +12,7 @@ pub(crate) trait Vendor: Send + Sync + Sized + 'static {
     const PINNED_FLAGS: c_uint;
     /// Whether a plain launch takes its arguments as one block, and not as a pointer to each.
     const PACKED_ARGUMENTS: bool;
+    const CAPABILITIES: Capabilities;
 
     fn common(&self) -> &'static Common;
     fn failure(&self, call: &'static str, code: Status) -> Error;

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::ffi::CStr;
 use std::ops::Range;
 use std::ptr::with_exposed_provenance_mut;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rockernel_code_object::{CodeObject, Metadata, Target};
@@ -22,11 +22,11 @@ use super::settings::Settings;
 use super::stream::{Command, Event, Stream, Work};
 use super::watch::Watch;
 use crate::backend::{
-    ALLOCATION_ALIGN, Backend, Block, Callback, Dispatch, Pattern, RawEvent, RawFunction, RawGraph,
-    RawModule, RawStream, Transfer,
+    ALLOCATION_ALIGN, Backend, Block, Callback, Capabilities, Contents, Dispatch, Extent,
+    FaultSink, Pattern, RawEvent, RawFunction, RawGraph, RawModule, RawStream, Transfer,
 };
-use crate::faults::Faults;
-use crate::{Attributes, DeviceKind, Error, MemoryKind, Priority, Properties, Result, lock};
+use crate::sync::{Mutex, Rank};
+use crate::{Attributes, DeviceKind, Error, MemoryKind, Priority, Properties, Result};
 
 /// Few, so that a grid that fills the device is quick to emulate.
 const COMPUTE_UNITS: u32 = 16;
@@ -136,6 +136,17 @@ impl Backend for Emulator {
         &self.properties
     }
 
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            survives_faults: true,
+            free_delay: Duration::ZERO,
+            overcommits_managed_memory: false,
+            counts_instructions: true,
+            has_null_stream: false,
+            hidden_stack_bytes: None,
+        }
+    }
+
     fn target(&self) -> Target {
         self.arch.into()
     }
@@ -150,10 +161,7 @@ impl Backend for Emulator {
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Option<Block>> {
         if kind == MemoryKind::Device {
-            let address = match self.watch().checks.contains(Checks::UNINITIALISED) {
-                true => self.gpu.allocate_unwritten(bytes as u64),
-                false => self.gpu.allocate(bytes as u64),
-            };
+            let address = self.gpu.allocate(bytes as u64);
             return Ok(address.ok().map(|device| Block { device, host: 0 }));
         }
         let host = host_layout(bytes).map_or(0, |layout| {
@@ -230,10 +238,37 @@ impl Backend for Emulator {
         })
     }
 
-    fn create_stream(&self, _: Priority, faults: &Arc<Faults>) -> Result<RawStream> {
-        Ok(RawStream(into_handle(Arc::new(Stream::new(
-            faults.clone(),
-        )))))
+    fn set_extent(&self, block: Block, extent: Extent) {
+        let bytes = |before: u64| match extent {
+            Extent::Exactly(bytes) => bytes as u64,
+            Extent::AtLeast(bytes) => before.max(bytes as u64),
+        };
+        // It refuses only an address that it has not handed out.
+        _ = self.gpu.set_extent(block.device, bytes);
+    }
+
+    fn finds_unwritten_reads(&self) -> bool {
+        self.watch().checks.contains(Checks::UNINITIALISED)
+    }
+
+    unsafe fn annotate(
+        &self,
+        stream: RawStream,
+        range: Range<u64>,
+        contents: Contents,
+    ) -> Result<()> {
+        self.work(stream, move |gpu| match contents {
+            Contents::Unwritten => gpu.mark_unwritten(range.clone()),
+            Contents::Written => gpu.mark_written(range.clone()),
+        })
+    }
+
+    fn create_stream(&self, _: Priority) -> Result<RawStream> {
+        Ok(RawStream(into_handle(Arc::new(Stream::new()))))
+    }
+
+    unsafe fn route_faults(&self, stream: RawStream, report: FaultSink) {
+        get::<Stream>(stream.0).route_faults(report);
     }
 
     unsafe fn destroy_stream(&self, stream: RawStream) -> Result<()> {
@@ -315,7 +350,7 @@ impl Backend for Emulator {
             metadata: metadata
                 .map(|kernel| (kernel.name.clone(), kernel))
                 .collect(),
-            functions: Mutex::default(),
+            functions: Mutex::new(Rank::Backend, HashMap::new()),
         }))))
     }
 
@@ -329,7 +364,7 @@ impl Backend for Emulator {
         let kernel = module.loaded.kernel(&name).map_err(failure)?;
         let metadata = module.metadata[&*name].clone();
         let attributes = Attributes::of(&metadata);
-        let mut functions = lock(&module.functions);
+        let mut functions = module.functions.lock();
         let function = functions
             .entry(name.into())
             .or_insert(Arc::new(Function { kernel, metadata }));

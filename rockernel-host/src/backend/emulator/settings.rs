@@ -3,13 +3,14 @@
 use std::fs::{File, OpenOptions};
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use rockernel_emulator::{Checks, Profile};
 use rockernel_settings::{CHECK, PROFILE, SEED, TIME_LIMIT, forms};
 
-use crate::{Error, Result, lock};
+use crate::sync::{Mutex, Rank};
+use crate::{Error, Result};
 
 pub(super) struct Settings {
     pub checks: Checks,
@@ -65,11 +66,11 @@ impl Log {
         let is_json = forms::profile_is_json(&path);
         let is_json = is_json.map_err(|why| refuse(PROFILE, &path.to_string_lossy(), why))?;
         let file = OpenOptions::new().create(true).append(true).open(&path);
-        let file = file.map_err(|error| unwritable(&path, error))?.into();
+        let file = file.map_err(|error| unwritable(&path, error))?;
         Ok(Self {
             path,
             is_json,
-            file,
+            file: Mutex::new(Rank::Backend, file),
         })
     }
 
@@ -79,7 +80,7 @@ impl Log {
             true => profile.to_json() + "\n",
             false => format!("{profile}\n"),
         };
-        let written = lock(&self.file).write_all(text.as_bytes());
+        let written = self.file.lock().write_all(text.as_bytes());
         written.map_err(|error| unwritable(&self.path, error))
     }
 }

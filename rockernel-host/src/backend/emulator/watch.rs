@@ -2,14 +2,15 @@
 
 use std::cell::RefCell;
 use std::num::NonZero;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use rockernel_emulator::{self as emulator, Checks, Dispatch, Gpu, Kernel, Profile};
 
 use super::api::failure;
 use super::settings::Settings;
+use crate::Result;
 use crate::backend::Backend;
-use crate::{Result, lock};
+use crate::sync::Mutex;
 
 pub(crate) type Profiles = Arc<Mutex<Vec<Profile>>>;
 
@@ -104,7 +105,7 @@ impl Watch {
         };
         profile.kernel = name.into();
         for profiles in &self.gatherers {
-            lock(profiles).push(profile.clone());
+            profiles.lock().push(profile.clone());
         }
         log.as_ref().map_or(Ok(()), |log| log.add(&profile))
     }

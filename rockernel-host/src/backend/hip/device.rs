@@ -1,13 +1,14 @@
 //! What HIP does its own way.
 
 use std::ffi::{c_int, c_uint};
+use std::time::Duration;
 
 use rockernel_code_object::Target;
 
 use super::api::{self, Api};
 use crate::backend::driver::api::{Common, HOST_PORTABLE_MAPPED, Status, call};
 use crate::backend::driver::{Driver, Vendor, text};
-use crate::backend::{RawFunction, RawModule, RawStream, Transfer};
+use crate::backend::{Capabilities, RawFunction, RawModule, RawStream, Transfer};
 use crate::{DeviceKind, Error, Properties, Result};
 
 pub(super) struct Hip {
@@ -64,6 +65,15 @@ impl Hip {
 impl Vendor for Hip {
     const PINNED_FLAGS: c_uint = HOST_PORTABLE_MAPPED | api::HOST_COHERENT;
     const PACKED_ARGUMENTS: bool = true;
+    const CAPABILITIES: Capabilities = Capabilities {
+        survives_faults: false,
+        // Freed memory can come back only once another thread has retired the last command on it.
+        free_delay: Duration::from_millis(250),
+        overcommits_managed_memory: true,
+        counts_instructions: false,
+        has_null_stream: true,
+        hidden_stack_bytes: None,
+    };
 
     fn common(&self) -> &'static Common {
         &self.api.common

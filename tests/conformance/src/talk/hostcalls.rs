@@ -234,7 +234,7 @@ fn the_thread_and_the_closure_end_with_their_use() -> Outcome {
             .flatten();
         threads
             .flat_map(|thread| std::fs::read_to_string(thread.path().join("comm")))
-            .any(|name| name.trim() == "rockernel-talk")
+            .any(|name| name.trim() == "rockernel-serve")
     };
     let (report, reports) = mpsc::channel();
     let handler =

@@ -1,0 +1,220 @@
+//! Records the commands of a graph, and refuses one whose closure has left some of its work out.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::access::overlap;
+use super::ids::Sequence;
+use super::journal::{Entry, Touch};
+use super::{Access, Command, Held, Mode, Queue, Reporter, Resource};
+use crate::backend::RawGraph;
+use crate::{Error, Result};
+
+thread_local! {
+    /// How many captures this thread is inside. Every command asks, so this has no destructor to check for.
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
+    /// What this thread has run at once since the outermost of them began.
+    static STRAYS: RefCell<Vec<Stray>> = const { RefCell::new(Vec::new()) };
+}
+
+/// An access of a command that was submitted during a capture, and not to its stream.
+struct Stray {
+    sequence: Sequence,
+    touch: Touch,
+    /// Whether the command reads nothing on the device, as a fill or an upload does.
+    is_constant: bool,
+}
+
+/// An access of a captured command, which keeps its resource alive.
+pub(super) struct Recorded {
+    resource: Arc<Resource>,
+    range: Range<u64>,
+    mode: Mode,
+}
+
+impl From<Access<'_>> for Recorded {
+    fn from(access: Access<'_>) -> Self {
+        Self {
+            resource: access.resource.clone(),
+            range: access.range,
+            mode: access.mode,
+        }
+    }
+}
+
+/// A graph's commands, as the review of a replay needs them.
+pub(crate) struct Recording {
+    entries: Vec<Entry>,
+    touches: Vec<Touch>,
+    pub(super) reporter: Option<Arc<dyn Reporter>>,
+}
+
+impl Recording {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Each command with its touches.
+    pub(super) fn steps(&self) -> impl Iterator<Item = (&Entry, &[Touch])> {
+        let mut rest = &self.touches[..];
+        self.entries.iter().map(move |entry| {
+            let own;
+            (own, rest) = rest.split_at(entry.touches);
+            (entry, own)
+        })
+    }
+}
+
+/// A graph of the driver's, and all that its replays use.
+pub(crate) struct Captured {
+    pub raw: RawGraph,
+    pub recording: Arc<Recording>,
+    /// The first is the graph itself: its replays must not overlap, and it goes before its modules.
+    accesses: Vec<Recorded>,
+}
+
+impl Captured {
+    pub fn accesses(&self) -> impl Iterator<Item = Option<Access<'_>>> + Clone {
+        let accesses = self.accesses.iter();
+        accesses.map(|own| Some(Access::new(&own.resource, own.range.clone(), own.mode)))
+    }
+}
+
+/// A capture that is under way on the calling thread. Dropping it ends the capture, and discards the graph.
+pub(crate) struct Capture<'a> {
+    queue: &'a Queue,
+    /// The strays before this one belong to an outer capture alone.
+    first_stray: usize,
+}
+
+impl<'a> Capture<'a> {
+    /// Starts to capture on a new stream.
+    pub fn begin(queue: &'a Queue) -> Result<Self> {
+        // SAFETY: the stream lives as long as its queue, and has had no command.
+        unsafe { queue.gpu.backend.begin_capture(queue.raw) }?;
+        DEPTH.set(DEPTH.get() + 1);
+        let first_stray = with_strays(|strays| strays.len());
+        Ok(Self { queue, first_stray })
+    }
+
+    pub fn end(self) -> Result<Captured> {
+        let captured = self.stop()?;
+        if with_strays(|strays| conflicts(&strays[self.first_stray..], &captured.recording)) {
+            return Err(Error::unsupported(
+                "a launch, copy or fill in `capture`'s closure was not captured, and shares memory with \
+                 the graph: it has run once, and the replays would not repeat it",
+                "give it the closure's stream, as in `stream.fill(..)`, `stream.zeros(..)` and `stream = \
+                 stream`, or move it out of the closure",
+            ));
+        }
+        Ok(captured)
+    }
+
+    fn stop(&self) -> Result<Captured> {
+        let queue = self.queue;
+        let recorded = queue.submitter.lock().recorded.take();
+        let mut accesses = recorded.ok_or_else(|| {
+            Error::unsupported("this stream's capture has ended", "start another")
+        })?;
+        // SAFETY: the stream is capturing, and takes no more commands.
+        let raw = unsafe { queue.gpu.backend.end_capture(queue.raw) }?;
+        let key = |own: &Recorded| {
+            let Range { start, end } = own.range;
+            (Arc::as_ptr(&own.resource), start, end, own.mode)
+        };
+        accesses.sort_by_key(key);
+        accesses.dedup_by_key(|own| key(own));
+        let itself = Resource::object(queue.gpu, Held::Graph(raw));
+        accesses.insert(0, Access::whole(&itself, Mode::Exclude).into());
+        let journal = std::mem::take(&mut *queue.journal.lock());
+        let recording = Arc::new(Recording {
+            entries: journal.entries.into(),
+            touches: journal.touches.into(),
+            reporter: journal.reporter,
+        });
+        Ok(Captured {
+            raw,
+            recording,
+            accesses,
+        })
+    }
+}
+
+impl Drop for Capture<'_> {
+    fn drop(&mut self) {
+        _ = self.stop();
+        DEPTH.set(DEPTH.get() - 1);
+        if !is_under_way() {
+            drop(with_strays(std::mem::take));
+        }
+    }
+}
+
+/// A thread that is ending has no list any more, and then nothing is checked.
+fn with_strays<R: Default>(work: impl FnOnce(&mut Vec<Stray>) -> R) -> R {
+    let outcome = STRAYS.try_with(|strays| work(&mut strays.borrow_mut()));
+    outcome.unwrap_or_default()
+}
+
+#[inline(always)]
+pub(super) fn is_under_way() -> bool {
+    DEPTH.get() != 0
+}
+
+/// Notes a command that the calling thread runs at once, during a capture. The host's reads change nothing.
+#[cold]
+pub(super) fn note_stray(
+    command: &Command,
+    sequence: Sequence,
+    accesses: &mut dyn Iterator<Item = Access<'_>>,
+) {
+    let touches: Vec<_> = match command {
+        Command::Read(_) => return,
+        Command::Replay(replay) => replay.recording.touches.clone(),
+        _ => accesses.map(|access| Touch::new(&access)).collect(),
+    };
+    let touches: Vec<_> = touches.into_iter().filter(is_of_elements).collect();
+    let is_constant = touches.iter().all(|touch| touch.mode == Mode::Overwrite);
+    let new = touches.into_iter().map(|touch| Stray {
+        sequence,
+        touch,
+        is_constant,
+    });
+    with_strays(|strays| strays.extend(new));
+}
+
+fn is_of_elements(touch: &Touch) -> bool {
+    matches!(touch.mode, Mode::Read | Mode::Update | Mode::Overwrite)
+}
+
+/// Whether replaying the graph does something else than running its closure again would, for want of a stray.
+fn conflicts(strays: &[Stray], recording: &Recording) -> bool {
+    let mut by_resource = HashMap::<_, Vec<_>>::new();
+    for stray in strays {
+        let resource = Arc::as_ptr(&stray.touch.marks);
+        by_resource.entry(resource).or_default().push(stray);
+    }
+    recording.steps().any(|(entry, touches)| {
+        touches
+            .iter()
+            .filter(|touch| is_of_elements(touch))
+            .any(|captured| {
+                let mut strays = by_resource
+                    .get(&Arc::as_ptr(&captured.marks))
+                    .into_iter()
+                    .flatten();
+                strays.any(|stray| stray.conflicts_with(captured, entry.sequence))
+            })
+    })
+}
+
+impl Stray {
+    fn conflicts_with(&self, captured: &Touch, sequence: Sequence) -> bool {
+        // Data that is set up once, before the graph reads it, is the same at each replay.
+        let is_harmless =
+            self.touch.mode == Mode::Read || (self.is_constant && self.sequence < sequence);
+        overlap(&self.touch.range, &captured.range) && !(captured.mode == Mode::Read && is_harmless)
+    }
+}

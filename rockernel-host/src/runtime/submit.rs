@@ -1,0 +1,321 @@
+//! Gives a stream a command, behind all that the command conflicts with.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+
+use super::access::Accesses;
+use super::capture::{self, Recorded};
+use super::hazards::{self, Dependency, Entrant};
+use super::ids::{QueueId, Sequence};
+use super::journal::{Entry, Follow, Touch};
+use super::{Access, Command, Queue, QueueKind, Ticket, pointers, thread};
+use crate::backend::RawEvent;
+use crate::sync::Guard;
+use crate::{Error, Result};
+
+/// How many other streams a queue remembers following.
+const MAX_FOLLOWED: usize = 32;
+/// After this many commands without a wait, a stream finds out how far it has got. So its journal stays short.
+const CHECKPOINT_COMMANDS: usize = 512;
+
+/// What only the thread that is submitting to a stream may use.
+pub(super) struct Submitter {
+    /// Other streams, each with the last of its commands that this one follows.
+    followed: Vec<(QueueId, Ticket)>,
+    /// While a graph is captured, what its commands access.
+    pub recorded: Option<Vec<Recorded>>,
+    /// What the raw pointers of the command that is being submitted point to.
+    pointees: Vec<Touch>,
+    pub checkpoints: VecDeque<Checkpoint>,
+    /// The commands since the last checkpoint, or since all were reviewed. A replay counts for its graph's.
+    backlog: usize,
+}
+
+/// An event that is done once the command `ticket` has ended.
+pub(super) struct Checkpoint {
+    ticket: Ticket,
+    pub event: RawEvent,
+}
+
+impl Submitter {
+    pub fn new(kind: QueueKind) -> Self {
+        Self {
+            followed: Vec::new(),
+            recorded: (kind == QueueKind::Capture).then(Vec::new),
+            pointees: Vec::new(),
+            checkpoints: VecDeque::new(),
+            backlog: 0,
+        }
+    }
+}
+
+/// The right to give the driver one command. If it is dropped without a [commit](Self::commit), the command
+/// still orders others, and counts as having touched no data.
+pub(crate) struct SubmitGuard<'a> {
+    pub ticket: Ticket,
+    pub queue: &'a Arc<Queue>,
+    sequence: Sequence,
+    is_committed: bool,
+    submitter: Guard<'a, Submitter>,
+}
+
+impl Queue {
+    /// Starts a command, once the stream follows everything that conflicts with `accesses`.
+    #[inline(always)]
+    pub fn begin<'a, 'b>(
+        self: &'a Arc<Self>,
+        accesses: impl Accesses<'b>,
+    ) -> Result<SubmitGuard<'a>> {
+        self.gpu.enter()?;
+        for access in accesses.clone() {
+            if let Some(access) = access
+                && access.resource.is_partly_blank()
+            {
+                access.initialise_for(self)?;
+            }
+        }
+        let mut guard = self.lock_for_command();
+        guard.enter(accesses, false)?;
+        Ok(guard)
+    }
+
+    /// As [`Queue::begin`], for a graph's replay. The host may hold references to its memory, which is an error.
+    pub fn begin_replay<'a, 'b>(
+        self: &'a Arc<Self>,
+        accesses: impl Accesses<'b>,
+    ) -> Result<SubmitGuard<'a>> {
+        self.gpu.enter()?;
+        let mut guard = self.lock_for_command();
+        guard.enter(accesses, true)?;
+        Ok(guard)
+    }
+
+    /// As [`Queue::begin`], but leaves blank memory blank. It gives `None` if the stream has been closed.
+    pub(super) fn begin_if_open<'a>(
+        self: &'a Arc<Self>,
+        access: Access<'_>,
+    ) -> Result<Option<SubmitGuard<'a>>> {
+        let submitter = self.submitter.lock();
+        if self.is_closed() {
+            return Ok(None);
+        }
+        let mut guard = self.guard(submitter);
+        guard.enter([Some(access)], false)?;
+        Ok(Some(guard))
+    }
+
+    #[inline(always)]
+    fn lock_for_command(self: &Arc<Self>) -> SubmitGuard<'_> {
+        self.guard(self.submitter.lock())
+    }
+
+    #[inline(always)]
+    fn guard<'a>(self: &'a Arc<Self>, mut submitter: Guard<'a, Submitter>) -> SubmitGuard<'a> {
+        let last = self.submitted();
+        if self.reviewed.get() == last {
+            submitter.backlog = 0;
+        } else if submitter.backlog >= CHECKPOINT_COMMANDS {
+            self.pass_checkpoint(&mut submitter);
+        }
+        let ticket = last.next();
+        if self.gpu.capabilities.survives_faults {
+            self.route_faults(ticket);
+        }
+        SubmitGuard {
+            ticket,
+            queue: self,
+            sequence: Sequence(0),
+            is_committed: false,
+            submitter,
+        }
+    }
+
+    /// Reviews the commands up to the last checkpoint that the stream has reached, and sets another.
+    /// A driver's error is left for the next wait.
+    #[cold]
+    fn pass_checkpoint(self: &Arc<Self>, submitter: &mut Submitter) {
+        submitter.backlog = 0;
+        if self.is_capturing() {
+            return;
+        }
+        let backend = &self.gpu.backend;
+        let checkpoints = &mut submitter.checkpoints;
+        // SAFETY: each event lives until it leaves the list, and the stream as long as `self`.
+        unsafe {
+            let is_reached =
+                |next: &mut Checkpoint| backend.event_is_done(next.event).unwrap_or(false);
+            while let Some(reached) = checkpoints.pop_front_if(is_reached) {
+                self.retire(reached.ticket);
+                _ = backend.destroy_event(reached.event);
+            }
+            if let Ok(event) = backend.record_event(self.raw, false) {
+                let ticket = self.submitted();
+                checkpoints.push_back(Checkpoint { ticket, event });
+            }
+        }
+        self.review(self.retired());
+    }
+
+    /// Has the back end blame the command `ticket` for the faults of what it is given next.
+    #[cold]
+    fn route_faults(self: &Arc<Self>, ticket: Ticket) {
+        let queue = Arc::downgrade(self);
+        let report = move |error| {
+            if let Some(queue) = queue.upgrade() {
+                queue.add_fault(ticket, error);
+            }
+        };
+        // SAFETY: the stream lives as long as `self`.
+        unsafe { self.gpu.backend.route_faults(self.raw, Arc::new(report)) };
+    }
+}
+
+impl SubmitGuard<'_> {
+    #[inline(always)]
+    fn enter<'b>(&mut self, accesses: impl Accesses<'b>, is_unborrowed: bool) -> Result<()> {
+        if self.queue.is_capturing() {
+            return self.record(&mut accesses.into_iter().flatten());
+        }
+        let entrant = Entrant {
+            queue: self.queue,
+            ticket: self.ticket,
+            is_unborrowed,
+        };
+        let dependencies;
+        (self.sequence, dependencies) = entrant.enter(accesses)?;
+        for dependency in dependencies {
+            self.follow(dependency)?;
+        }
+        Ok(())
+    }
+
+    /// Adds an access to memory of the runtime's own, which no other stream's new commands can name.
+    pub fn add(&mut self, access: Access<'_>) -> Result<()> {
+        let sequence = self.sequence;
+        self.enter([Some(access)], false)?;
+        self.sequence = sequence;
+        Ok(())
+    }
+
+    /// Notes that the command may write through a raw pointer. That orders nothing, but a failure leaves its mark.
+    #[cold]
+    pub fn add_pointer(&mut self, address: u64) {
+        self.submitter.pointees.extend(pointers::pointee(address));
+    }
+
+    #[cold]
+    fn record(&mut self, accesses: &mut dyn Iterator<Item = Access<'_>>) -> Result<()> {
+        let recorded = self.submitter.recorded.as_mut().ok_or_else(|| {
+            Error::unsupported(
+                "this stream's capture has ended",
+                "launch the graph on another stream",
+            )
+        })?;
+        recorded.extend(accesses.map(Recorded::from));
+        self.sequence = hazards::next_sequence();
+        Ok(())
+    }
+
+    #[cold]
+    fn follow(&mut self, mut leader: Dependency) -> Result<()> {
+        let this = self.queue;
+        let other = leader.queue.clone();
+        let mut followed = self.submitter.followed.iter();
+        if followed.any(|&(id, last)| id == other.id && last >= leader.ticket) {
+            return Ok(());
+        }
+        if !this.gpu.shares_driver_with(other.gpu) {
+            other.drain(leader.ticket)?;
+        } else if !leader.has_retired() {
+            // An event can only mark the stream's present end.
+            leader.ticket = other.submitted_past(leader.ticket)?;
+            // Later commands rely on this order, so it must hold even if the driver has no event.
+            follow_by_event(this, &other).or_else(|_| other.drain(leader.ticket))?;
+        }
+        // Threads that have each opened the device hear of each other's failures only through their data.
+        let shares_failures = Weak::ptr_eq(&this.client_inbox, &other.client_inbox);
+        self.note_follow(leader, shares_failures);
+        Ok(())
+    }
+
+    /// Notes that the driver has been told to hold this stream until the command `ticket` of `queue` has ended.
+    pub fn note_wait_for(&mut self, queue: &Arc<Queue>, ticket: Ticket) {
+        if queue.id != self.queue.id {
+            let queue = queue.clone();
+            self.note_follow(Dependency { queue, ticket }, true);
+        }
+    }
+
+    fn note_follow(&mut self, leader: Dependency, shares_failures: bool) {
+        let followed = &mut self.submitter.followed;
+        followed.retain(|&(id, _)| id != leader.queue.id);
+        followed.truncate(MAX_FOLLOWED);
+        followed.insert(0, (leader.queue.id, leader.ticket));
+        self.queue.journal.lock().follows.push_back(Follow {
+            since: self.ticket,
+            leader,
+            shares_failures,
+        });
+    }
+
+    /// Notes that the driver has taken the command, and what it does to data. Returns its ticket.
+    #[inline(always)]
+    pub fn commit<'b>(mut self, command: Command, accesses: impl Accesses<'b>) -> Ticket {
+        if capture::is_under_way() && !self.queue.is_capturing() {
+            let accesses = &mut accesses.clone().into_iter().flatten();
+            capture::note_stray(&command, self.sequence, accesses);
+        }
+        self.write_journal(command, accesses);
+        self.ticket
+    }
+
+    #[inline(always)]
+    fn write_journal<'b>(&mut self, command: Command, accesses: impl Accesses<'b>) {
+        self.submitter.backlog += match &command {
+            Command::Replay(replay) => replay.recording.len(),
+            _ => 1,
+        };
+        let mut journal = self.queue.journal.lock();
+        let mut touches = journal.add_touches(accesses);
+        if !self.submitter.pointees.is_empty() {
+            touches += self.submitter.pointees.len();
+            journal.touches.extend(self.submitter.pointees.drain(..));
+        }
+        journal.entries.push_back(Entry {
+            ticket: self.ticket,
+            sequence: self.sequence,
+            thread: thread::id(),
+            command,
+            touches,
+        });
+        if !journal.is_listed {
+            self.queue.enlist(&mut journal);
+        }
+        self.is_committed = true;
+    }
+
+    #[inline(never)]
+    fn commit_nothing(&mut self) {
+        self.write_journal(Command::Plain, []);
+    }
+}
+
+impl Drop for SubmitGuard<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if !self.is_committed {
+            self.commit_nothing();
+        }
+        self.queue.submitted.set(self.ticket);
+    }
+}
+
+/// Holds `follower` until all that `leader` has been given so far has ended.
+fn follow_by_event(follower: &Queue, leader: &Queue) -> Result<()> {
+    // SAFETY: both streams live as long as their queues, and the event until its last use.
+    unsafe {
+        let event = leader.gpu.backend.record_event(leader.raw, false)?;
+        let followed = follower.gpu.backend.follow_event(follower.raw, event);
+        followed.and(leader.gpu.backend.destroy_event(event))
+    }
+}
