@@ -21,7 +21,7 @@ pub struct BuildKernels {
     out_dir: Option<PathBuf>,
 
     /// Also put the bundle in the crate's prebuilt/ folder, so that its package needs no rust-src
-    #[arg(long)]
+    #[arg(long, conflicts_with = "profile")]
     ship: bool,
 
     /// Print the resources as JSON
@@ -45,10 +45,11 @@ impl BuildKernels {
             .unwrap_or_else(|| metadata.target_directory.join("kernels").into());
         let mut all_rows = Vec::new();
         for package in packages {
-            let built = self
-                .selection
-                .build(&compiler, &metadata, package, &archs::release())?
-                .run()?;
+            let mut build =
+                self.selection
+                    .build(&compiler, &metadata, package, &archs::release())?;
+            build.is_alone = self.ship;
+            let built = build.run()?;
             let bytes = crate::read(&built.folder.join(BUNDLE_FILE))?;
             let bundle = Bundle::parse(&bytes)?;
             let folder = out_dir.join(package.name.as_str());

@@ -29,6 +29,10 @@ pub(crate) struct Selection {
     /// crate's own list
     #[arg(long, value_name = "A,B")]
     arch: Vec<String>,
+
+    /// The cargo profile whose overflow checks and debug assertions the kernels get
+    #[arg(long, value_name = "NAME", default_value = "release")]
+    profile: String,
 }
 
 /// Sets up the toolchain of the project here. Outside a project, another toolchain is active.
@@ -98,7 +102,7 @@ impl Selection {
 
     /// A build of one crate. It is for `usual` unless the user or the crate has chosen archs.
     pub(crate) fn build<'a>(
-        &self,
+        &'a self,
         compiler: &'a Compiler,
         metadata: &'a Metadata,
         package: &'a Package,
@@ -121,6 +125,8 @@ impl Selection {
             package,
             features: self.features(package)?,
             archs,
+            profile: &self.profile,
+            is_alone: false,
             listings: None,
         })
     }

@@ -21,6 +21,8 @@ pub struct Profile {
     #[arg(long)]
     json: bool,
     /// `run`, `test` or `bench` with cargo's arguments, or a program with its own [default: run]
+    ///
+    /// The kernels are those of a release build, unless cargo's arguments have `--profile`.
     #[arg(trailing_var_arg = true)]
     pub command: Vec<OsString>,
 }
@@ -89,17 +91,21 @@ impl Profile {
             Some(_) => &self.command,
             None => &["run".into()][..],
         };
-        let mut for_cargo = words.iter().take_while(|word| *word != "--");
-        let misplaced = for_cargo.find_map(|word| {
-            let name = word.to_str()?.split('=').next()?;
-            ["--arch", "--json"].contains(&name).then_some(name)
-        });
-        if let Some(name) = misplaced {
+        let for_cargo = words.iter().take_while(|word| *word != "--");
+        let names = Vec::from_iter(for_cargo.filter_map(|word| word.to_str()?.split('=').next()));
+        if let Some(name) = names
+            .iter()
+            .find(|name| ["--arch", "--json"].contains(name))
+        {
             bail!("`{name}` would go to cargo: put it right after `profile`");
         }
         crate::kernel_crate::set_up_project()?;
         let mut cargo = crate::cargo();
         cargo.args(words);
+        if !names.contains(&"--profile") {
+            // The host's side stays in the dev profile, which builds sooner and for fewer archs.
+            cargo.env(settings::internal::KERNEL_PROFILE, "release");
+        }
         Ok(cargo)
     }
 }

@@ -30,6 +30,9 @@ pub(crate) struct Build<'a> {
     pub features: BTreeSet<String>,
     /// `None` for those in the crate's manifest.
     pub archs: Option<Vec<Target>>,
+    pub profile: &'a str,
+    /// Whether to leave out the features that the rest of the workspace turns on in the crate's dependencies.
+    pub is_alone: bool,
     /// Asks for the listings of each kernel whose path holds this text.
     pub listings: Option<&'a str>,
 }
@@ -48,11 +51,13 @@ impl Build<'_> {
         };
         let built = self.lock_folder()?;
         let name = self.package.name.as_str();
+        let is_dev = matches!(self.profile, "dev" | "test");
         let mut command = Command::new(&script);
         // These are the variables of cargo's that the script reads.
         command
             .arg0(TOOL_BUILD)
-            .envs(configured_variables()?)
+            .args(self.host_commands())
+            .envs(configured_variables(self.compiler)?)
             .env("CARGO_PKG_NAME", name)
             .env("CARGO_MANIFEST_DIR", self.folder())
             .env(
@@ -60,9 +65,10 @@ impl Build<'_> {
                 Vec::from_iter(self.features.iter().map(String::as_str)).join(","),
             )
             .env("OUT_DIR", &built.folder)
-            .env("PROFILE", "debug")
+            .env("PROFILE", if is_dev { "debug" } else { "release" })
             .env("PWD", &self.metadata.workspace_root)
             .env_remove(settings::SKIP_BUILD)
+            .env_remove(internal::KERNEL_PROFILE)
             .env_remove("DOCS_RS")
             .envs(
                 self.archs
@@ -88,6 +94,24 @@ impl Build<'_> {
             "the kernels of `{name}` did not build"
         );
         Ok(built)
+    }
+
+    /// The cargo commands, with a `;` between them, whose kernels these are: a plain build if that gives the crate the
+    /// wanted features, and else one of the crate alone.
+    fn host_commands(&self) -> Vec<String> {
+        let build = ["build", "--profile", self.profile];
+        let mut words = Vec::new();
+        if !self.is_alone {
+            words.extend(build);
+            words.push(";");
+        }
+        words.extend(build);
+        words.extend(["--package", &self.package.id.repr]);
+        // Cargo takes features only for a member.
+        if self.metadata.workspace_members.contains(&self.package.id) {
+            words.extend(self.features.iter().flat_map(|name| ["--features", name]));
+        }
+        words.into_iter().map(String::from).collect()
     }
 
     fn folder(&self) -> &Path {
@@ -198,10 +222,13 @@ impl Build<'_> {
     }
 }
 
-/// What cargo's configuration adds to a build script's environment: `[env]`, and the number of jobs.
-fn configured_variables() -> Result<Vec<(String, OsString)>> {
+/// What cargo's configuration adds to a build script's environment: `[env]`, rustflags and the number of jobs.
+fn configured_variables(compiler: &Compiler) -> Result<Vec<(String, OsString)>> {
     let config = cargo_config2::Config::load().context("cannot read cargo's configuration")?;
     let mut variables = Vec::new();
+    if let Some(flags) = config.rustflags(compiler.host.as_str())? {
+        variables.push(("CARGO_ENCODED_RUSTFLAGS".to_owned(), flags.encode()?.into()));
+    }
     for (name, setting) in config.env {
         if setting.force || std::env::var_os(&name).is_none() {
             variables.push((name, setting.value));

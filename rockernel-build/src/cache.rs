@@ -1,10 +1,13 @@
 //! Keeps results, so that a change of the arch list or of one kernel compiles nothing twice.
 //!
-//! All profiles and commands share one folder for a kernel crate. Each result has a file, which the next result of
-//! that name replaces, so the cache does not grow. A file is a key, a checksum and the result in MessagePack.
+//! All commands share one folder for a kernel crate with given features and checks. Each result has a file, which the
+//! next result of that name replaces, so the cache does not grow. A file is a key, a checksum and the result in
+//! MessagePack.
 
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use rockernel_compiler::Options;
 use rockernel_toolchain::Compiler;
@@ -36,34 +39,95 @@ pub(crate) fn digest(input: impl Hash) -> u64 {
     hasher.finish()
 }
 
+/// Waits until no other build holds the lock at `path`, and holds it until the file is dropped.
+pub(crate) fn lock(path: &Path) -> Result<File> {
+    std::fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| File::create(path))
+        .and_then(|file| file.lock().map(|()| file))
+        .map_err(Error::io(path))
+}
+
+/// Gives a file this text, or removes it. One that has the text already is left as it is, so that cargo sees no change.
+pub(crate) fn set_file(path: &Path, text: Option<&str>) -> Result<()> {
+    let result = match text {
+        Some(text) if std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) => Ok(()),
+        Some(text) => std::fs::create_dir_all(path.with_file_name(""))
+            .and_then(|()| std::fs::write(path, text)),
+        None if path.exists() => std::fs::remove_file(path),
+        None => Ok(()),
+    };
+    result.map_err(Error::io(path))
+}
+
+/// A file's length and age, or `None` if it does not exist.
+type Stamp = Option<(u64, SystemTime)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let file = path.metadata().ok()?;
+    Some((file.len(), file.modified().ok()?))
+}
+
 impl Cache {
-    pub(crate) fn open(package: &Package, compiler: &Compiler, options: &Options) -> Result<Self> {
-        let name = format!("{}-{:08x}", package.name, package.id());
+    /// `variant` stands for the features and checks of the crate's dependencies, and of itself.
+    pub(crate) fn open(
+        package: &Package,
+        compiler: &Compiler,
+        options: &Options,
+        variant: u64,
+    ) -> Result<Self> {
+        let id = digest((package.id(), variant)) as u32;
+        let name = format!("{}-{id:08x}", package.name);
         let folder = compiler
             .work_dir(package.target_dir())
             .join("cache")
             .join(name);
         std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        let ours = (env!("CARGO_PKG_VERSION"), env!("SOURCES_DIGEST"));
         let library = compiler.llvm_library()?.metadata();
         let library_written = library.and_then(|file| file.modified()).ok();
         Ok(Self {
             folder,
-            compiler: digest((ours, options, library_written)),
+            compiler: digest((options, library_written)),
             is_write_only: !options.print_after.is_empty(),
         })
     }
 
     pub(crate) fn slot(&self, name: &str, input: impl Hash) -> Slot {
+        let path = self.folder.join(name.replace(':', "_"));
         Slot {
-            path: self.folder.join(name.replace(':', "_")),
-            key: digest((self.compiler, input)).to_le_bytes(),
             is_write_only: self.is_write_only,
+            ..Slot::new(path, (self.compiler, input))
         }
     }
 }
 
 impl Slot {
+    /// The file for a result that this version of rockernel makes from `input`.
+    pub(crate) fn new(path: PathBuf, input: impl Hash) -> Self {
+        let ours = (env!("CARGO_PKG_VERSION"), env!("SOURCES_DIGEST"));
+        Self {
+            path,
+            key: digest((ours, input)).to_le_bytes(),
+            is_write_only: false,
+        }
+    }
+
+    /// What [`Self::put_with_files`] has stored, unless one of its files has changed, come or gone.
+    pub(crate) fn get_if_current<T: DeserializeOwned>(&self) -> Option<T> {
+        let (result, stamps): (T, Vec<(PathBuf, Stamp)>) = self.get()?;
+        let is_current = stamps.iter().all(|(path, then)| stamp(path) == *then);
+        is_current.then_some(result)
+    }
+
+    /// Stores a result that also depends on these files.
+    pub(crate) fn put_with_files<'a>(
+        &self,
+        result: &impl Serialize,
+        files: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<()> {
+        let stamps = files.into_iter().map(|path| (path, stamp(path)));
+        self.put(&(result, Vec::from_iter(stamps)))
+    }
+
     /// `None` if the file is missing, damaged, or made from something else.
     pub(crate) fn get<T: DeserializeOwned>(&self) -> Option<T> {
         if self.is_write_only {

@@ -1,14 +1,20 @@
 //! Takes a crate through rustc, the compiler and the linker, and skips each step whose result is in the cache.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use rockernel_code_object::{StaticEntry, Target};
-use rockernel_compiler::{self as compiler, Code, Optimized, Part, Program, Vendor};
+use rockernel_compiler::{self as compiler, Code, Crates, Optimized, Part, Program, Vendor};
+use rockernel_settings::LINE_TABLES;
 use rockernel_toolchain::Compiler;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{self, Cache, Slot};
 use crate::error::Result;
+use crate::host::Host;
 use crate::package::Package;
-use crate::rustc::{self, Inputs, Rlibs};
+use crate::plan::{self, Plan};
+use crate::rustc::{Inner, Inputs, Rlibs};
 use crate::workers::Workers;
 use crate::{bundle, link, listing, options, progress, tool};
 
@@ -23,49 +29,101 @@ pub(crate) struct Built {
     pub parts: Vec<(Vec<String>, Optimized)>,
 }
 
+/// The build for one vendor.
 struct Driver<'a> {
     package: &'a Package,
-    toolchain: Compiler,
+    host: &'a Host,
+    toolchain: &'a Compiler,
+    workers: &'a Workers,
+    vendor: Vendor,
+    line_tables: bool,
+    plan: Plan,
     cache: Cache,
-    workers: Workers,
 }
 
 /// The crate's bundle, with an image for each of the targets.
-pub(crate) fn build(package: &Package, targets: &[Target], inputs: &mut Inputs) -> Result<Vec<u8>> {
-    let toolchain = Compiler::active()?;
+pub(crate) fn build(
+    package: &Package,
+    host: &Host,
+    targets: &[Target],
+    inputs: &mut Inputs,
+) -> Result<Vec<u8>> {
+    let toolchain = active_compiler(package)?;
     tool::record_script(package, &toolchain);
     let options = options::read(package, &toolchain, inputs)?;
-    let driver = Driver {
-        package,
-        cache: Cache::open(package, &toolchain, &options)?,
-        workers: Workers::start(options)?,
-        toolchain,
-    };
+    let workers = Workers::start(options.clone())?;
     let mut all = Vec::new();
+    let mut warnings = BTreeSet::new();
     for vendor in [Vendor::Amd, Vendor::Nvidia] {
         let mut own = targets.to_vec();
         own.retain(|target| Vendor::of(*target) == vendor);
-        if !own.is_empty() {
-            all.extend(driver.for_vendor(vendor, &own, inputs)?);
+        if own.is_empty() {
+            continue;
         }
+        let mut inner = Inner::open(package, host, &toolchain, vendor, false)?;
+        let plan = Plan::get(package, host, &mut inner)?;
+        let rlibs = inner.build(&plan.project, inputs)?;
+        drop(inner);
+
+        let variant = cache::digest((plan::variant(&plan.closure), &host.flags.cfgs));
+        let driver = Driver {
+            package,
+            host,
+            toolchain: &toolchain,
+            workers: &workers,
+            vendor,
+            line_tables: inputs.setting(LINE_TABLES).is_none_or(|value| value != "0"),
+            plan,
+            cache: Cache::open(package, &toolchain, &options, variant)?,
+        };
+        let built = driver.build(&rlibs, &own)?;
+        listing::write(package, &built, &driver.cache, &workers)?;
+        all.extend(built);
+        warnings.extend(driver.plan.warnings);
+        inputs.closures.push(driver.plan.closure);
+    }
+    for warning in warnings {
+        println!("cargo::warning={warning}");
     }
     all.sort_by_key(|built| targets.iter().position(|target| *target == built.target));
-    listing::write(package, &all, &driver.cache, &driver.workers)?;
     bundle::of_all(
         &package.crate_name,
         all.iter().map(|built| &built.bundle[..]),
     )
 }
 
+/// Asking rustc about itself is a good part of a rebuild, so its answer is kept for as long as the program is the same.
+fn active_compiler(package: &Package) -> Result<Compiler> {
+    let rustc = PathBuf::from(std::env::var_os("RUSTC").unwrap_or_default());
+    let slot = Slot::new(package.target_dir().join("rockernel/host/rustc"), &rustc);
+    if let Some((release, commit, llvm, host, sysroot)) = slot.get_if_current() {
+        return Ok(Compiler {
+            release,
+            commit,
+            llvm,
+            host,
+            sysroot,
+        });
+    }
+    let compiler = Compiler::active()?;
+    let Compiler {
+        release,
+        commit,
+        llvm,
+        host,
+        sysroot,
+    } = &compiler;
+    // Any other program, such as rustup's proxy, may stand for another compiler next time.
+    if rustc == sysroot.join("bin/rustc") {
+        // Without the record, rustc is only asked again.
+        _ = slot.put_with_files(&(release, commit, llvm, host, sysroot), [&rustc]);
+    }
+    Ok(compiler)
+}
+
 impl Driver<'_> {
-    fn for_vendor(
-        &self,
-        vendor: Vendor,
-        targets: &[Target],
-        inputs: &mut Inputs,
-    ) -> Result<Vec<Built>> {
-        let rlibs = rustc::compile(self.package, &self.toolchain, vendor, inputs)?;
-        let source = cache::digest(&rlibs);
+    fn build(&self, rlibs: &Rlibs, targets: &[Target]) -> Result<Vec<Built>> {
+        let source = cache::digest((rlibs, self.line_tables));
         let mut all = Vec::new();
         let mut missing = Vec::new();
         for &target in targets {
@@ -81,9 +139,9 @@ impl Driver<'_> {
 
         progress::report(
             "Compiling",
-            format_args!("{} for {}", self.package.name, vendor.triple()),
+            format_args!("{} for {}", self.package.name, self.vendor.triple()),
         );
-        let program = self.prepare(&rlibs, vendor)?;
+        let program = self.prepare(rlibs, false)?;
         let code = self.compile(&program.parts, missing.iter().map(|(target, _)| *target))?;
         let jobs = missing.into_iter().zip(code.chunks(program.parts.len()));
         all.extend(
@@ -97,14 +155,22 @@ impl Driver<'_> {
         Ok(all)
     }
 
-    fn prepare(&self, rlibs: &Rlibs, vendor: Vendor) -> Result<Program> {
-        let crates = rlibs.read(&self.package.crate_name)?;
+    fn prepare(&self, rlibs: &Rlibs, has_all_jumps: bool) -> Result<Program> {
+        let Self { package, host, .. } = self;
+        let crates = Crates {
+            sources: host.build.root.as_ref().unwrap_or(&package.dir).clone(),
+            has_all_jumps,
+            line_tables: self.line_tables,
+            ..rlibs.read(&package.crate_name)?
+        };
         match self
             .workers
-            .with_compiler(|compiler| compiler.prepare(&crates, vendor))?
+            .with_compiler(|compiler| compiler.prepare(&crates, self.vendor))?
         {
-            Err(compiler::Error::LoopInDoubt { .. }) if !crates.has_all_jumps => {
-                self.prepare(&rlibs.with_all_jumps()?, vendor)
+            Err(compiler::Error::LoopInDoubt { .. }) if !has_all_jumps => {
+                let rlibs = Inner::open(package, host, self.toolchain, self.vendor, true)?
+                    .build(&self.plan.project, &mut Inputs::default())?;
+                self.prepare(&rlibs, true)
             }
             result => Ok(result?),
         }

@@ -46,6 +46,33 @@ pub(crate) enum Error {
     )]
     VendorsDiffer(String),
 
+    #[error(
+        "cargo does not say what it compiles for the host, so the kernels cannot be built from the same code:\n\n{0}"
+    )]
+    HostUnknown(String),
+
+    #[error(
+        "the host is built with {host}, but the GPU would get {gpu}. Choose that package with a `[patch]` table in \
+         the workspace's Cargo.toml, and build with a lock file (`--locked`)"
+    )]
+    PackagesDiffer { host: String, gpu: String },
+
+    #[error(
+        "the feature `{feature}` is on for the host and does not compile for the GPU, and {} has other code without \
+         it. Turn it off, or if both compute the same, add `host-only-features = [\"{feature}\"]` under \
+         [package.metadata.rockernel] in {}",
+        file.display(),
+        manifest.display()
+    )]
+    FeatureLeftOff {
+        feature: String,
+        file: PathBuf,
+        manifest: PathBuf,
+    },
+
+    #[error("the build script's files in {} are damaged: run `cargo clean`", .0.display())]
+    DamagedOutput(PathBuf),
+
     #[error("the kernels do not link for {target}:\n{output}")]
     Link { target: String, output: String },
 }
@@ -56,6 +83,15 @@ impl Error {
         move |source| Self::Io {
             path: path.to_owned(),
             source,
+        }
+    }
+
+    /// The error for a kernel crate, in this folder, of which rustc makes no rlib.
+    pub(crate) fn no_library(package: &Path) -> Self {
+        Self::Manifest {
+            path: package.join("Cargo.toml"),
+            problem: "the crate gave no library for the GPU: add \"lib\" to its `crate-type`"
+                .into(),
         }
     }
 

@@ -17,6 +17,10 @@ mod driver;
 #[cfg(not(rockernel_gpu_build))]
 mod error;
 #[cfg(not(rockernel_gpu_build))]
+mod graph;
+#[cfg(not(rockernel_gpu_build))]
+mod host;
+#[cfg(not(rockernel_gpu_build))]
 mod link;
 #[cfg(not(rockernel_gpu_build))]
 mod listing;
@@ -25,13 +29,19 @@ mod options;
 #[cfg(not(rockernel_gpu_build))]
 mod package;
 #[cfg(not(rockernel_gpu_build))]
+mod plan;
+#[cfg(not(rockernel_gpu_build))]
 mod prebuilt;
 #[cfg(not(rockernel_gpu_build))]
 mod progress;
 #[cfg(not(rockernel_gpu_build))]
+mod recheck;
+#[cfg(not(rockernel_gpu_build))]
 mod rustc;
 #[cfg(not(rockernel_gpu_build))]
 mod script;
+#[cfg(not(rockernel_gpu_build))]
+mod sources;
 #[cfg(not(rockernel_gpu_build))]
 mod tool;
 #[cfg(not(rockernel_gpu_build))]
@@ -45,6 +55,9 @@ mod workers;
 /// 2. `archs = [..]` under `[package.metadata.rockernel]` in Cargo.toml;
 /// 3. in a release build the common AMD GPUs and PTX; in a dev build this machine's GPUs, gfx1100 and
 ///    the arch that `ROCKERNEL_DEVICE` names.
+///
+/// The kernels get the dependencies, features, `--cfg` flags, overflow checks and debug assertions that the host's
+/// build has.
 ///
 /// A published crate that ships its kernels, from `cargo rockernel build-kernels --ship`, uses those.
 /// With `ROCKERNEL_SKIP_BUILD=1`, and on docs.rs, nothing is compiled, and a launch says so.

@@ -19,12 +19,19 @@ pub(crate) struct Package {
     pub features: Vec<String>,
     pub out_dir: PathBuf,
     pub is_release: bool,
-    /// `[package.metadata.rockernel] archs`.
-    pub archs: Option<Vec<String>>,
+    /// The optimisation level of its profile, if cargo runs the script.
+    pub opt_level: Option<String>,
+    pub settings: Settings,
     /// Whether `cargo package` made this copy, so that neither it nor its dependencies are being edited.
     pub is_packaged: bool,
-    /// The folder of the Cargo.lock that the outer build uses, if that can be found.
-    pub workspace: Option<PathBuf>,
+}
+
+/// `[package.metadata.rockernel]`.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Settings {
+    pub archs: Option<Vec<String>>,
+    /// The features of dependencies, as `NAME/FEATURE`, that the GPU is not to get from the host.
+    pub host_only: Vec<String>,
 }
 
 impl Package {
@@ -35,11 +42,9 @@ impl Package {
                 .ok_or(Error::NotABuildScript(name))
         };
         let text = |name| std::env::var(name).map_err(|_| Error::NotABuildScript(name));
-        let (name, dir, out_dir) = (
-            text("CARGO_PKG_NAME")?,
-            path("CARGO_MANIFEST_DIR")?,
-            path("OUT_DIR")?,
-        );
+        let name = text("CARGO_PKG_NAME")?;
+        let dir = path("CARGO_MANIFEST_DIR")?;
+        let out_dir = path("OUT_DIR")?;
         let manifest_path = dir.join("Cargo.toml");
         let manifest = read_toml(&manifest_path)?;
         let invalid = |problem| Error::Manifest {
@@ -59,31 +64,40 @@ impl Package {
             .unwrap_or(&name);
         let features = text("CARGO_CFG_FEATURE").unwrap_or_default();
         let features = BTreeSet::from_iter(features.split(',').filter(|name| !name.is_empty()));
-        let workspace = workspace(&name, &dir, &out_dir);
-        let root = workspace.as_ref().map(|root| root.join("Cargo.toml"));
-        for path in BTreeSet::from_iter(root.iter().chain([&manifest_path])) {
-            for table in
-                ignored_tables(&read_toml(path).unwrap_or_default(), *path == manifest_path)
-            {
-                println!(
-                    "cargo::warning=[{table}] in {} has no effect: archs go under \
-                     [package.metadata.rockernel] in {}",
-                    path.display(),
-                    manifest_path.display()
-                );
-            }
-        }
         Ok(Self {
             crate_name: crate_name.replace('-', "_"),
             features: Vec::from_iter(features.into_iter().map(String::from)),
             is_release: text("PROFILE")? == "release",
-            archs: archs(&manifest).map_err(invalid)?,
+            opt_level: text("OPT_LEVEL").ok(),
+            settings: settings(&manifest).map_err(invalid)?,
             is_packaged: std::fs::read(&manifest_path).is_ok_and(|text| text.starts_with(PACKAGED)),
-            workspace,
             name,
             dir,
             out_dir,
         })
+    }
+
+    /// Warns of settings in its manifest, or in that of the workspace at `root`, that have no effect there.
+    pub(crate) fn warn_of_ignored_settings(&self, root: Option<&Path>) {
+        let own = self.dir.join("Cargo.toml");
+        let outer = root.map(|root| root.join("Cargo.toml"));
+        for path in BTreeSet::from_iter(outer.iter().chain([&own])) {
+            for place in ignored_settings(&read_toml(path).unwrap_or_default(), *path == own) {
+                println!(
+                    "cargo::warning={place} in {} has no effect: archs go under \
+                     [package.metadata.rockernel] in {}",
+                    path.display(),
+                    own.display()
+                );
+            }
+        }
+    }
+
+    /// Whether the outer cargo has a `--target`. It then builds in a folder of that name.
+    pub(crate) fn is_cross(&self) -> bool {
+        let within = self.out_dir.strip_prefix(self.target_dir());
+        std::env::var_os("TARGET")
+            .is_some_and(|name| within.is_ok_and(|path| path.starts_with(name)))
     }
 
     /// While `cargo package` or `cargo publish` verifies this package: a `[patch]` table for those of its
@@ -155,30 +169,42 @@ pub(crate) fn read_toml(path: &Path) -> Result<Table> {
         })
 }
 
-fn archs(manifest: &Table) -> std::result::Result<Option<Vec<String>>, String> {
-    const USAGE: &str = "[package.metadata.rockernel] takes `archs = [\"gfx1100\", \"sm_80\"]`";
-    let Some(settings) = manifest
+fn settings(manifest: &Table) -> std::result::Result<Settings, String> {
+    const USAGE: &str = "[package.metadata.rockernel] takes `archs = [\"gfx1100\", \"sm_80\"]` and \
+                         `host-only-features = [\"DEPENDENCY/FEATURE\"]`";
+    let mut settings = Settings::default();
+    let Some(table) = manifest
         .get("package")
         .and_then(|package| package.get("metadata")?.get("rockernel"))
     else {
-        return Ok(None);
+        return Ok(settings);
     };
-    let settings = settings.as_table().ok_or(USAGE)?;
-    if let Some(unknown) = settings.keys().find(|key| *key != "archs") {
-        return Err(format!("unknown setting `{unknown}`: {USAGE}"));
+    for (key, value) in table.as_table().ok_or(USAGE)? {
+        match key.as_str() {
+            "archs" => settings.archs = Some(names(value).ok_or(USAGE)?),
+            "host-only-features" => settings.host_only = names(value).ok_or(USAGE)?,
+            _ => return Err(format!("unknown setting `{key}`: {USAGE}")),
+        }
     }
-    let name = |name: &Value| name.as_str().map(String::from);
-    let names = match settings.get("archs") {
-        None => return Ok(None),
-        Some(Value::Array(names)) => names.iter().map(name).collect(),
-        Some(list) => name(list).map(|list| vec![list]),
-    };
-    names.map(Some).ok_or_else(|| USAGE.to_owned())
+    match settings.host_only.iter().find(|name| !name.contains('/')) {
+        Some(name) => Err(format!("`{name}` names no dependency: {USAGE}")),
+        None => Ok(settings),
+    }
 }
 
-/// The tables of a manifest that are meant for rockernel, but mistyped or where no build reads them.
+/// A list of strings, or one string.
+fn names(value: &Value) -> Option<Vec<String>> {
+    let list = value
+        .as_array()
+        .map_or(std::slice::from_ref(value), |list| list);
+    list.iter()
+        .map(|name| name.as_str().map(String::from))
+        .collect()
+}
+
+/// The tables and keys of a manifest that are meant for rockernel, but mistyped or where no build reads them.
 /// Cargo takes anything under `metadata`. `is_own` is for the kernel crate's manifest.
-fn ignored_tables(manifest: &Table, is_own: bool) -> Vec<String> {
+fn ignored_settings(manifest: &Table, is_own: bool) -> Vec<String> {
     let builds = |table: &Value| table.get("rockernel-build").is_some();
     let has_kernels = is_own || manifest.get("build-dependencies").is_some_and(builds);
     let mut ignored = Vec::new();
@@ -196,32 +222,15 @@ fn ignored_tables(manifest: &Table, is_own: bool) -> Vec<String> {
                     .is_some());
             let is_read = name == "rockernel" && section == "package" && has_kernels;
             if is_meant && !is_read {
-                ignored.push(format!("{section}.metadata.{name}"));
+                ignored.push(format!("[{section}.metadata.{name}]"));
+            } else if ["archs", "arch", "host-only-features"].contains(&name.as_str())
+                && !table.is_table()
+            {
+                ignored.push(format!("`{name}` directly under [{section}.metadata]"));
             }
         }
     }
     ignored
-}
-
-/// Cargo does not tell a build script whose dependency it is. The lock file that lists the package is
-/// above the target directory, or above where cargo was started, or else above the package itself.
-fn workspace(name: &str, dir: &Path, out_dir: &Path) -> Option<PathBuf> {
-    let started = std::env::var_os("PWD")
-        .map(PathBuf::from)
-        .unwrap_or_default();
-    let listing = format!("name = \"{name}\"");
-    let lists = |root: &&Path| {
-        let lock = std::fs::read_to_string(root.join("Cargo.lock"));
-        root.join("Cargo.toml").exists()
-            && lock.is_ok_and(|lock| lock.lines().any(|line| line == listing))
-    };
-    let roots = [out_dir, &started, dir]
-        .into_iter()
-        .filter(|start| start.is_absolute());
-    roots
-        .flat_map(Path::ancestors)
-        .find(lists)
-        .map(Path::to_owned)
 }
 
 #[cfg(test)]
@@ -229,11 +238,8 @@ mod tests {
     use super::*;
 
     fn read(settings: &str) -> std::result::Result<Option<Vec<String>>, String> {
-        archs(
-            &format!("[package.metadata.rockernel]\n{settings}")
-                .parse()
-                .expect("valid TOML"),
-        )
+        let manifest = format!("[package.metadata.rockernel]\n{settings}");
+        super::settings(&manifest.parse().expect("valid TOML")).map(|settings| settings.archs)
     }
 
     #[test]
@@ -253,13 +259,18 @@ mod tests {
     fn a_table_that_nothing_reads_is_named() {
         let ignored = |table: &str, is_own| {
             let manifest = format!("[{table}]\narchs = ['gfx942']");
-            ignored_tables(&manifest.parse().expect("valid TOML"), is_own) == [table]
+            let places = ignored_settings(&manifest.parse().expect("valid TOML"), is_own);
+            places
+                .iter()
+                .any(|place| place.ends_with(&format!("[{table}]")))
         };
         assert!(!ignored("package.metadata.rockernel", true));
         assert!(!ignored("package.metadata.deb", true));
         assert!(ignored("package.metadata.rockernel", false));
         assert!(ignored("package.metadata.Rockernal", true));
         assert!(ignored("workspace.metadata.rockernel", true));
+        assert!(ignored("package.metadata", true));
+        assert!(ignored("workspace.metadata", false));
     }
 
     #[test]

@@ -1,22 +1,39 @@
 //! The build script's part: reads the settings, builds the bundle and tells cargo what it depends on.
 
+use std::path::{Path, PathBuf};
+
 use rockernel_code_object::{Bundle, Target};
 use rockernel_settings::{self as settings, internal};
 use rockernel_toolchain::{BUNDLE_FILE, archs};
 
 use crate::error::{Error, Result};
+use crate::host::{Caller, Host, Process};
 use crate::package::Package;
+use crate::prebuilt::Shipped;
 use crate::rustc::Inputs;
-use crate::{driver, prebuilt};
+use crate::{driver, prebuilt, recheck};
 
 pub(crate) fn run() -> Result<()> {
     let package = Package::from_env()?;
-    let inputs = write_bundle(&package)?;
+    recheck::withdraw(&package)?;
+    let caller = Caller::Cargo(Process::find(&package.out_dir));
+    let inputs = write_bundle(&package, &caller)?;
+    if let Caller::Cargo(Some(cargo)) = &caller
+        && inputs.workspace.is_some()
+    {
+        recheck::offer(&package, cargo, &inputs)?;
+    }
 
     // Only now: after a failure cargo would show all these lines above the error.
     let path = package.out_dir.join(BUNDLE_FILE);
     println!("cargo::rustc-env={}={}", internal::BUNDLE, path.display());
+    // A copy of the project, with its target directory, must watch its own files and not the original's.
+    let root = inputs.workspace.as_deref();
+    let way_up = root.and_then(|root| way_up(&package.dir, root));
     for file in &inputs.files {
+        let within = root.and_then(|root| file.strip_prefix(root).ok());
+        let relative = way_up.as_ref().zip(within).map(|(up, down)| up.join(down));
+        let file = relative.as_ref().unwrap_or(file);
         println!("cargo::rerun-if-changed={}", file.display());
     }
     for variable in &inputs.variables {
@@ -25,16 +42,24 @@ pub(crate) fn run() -> Result<()> {
     Ok(())
 }
 
+/// The relative path from a folder to one above it, unless a symbolic link is in the way.
+fn way_up(folder: &Path, root: &Path) -> Option<PathBuf> {
+    let levels = folder.strip_prefix(root).ok()?.components();
+    let way = PathBuf::from_iter(levels.map(|_| ".."));
+    (folder.join(&way).canonicalize().ok()? == root.canonicalize().ok()?).then_some(way)
+}
+
 /// Writes the bundle to the package's OUT_DIR, and returns what it was made from.
-pub(crate) fn write_bundle(package: &Package) -> Result<Inputs> {
+pub(crate) fn write_bundle(package: &Package, caller: &Caller) -> Result<Inputs> {
     let mut inputs = Inputs::default();
-    inputs.files.insert(package.dir.join("Cargo.toml"));
+    let bundle = bundle(package, caller, &mut inputs)?;
     let path = package.out_dir.join(BUNDLE_FILE);
-    std::fs::write(&path, bundle(package, &mut inputs)?).map_err(Error::io(&path))?;
+    std::fs::write(&path, bundle).map_err(Error::io(&path))?;
     Ok(inputs)
 }
 
-fn bundle(package: &Package, inputs: &mut Inputs) -> Result<Vec<u8>> {
+pub(crate) fn bundle(package: &Package, caller: &Caller, inputs: &mut Inputs) -> Result<Vec<u8>> {
+    inputs.files.insert(package.dir.join("Cargo.toml"));
     // Cargo runs one script for `check` and for `build` and shares its output, so skipping hangs on a
     // tracked variable, and the bundle then says that it is empty.
     let skipped = [settings::SKIP_BUILD, "DOCS_RS"]
@@ -45,29 +70,56 @@ fn bundle(package: &Package, inputs: &mut Inputs) -> Result<Vec<u8>> {
     }
 
     let chosen = chosen_targets(package, inputs)?;
+    let host = Host::find(package, caller, inputs)?;
+    inputs.workspace = Some(host.build.root.as_ref().unwrap_or(&package.dir).clone());
+    package.warn_of_ignored_settings(host.build.root.as_deref());
+
     // A crate that is being worked on is always built, since its path dependencies may have changed. A
     // published one has the default archs of its day, so it need only cover this machine.
+    let mut shipped = None;
     if inputs.setting(internal::LISTINGS).is_none() && package.is_packaged {
         let needed = chosen.clone().unwrap_or_else(|| local_targets(inputs));
-        if let Some(bundle) = prebuilt::find(package, &needed, inputs) {
-            return Ok(bundle);
-        }
+        shipped = prebuilt::find(package, &host, &needed, inputs);
     }
+    let fallback = match shipped {
+        Some(Shipped {
+            bundle,
+            drawback: None,
+        }) => return Ok(bundle),
+        Some(Shipped { bundle, drawback }) => drawback.map(|drawback| (bundle, drawback)),
+        None => None,
+    };
 
     let targets = match chosen {
         Some(targets) => targets,
         None if package.is_release => archs::release(),
         None => local_targets(inputs),
     };
-    let bundle = driver::build(package, &targets, inputs)?;
-    prebuilt::record_origin(package, inputs)?;
-    Ok(bundle)
+    match (driver::build(package, &host, &targets, inputs), fallback) {
+        (Ok(bundle), _) => {
+            if matches!(caller, Caller::Tool(_)) {
+                prebuilt::record_origin(package, &host, inputs)?;
+            }
+            Ok(bundle)
+        }
+        (Err(error), Some((bundle, drawback))) => {
+            let error = error.to_string();
+            println!(
+                "cargo::warning=the prebuilt kernels of `{}` {drawback}, but are used since a build from \
+                 source fails: {}",
+                package.name,
+                Vec::from_iter(error.lines().take(3)).join(" ")
+            );
+            Ok(bundle)
+        }
+        (Err(error), None) => Err(error),
+    }
 }
 
 fn chosen_targets(package: &Package, inputs: &mut Inputs) -> Result<Option<Vec<Target>>> {
     Ok(if let Some(list) = inputs.setting(settings::ARCHS) {
         Some(archs::parse([list.as_str()], settings::ARCHS)?)
-    } else if let Some(names) = &package.archs {
+    } else if let Some(names) = &package.settings.archs {
         let origin = format!("[package.metadata.rockernel] archs of `{}`", package.name);
         Some(archs::parse(names.iter().map(String::as_str), &origin)?)
     } else {

@@ -5,10 +5,14 @@
 //! version of rockernel. So it runs the script that cargo has built, under the name [`TOOL_BUILD`].
 
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use rockernel_toolchain::{Compiler, TOOL_BUILD};
 
+use crate::error::Result;
+use crate::host::Caller;
 use crate::package::Package;
+use crate::recheck::{self, RECHECK};
 use crate::script;
 
 /// The user's `main` may need more of cargo's environment than the tool gives, so this runs before it.
@@ -19,20 +23,33 @@ use crate::script;
 static BEFORE_MAIN: extern "C" fn() = build_if_asked;
 
 extern "C" fn build_if_asked() {
-    if std::env::args_os()
-        .next()
-        .is_some_and(|name| name == TOOL_BUILD)
-    {
-        match Package::from_env().and_then(|package| script::write_bundle(&package)) {
-            Ok(_) => std::process::exit(0),
-            Err(error) => error.exit(),
-        }
+    let result = match std::env::args_os().next() {
+        Some(name) if name == TOOL_BUILD => build_for_tool(),
+        Some(name) if Path::new(&name).ends_with(RECHECK) => recheck::run(),
+        _ => return,
+    };
+    match result {
+        Ok(()) => std::process::exit(0),
+        Err(error) => error.exit(),
     }
+}
+
+/// The arguments are cargo commands, with a `;` between them.
+fn build_for_tool() -> Result<()> {
+    let arguments = Vec::from_iter(std::env::args_os().skip(1));
+    let commands = arguments.split(|word| word == ";");
+    let commands = commands.filter(|words| !words.is_empty());
+    let caller = Caller::Tool(commands.map(<[_]>::to_vec).collect());
+    script::write_bundle(&Package::from_env()?, &caller).map(drop)
 }
 
 /// Tells the tool where this script is. Without the record it asks cargo, so a failure here costs only time.
 pub(crate) fn record_script(package: &Package, toolchain: &Compiler) {
     let path = toolchain.script_record(package.target_dir(), &package.name);
+    // Under `module!`, this program is a link that the script's next run removes.
+    if std::env::current_exe().is_ok_and(|script| script.ends_with(RECHECK)) {
+        return;
+    }
     _ = std::env::current_exe().and_then(|script| {
         std::fs::create_dir_all(path.with_file_name(""))?;
         std::fs::write(

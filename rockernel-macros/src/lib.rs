@@ -16,6 +16,7 @@ mod kernel;
 mod launch;
 mod limits;
 mod module;
+mod recheck;
 
 use proc_macro::TokenStream;
 

@@ -1,7 +1,9 @@
 //! `module!()`: embeds the crate's bundle.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::quote;
+
+use crate::recheck;
 
 /// The `cfg` predicate that holds in the GPU build.
 pub(crate) fn on_gpu() -> TokenStream {
@@ -40,16 +42,29 @@ pub(crate) fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         ));
     }
     let on_gpu = on_gpu();
+    let recheck::Answer {
+        bundle,
+        files,
+        variables,
+    } = recheck::ask().map_err(|message| syn::Error::new(Span::call_site(), message))?;
+    let path = match bundle {
+        Some(path) => quote!(#path),
+        None => quote!(::core::env!(
+            "ROCKERNEL_BUNDLE",
+            "this crate's kernels are not built: give it a build.rs with \
+             `fn main() { rockernel_build::kernels(); }`, and `rockernel-build` under \
+             [build-dependencies]"
+        )),
+    };
     Ok(quote! {
+        // These make cargo compile the crate again when a further input of its kernels changes.
+        #(const _: &[u8] = ::core::include_bytes!(#files);)*
+        #(const _: ::core::option::Option<&str> = ::core::option_env!(#variables);)*
+
         #[cfg(not(#on_gpu))]
         #[allow(dead_code)]
         static __ROCKERNEL_MODULE: ::rockernel::__private::Module = {
-            let bundle = ::core::include_bytes!(::core::env!(
-                "ROCKERNEL_BUNDLE",
-                "this crate's kernels are not built: give it a build.rs with \
-                 `fn main() { rockernel_build::kernels(); }`, and `rockernel-build` under \
-                 [build-dependencies]"
-            ));
+            let bundle = ::core::include_bytes!(#path);
             // SAFETY: the build script made the bundle from this crate's own source.
             unsafe { ::rockernel::__private::Module::embedded(bundle) }
         };

@@ -63,6 +63,9 @@ pub mod internal {
     /// Makes a build leave beside its bundle the assembly and LLVM IR of each kernel whose path holds this text.
     pub const LISTINGS: &str = "ROCKERNEL_KEEP_LISTINGS";
 
+    /// The cargo profile whose checks the kernels get, in place of the one that the host is built with.
+    pub const KERNEL_PROFILE: &str = "ROCKERNEL_KERNEL_PROFILE";
+
     /// The workarounds for LLVM's faults that a build leaves out, to show that a test finds each fault.
     pub const SKIP_WORKAROUNDS: &str = "ROCKERNEL_SKIP_WORKAROUNDS";
 

@@ -51,6 +51,14 @@ impl RustSrc {
         Err(missing(compiler, &attempts))
     }
 
+    /// The folder that holds `core` and `alloc`.
+    pub fn library(&self, compiler: &Compiler) -> PathBuf {
+        match self {
+            Self::Sysroot => compiler.sysroot.join(LIBRARY),
+            Self::Cached(library) => library.clone(),
+        }
+    }
+
     /// Makes a cargo command, which has its subcommand already, build `core` and `alloc` from this source.
     pub fn enable_build_std(&self, compiler: &Compiler, cargo: &mut Command) {
         if compiler.is_nightly() {

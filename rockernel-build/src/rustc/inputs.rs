@@ -4,11 +4,34 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Message;
+use crate::graph::Closure;
+use crate::host::is_set_by_cargo;
+
+/// Variables whose values in the inner build are ours or cargo's, whatever the user's are.
+const SET_FOR_THE_GPU: [&str; 11] = [
+    "CARGO",
+    "CARGO_ENCODED_RUSTFLAGS",
+    "DEBUG",
+    "HOST",
+    "NUM_JOBS",
+    "OPT_LEVEL",
+    "PROFILE",
+    "RUSTC",
+    "RUSTC_BOOTSTRAP",
+    "RUSTC_LINKER",
+    "TARGET",
+];
 
 #[derive(Default)]
 pub(crate) struct Inputs {
     pub files: BTreeSet<PathBuf>,
     pub variables: BTreeSet<String>,
+    /// Those of the variables that the crates or their build scripts read, as opposed to our settings.
+    pub read_by_code: BTreeSet<String>,
+    /// The packages that each vendor's code is made of.
+    pub closures: Vec<Closure>,
+    /// The folder of the outer workspace, unless the build was skipped.
+    pub workspace: Option<PathBuf>,
 }
 
 impl Inputs {
@@ -19,46 +42,48 @@ impl Inputs {
         (!value.is_empty()).then_some(value)
     }
 
-    /// Adds the inputs of each path package of the inner build, those that only the GPU uses included.
+    /// Adds the inputs of each package of the inner build, those that only the GPU uses included.
     /// What is under `generated` is made by that build, and what is under `sysroot` never changes.
     pub(super) fn track(&mut self, messages: &[Message], generated: &Path, sysroot: &Path) {
-        let local = messages
-            .iter()
-            .filter(|message| message.package_id.starts_with("path+"));
-        let mut found = Self::default();
-        for message in local.clone() {
+        for message in messages {
+            let mut same = messages
+                .iter()
+                .filter(|other| other.package_id == message.package_id);
+            let Some(package) = same.find_map(|other| other.manifest_path.as_deref()?.parent())
+            else {
+                continue;
+            };
+            let mut found = Self::default();
             found.files.extend(message.manifest_path.clone());
-            for dep_info in message
+            let dep_infos = message
                 .filenames
                 .iter()
-                .filter_map(|file| dep_info_of(file))
-            {
+                .filter_map(|file| dep_info_of(file));
+            for dep_info in BTreeSet::from_iter(dep_infos) {
                 found.read_dep_info(&std::fs::read_to_string(dep_info).unwrap_or_default());
             }
             if let Some(out_dir) = &message.out_dir {
-                let mut same = local
-                    .clone()
-                    .filter(|other| other.package_id == message.package_id);
-                let package = same.find_map(|other| other.manifest_path.as_deref()?.parent());
-                found.read_script_output(&script_output(out_dir), package.unwrap_or(out_dir));
+                found.read_script_output(&script_output(out_dir), package);
+            }
+
+            // A package from a registry or from git never changes, but it can read files from elsewhere.
+            let is_local = message.package_id.starts_with("path+");
+            let can_change = |file: &PathBuf| {
+                file.is_absolute()
+                    && (is_local || !file.starts_with(package))
+                    && !file.starts_with(generated)
+                    && !file.starts_with(sysroot)
+            };
+            // A file that does not exist would rebuild every time.
+            let files = found.files.into_iter().filter(can_change);
+            self.files.extend(files.filter(|file| file.exists()));
+            for name in found.variables {
+                if !is_set_by_cargo(name.as_ref()) && !SET_FOR_THE_GPU.contains(&name.as_str()) {
+                    self.read_by_code.insert(name.clone());
+                    self.variables.insert(name);
+                }
             }
         }
-        let tracked = |file: &PathBuf| {
-            file.is_absolute() && !file.starts_with(generated) && !file.starts_with(sysroot)
-        };
-        // A file that does not exist would rebuild every time.
-        self.files.extend(
-            found
-                .files
-                .into_iter()
-                .filter(|file| tracked(file) && file.exists()),
-        );
-        self.variables.extend(
-            found
-                .variables
-                .into_iter()
-                .filter(|name| !name.starts_with("CARGO_") && name != "OUT_DIR"),
-        );
     }
 
     /// rustc lists each file as a rule of its own, `FILE:`, and each `env!` as a comment.

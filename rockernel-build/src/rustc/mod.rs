@@ -1,23 +1,30 @@
 //! The first stage: cargo and rustc turn the crate, with `core`, into unoptimised bitcode.
 
+mod command;
 mod crates;
 mod inputs;
-mod shim;
+mod seal;
+mod sysroot;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
+use command::Commands;
+pub(crate) use command::{PROFILE, base_profile};
 pub(crate) use crates::Rlibs;
 pub(crate) use inputs::Inputs;
 use rockernel_compiler::Vendor;
-use rockernel_settings::LINE_TABLES;
 use rockernel_toolchain::{Compiler, RustSrc};
-use serde::Deserialize;
+use seal::{Seal, State};
+use serde::{Deserialize, Serialize};
+use sysroot::Sysroot;
 
 use crate::error::{Error, Result};
+use crate::graph::{Graph, PackageId};
+use crate::host::Host;
 use crate::package::Package;
-use crate::progress;
-use shim::Shim;
+use crate::{cache, progress};
 
 /// One line of cargo's JSON output.
 #[derive(Default, Deserialize)]
@@ -29,187 +36,183 @@ struct Message {
     out_dir: Option<PathBuf>,
 }
 
-/// The MIR passes that fold one jump into another. Without them, each loop is entered by a jump of its own.
-const SIMPLIFICATIONS: [&str; 5] = [
-    "initial",
-    "promote-consts",
-    "post-analysis",
-    "pre-optimizations",
-    "final",
-];
+/// The package that the inner cargo works on.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Project {
+    pub manifest: String,
+    pub lock: String,
+    /// The dependency of it that is built.
+    pub kernels: PackageId,
+}
 
-/// One run of the inner cargo, with all that it takes to run it again.
-#[derive(Clone)]
-struct Build {
-    package: String,
-    manifest: PathBuf,
-    /// The outer workspace, or the package if it has none.
-    workspace: PathBuf,
-    shim: PathBuf,
+/// The inner cargo, for one vendor. No other build uses its folders while this exists.
+pub(crate) struct Inner<'a> {
+    package: &'a Package,
+    commands: Commands<'a>,
+    folder: PathBuf,
     target_dir: PathBuf,
-    compiler: Compiler,
-    vendor: Vendor,
-    line_tables: bool,
-    keeps_jumps: bool,
+    sysroot: Sysroot,
+    _lock: File,
 }
 
-pub(crate) fn compile(
-    package: &Package,
-    compiler: &Compiler,
-    vendor: Vendor,
-    inputs: &mut Inputs,
-) -> Result<Rlibs> {
-    let root = compiler.work_dir(package.target_dir());
-    let shim = Shim::write(package, &root, inputs)?;
-    let build = Build {
-        package: package.name.clone(),
-        manifest: package.dir.join("Cargo.toml"),
-        workspace: package.workspace.as_ref().unwrap_or(&package.dir).clone(),
-        shim: shim.dir.clone(),
-        target_dir: root.join("target"),
-        compiler: compiler.clone(),
-        vendor,
-        line_tables: inputs.setting(LINE_TABLES).is_none_or(|value| value != "0"),
-        keeps_jumps: false,
-    };
-    if !build.target_dir.join(vendor.triple()).exists() {
-        progress::report("Compiling", format_args!("core for {}", vendor.triple()));
+impl<'a> Inner<'a> {
+    /// With `keeps_jumps`, the control flow stays as it is written. That takes another build of `core`, so it is for
+    /// the rare loop of which neither the usual bitcode nor the source tells where it ends.
+    pub(crate) fn open(
+        package: &'a Package,
+        host: &'a Host,
+        compiler: &'a Compiler,
+        vendor: Vendor,
+        keeps_jumps: bool,
+    ) -> Result<Self> {
+        let folder = compiler.work_dir(package.target_dir());
+        let commands = Commands {
+            host,
+            compiler,
+            vendor,
+            keeps_jumps,
+            is_cross: package.is_cross(),
+        };
+        // Cargo does not look into a sysroot, so one that is built otherwise must have another name.
+        let recipe = cache::digest((commands.codegen_flags(), base_profile().to_string()));
+        let name = format!("sysroots/{}-{:08x}", vendor.triple(), recipe as u32);
+        Ok(Self {
+            _lock: cache::lock(&folder.join("in-use"))?,
+            sysroot: Sysroot::new(folder.join(name), vendor.triple()),
+            target_dir: folder.join("target"),
+            package,
+            commands,
+            folder,
+        })
     }
-    let messages = build.run()?;
-    inputs.track(&messages, &root, &compiler.sysroot);
-    Rlibs::find(&messages, build)
-}
 
-impl Build {
-    fn run(&self) -> Result<Vec<Message>> {
-        let mut cargo = cargo(self)?;
-        cargo.current_dir(&self.workspace);
-        cargo
-            .arg("--manifest-path")
-            .arg(self.shim.join("Cargo.toml"));
-        let output = cargo
-            .stdin(Stdio::null())
-            .output()
-            .map_err(Error::io(Path::new(cargo.get_program())))?;
-        if !output.status.success() {
-            return Err(failure(self, &String::from_utf8_lossy(&output.stderr)));
+    pub(crate) fn vendor(&self) -> Vendor {
+        self.commands.vendor
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// What cargo would compile of a manifest under one of its profiles, and the lock file that it ends up with.
+    pub(crate) fn resolve(
+        &mut self,
+        manifest: &str,
+        lock: Option<&str>,
+        profile: &str,
+    ) -> Result<(Graph, String)> {
+        let project = self.write(manifest, lock)?;
+        let mut cargo = self.commands.unit_graph(&project, profile);
+        let graph = Graph::ask(&mut cargo).map_err(|stderr| self.failure(&stderr))?;
+        let lock = project.join("Cargo.lock");
+        let lock = std::fs::read_to_string(&lock).map_err(Error::io(&lock))?;
+        Ok((graph, lock))
+    }
+
+    /// Fails with [`Error::Rustc`] if the kernel crate does not compile.
+    pub(crate) fn check(&mut self, project: &Project) -> Result<()> {
+        self.compile("check", project).map(drop)
+    }
+
+    pub(crate) fn build(&mut self, project: &Project, inputs: &mut Inputs) -> Result<Rlibs> {
+        let messages = self.compile("build", project)?;
+        inputs.track(&messages, &self.folder, &self.commands.compiler.sysroot);
+        let folder = self.target_dir.join(self.vendor().triple());
+        let rlibs = Rlibs::find(&messages, &project.kernels, &folder, self.sysroot.rlibs())?;
+        rlibs.ok_or_else(|| Error::no_library(&self.package.dir))
+    }
+
+    fn compile(&self, subcommand: &str, project: &Project) -> Result<Vec<Message>> {
+        let seal = Seal::of(&self.target_dir);
+        let state = seal.state();
+        if state == State::Broken {
+            seal::remove(&self.target_dir)?;
         }
-        let lines = output.stdout.split(|&byte| byte == b'\n');
+        seal.open()?;
+        let mut result = self.try_to_compile(subcommand, project);
+        if result.is_err() && state == State::Open {
+            // The build that was interrupted may have left half a file.
+            seal::remove(&self.target_dir)?;
+            result = self.try_to_compile(subcommand, project);
+        }
+        seal.close()?;
+        result
+    }
+
+    fn try_to_compile(&self, subcommand: &str, project: &Project) -> Result<Vec<Message>> {
+        if !self.sysroot.is_whole() {
+            self.make_sysroot()?;
+        }
+        let folder = self.write(&project.manifest, Some(&project.lock))?;
+        let sysroot = &self.sysroot.folder;
+        let mut cargo = self
+            .commands
+            .kernels(subcommand, &folder, &self.target_dir, sysroot);
+        self.run(cargo.args(["--package", &project.kernels.0]))
+    }
+
+    fn make_sysroot(&self) -> Result<()> {
+        let compiler = self.commands.compiler;
+        let library = RustSrc::find(compiler)?.library(compiler);
+        let triple = self.vendor().triple();
+        progress::report("Compiling", format_args!("core for {triple}"));
+        let target_dir = self.folder.join("sysroots/target");
+        seal::remove(&target_dir)?;
+        let project = self.write(&sysroot::manifest(&library), None)?;
+        let messages = self.run(&mut self.commands.sysroot(&project, &target_dir))?;
+        if self.sysroot.folder.exists() {
+            // What was compiled against the damaged one may not fit the new one.
+            seal::remove(&self.target_dir.join(triple))?;
+        }
+        self.sysroot.install(&messages)?;
+        seal::remove(&target_dir)
+    }
+
+    /// Writes the inner project whole, so that nothing of what was there counts. Gives its folder.
+    fn write(&self, manifest: &str, lock: Option<&str>) -> Result<PathBuf> {
+        let folder = self.folder.join("project");
+        cache::set_file(&folder.join("Cargo.toml"), Some(manifest))?;
+        cache::set_file(&folder.join("Cargo.lock"), lock)?;
+        // It is also compiled while there is no `core` yet.
+        let source = "#![feature(no_core)]\n#![no_core]\n";
+        cache::set_file(&folder.join("lib.rs"), Some(source))?;
+        Ok(folder)
+    }
+
+    fn run(&self, cargo: &mut Command) -> Result<Vec<Message>> {
+        let stdout = crate::host::stdout(cargo).map_err(|stderr| self.failure(&stderr))?;
+        let lines = stdout.lines();
         Ok(Vec::from_iter(
-            lines.filter_map(|line| serde_json::from_slice(line).ok()),
+            lines.filter_map(|line| serde_json::from_str(line).ok()),
         ))
     }
 
-    /// Compiles the same crates again, in a folder of their own, and leaves their control flow as it is written.
-    fn again_with_all_jumps(&self) -> Result<Rlibs> {
-        let _shim = Shim::open(self.shim.clone())?;
-        let build = Self {
-            target_dir: self.target_dir.with_file_name("target-with-jumps"),
-            keeps_jumps: true,
-            ..self.clone()
-        };
-        Rlibs::find(&build.run()?, build)
-    }
-}
-
-/// The inner `cargo build`, up to its manifest.
-fn cargo(build: &Build) -> Result<Command> {
-    let Build {
-        compiler,
-        vendor,
-        target_dir,
-        ..
-    } = build;
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    // What the outer cargo tells this build script, or was told about the host, is not meant for the GPU.
-    const OUTER: [&str; 8] = [
-        "CARGO_CFG_",
-        "CARGO_FEATURE_",
-        "CARGO_PROFILE_",
-        "CARGO_BUILD_TARGET",
-        "CARGO_INCREMENTAL",
-        "RUSTC_WORKSPACE_WRAPPER",
-        "RUSTC_LINKER",
-        "CLIPPY_",
-    ];
-    for (name, _) in std::env::vars_os() {
-        if OUTER
-            .iter()
-            .any(|outer| name.as_encoded_bytes().starts_with(outer.as_bytes()))
+    fn failure(&self, stderr: &str) -> Error {
+        /// Without `std` every use of its prelude is an error, and only the first one matters.
+        const NO_STD: [&str; 2] = ["can't find crate for `std`", "unlinked crate `std`"];
+        let mut diagnostics = stderr.trim().to_owned();
+        let mut hint = "";
+        if let Some(first) = stderr
+            .split("\n\n")
+            .find(|diagnostic| NO_STD.iter().any(|words| diagnostic.contains(words)))
         {
-            cargo.env_remove(name);
+            let culprits = stderr
+                .lines()
+                .filter(|line| line.starts_with("error: could not compile"));
+            diagnostics = format!(
+                "{}\n\n{}",
+                first.trim(),
+                culprits.collect::<Vec<_>>().join("\n")
+            );
+            hint = "\n\nA GPU has no `std`. A kernel crate and its dependencies must be `#![no_std]`: turn off \
+                    their default features, and list what only the host needs under\n\
+                    [target.'cfg(not(any(target_arch = \"amdgpu\", target_arch = \"nvptx64\")))'.dependencies]";
         }
-    }
-    let flags = [
-        &format!("-Ctarget-cpu={}", vendor.baseline()),
-        // LLVM must not run before our passes: it would copy barriers, merge identical kernels and bake
-        // in the baseline's wave size.
-        "-Cno-prepopulate-passes",
-        // This MIR pass copies a barrier into both arms of a divergent branch.
-        "-Zmir-enable-passes=-JumpThreading",
-        // The debug information then has a scope for each expression, which tells what is inside a loop.
-        "-Zmaximal-hir-to-mir-coverage",
-        // Symbols then spell out their generic arguments, for passes and for error messages.
-        "-Csymbol-mangling-version=v0",
-        // A denied lint is for the host build to report.
-        "--cap-lints=warn",
-    ];
-    let mut flags = Vec::from(flags.map(String::from));
-    if build.keeps_jumps {
-        // The inliner and other optimisations simplify on their own.
-        flags.push("-Zmir-opt-level=0".to_owned());
-        flags
-            .extend(SIMPLIFICATIONS.map(|name| format!("-Zmir-enable-passes=-SimplifyCfg-{name}")));
-    }
-    // Otherwise a crash of rustc leaves a report among the user's sources.
-    cargo.env("RUSTC_ICE", "0");
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    cargo
-        .env("CARGO_TARGET_DIR", target_dir)
-        .env("CARGO_BUILD_BUILD_DIR", target_dir);
-    cargo.args([
-        "build",
-        "--quiet",
-        "--profile",
-        shim::PROFILE,
-        "--target",
-        vendor.triple(),
-    ]);
-    cargo.args(["--message-format=json-render-diagnostics", "--color=never"]);
-    RustSrc::find(compiler)?.enable_build_std(compiler, &mut cargo);
-    cargo.args(["-Zhost-config", "-Ztarget-applies-to-host"]);
-    cargo.args([
-        "--config",
-        r#"host.rustflags=["--cfg=rockernel_gpu_build"]"#,
-    ]);
-    Ok(cargo)
-}
-
-fn failure(build: &Build, stderr: &str) -> Error {
-    /// Without `std` every use of its prelude is an error, and only the first one matters.
-    const NO_STD: [&str; 2] = ["can't find crate for `std`", "unlinked crate `std`"];
-    let mut diagnostics = stderr.trim().to_owned();
-    let mut hint = "";
-    if let Some(first) = stderr
-        .split("\n\n")
-        .find(|diagnostic| NO_STD.iter().any(|words| diagnostic.contains(words)))
-    {
-        let culprits = stderr
-            .lines()
-            .filter(|line| line.starts_with("error: could not compile"));
-        diagnostics = format!(
-            "{}\n\n{}",
-            first.trim(),
-            culprits.collect::<Vec<_>>().join("\n")
-        );
-        hint = "\n\nA GPU has no `std`. A kernel crate and its dependencies must be `#![no_std]`: turn off \
-                their default features, and list what only the host needs under\n\
-                [target.'cfg(not(any(target_arch = \"amdgpu\", target_arch = \"nvptx64\")))'.dependencies]";
-    }
-    Error::Rustc {
-        package: build.package.clone(),
-        triple: build.vendor.triple(),
-        diagnostics,
-        hint,
+        Error::Rustc {
+            package: self.package.name.clone(),
+            triple: self.vendor().triple(),
+            diagnostics,
+            hint,
+        }
     }
 }

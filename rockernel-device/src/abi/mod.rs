@@ -26,7 +26,7 @@ pub use signature::{
 pub use statics::{BitsCell, STATIC_SECTION, Static, StaticCell, StaticRecord};
 
 /// The version of everything in this module. A bundle records the one it was built with.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The most work-items in a workgroup, on every GPU.
 pub const MAX_WORKGROUP_ITEMS: u32 = 1024;

@@ -15,6 +15,7 @@ mod project;
 mod ptx_forms;
 mod rebuilds;
 mod refusals;
+mod same_code;
 mod talk;
 mod tool;
 mod traps;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
     tests.extend(ui::tests());
     tests.extend(outside::tests());
     tests.extend(rebuilds::tests());
+    tests.extend(same_code::tests());
     tests.extend(build_errors::tests());
     tests.extend(refusals::tests());
     tests.extend(tool::tests());

@@ -1,10 +1,10 @@
 //! A rebuild compiles only the kernels that changed, and misses none.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use test_harness::{Outcome, Test, assert_fails, tests, tools};
+use test_harness::{Outcome, Test, assert_fails, assert_mentions, tests, tools};
 
 use crate::images;
 use crate::project::{KERNELS_HEAD, Project};
@@ -12,7 +12,8 @@ use crate::project::{KERNELS_HEAD, Project};
 pub fn tests() -> Vec<Test> {
     tests![
         an_edit_compiles_just_the_kernels_that_it_changes,
-        a_damaged_cache_is_compiled_anew
+        a_damaged_cache_is_compiled_anew,
+        a_damaged_file_of_the_inner_build_is_made_again,
     ]
 }
 
@@ -80,6 +81,60 @@ fn a_damaged_cache_is_compiled_anew() -> Outcome {
     }
     project.edit(SOURCE, "7 * i", "8 * i")?;
     assert_eq!(project.run()?, "[16, 30, 3, 6, 102]");
+    Ok(())
+}
+
+fn files_under(folder: &Path) -> Outcome<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        if path.is_dir() {
+            files.extend(files_under(&path)?);
+        } else {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
+/// The tool builds in a folder of this test's own, so that no other test has to compile `core` again.
+fn a_damaged_file_of_the_inner_build_is_made_again() -> Outcome {
+    let project = Project::new(&format!("{KERNELS_HEAD}{KERNELS}"), "")?;
+    tools::output(project.cargo("build").args(["--package", "kernels"]))?;
+    let toolchain = rockernel_toolchain::Compiler::active()?;
+    let own = project.path("target");
+    let record = toolchain.script_record(&own, "kernels");
+    let script = std::fs::read(toolchain.script_record(images::target_dir(), "kernels"))?;
+    let build = || -> Outcome<String> {
+        std::fs::create_dir_all(record.with_file_name(""))?;
+        std::fs::write(&record, &script)?;
+        let mut inspect = crate::tool::tool(&project.path(""))?;
+        tools::output(
+            inspect
+                .env("CARGO_TARGET_DIR", &own)
+                .args(["inspect", "constant"]),
+        )
+    };
+    project.edit(SOURCE, "7 * i", "0x5eed * i")?;
+    assert_mentions(build()?, &["0x5eed"]);
+
+    // First all that is quick to make again is garbage, and then every file is cut short.
+    for file in files_under(&own.join("rockernel"))? {
+        let is_slow = |folder| file.starts_with(toolchain.work_dir(&own).join(folder));
+        if !is_slow("target") && !is_slow("sysroots") && !file.ends_with("target.seal") {
+            std::fs::write(file, b"\xff[garbage")?;
+        }
+    }
+    project.edit(SOURCE, "0x5eed", "0x6eed")?;
+    assert_mentions(build()?, &["0x6eed"]);
+    for file in files_under(&own.join("rockernel"))? {
+        if file.extension().is_none_or(|end| end != "seal") {
+            let file = std::fs::File::options().write(true).open(file)?;
+            file.set_len(file.metadata()?.len() / 2)?;
+        }
+    }
+    project.edit(SOURCE, "0x6eed", "0x7eed")?;
+    assert_mentions(build()?, &["0x7eed"]);
     Ok(())
 }
 

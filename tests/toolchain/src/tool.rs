@@ -222,8 +222,22 @@ fn the_tool_and_cargo_share_their_work() -> Outcome {
     let script = "fn main() { std::env::var(\"OPT_LEVEL\").unwrap(); rockernel_build::kernels(); }";
     project.write("kernels/build.rs", script)?;
     let folder = project.path("");
+    let inspect = ["inspect", "mirror", "--arch=gfx1100"];
     progress(project.cargo("build").env("ROCKERNEL_ARCHS", "gfx1100"))?;
-    assert_compiles_nothing(tool(&folder)?.args(["inspect", "mirror", "--arch=gfx1100"]))?;
+    assert_compiles_nothing(tool(&folder)?.args(inspect).arg("--profile=dev"))?;
+
+    // These are the kernels of a release build, without the minutes that its host side would take.
+    let release = "profile.dev.package.kernels.debug-assertions=false";
+    let mut build = project.cargo("build");
+    build
+        .args(["--config", release])
+        .env("ROCKERNEL_ARCHS", "gfx1100");
+    progress(build.args([
+        "--config",
+        &release.replace("debug-assertions", "overflow-checks"),
+    ]))?;
+    assert_compiles_nothing(tool(&folder)?.args(inspect))?;
+    assert_compiles_nothing(tool(&folder)?.args(inspect).arg("--profile=dev"))?;
 
     let said = progress(tool(&folder)?.args(["build-kernels", "--arch=gfx1100,gfx942"]))?;
     assert!(

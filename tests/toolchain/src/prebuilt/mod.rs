@@ -1,19 +1,20 @@
 //! Kernel crates that ship their bundle.
 //!
 //! Each `version-N` folder is a crate as the release that introduced that bundle format shipped it. They
-//! stand for what users have published, so they are never rebuilt or edited.
+//! stand for what users have published, so they are never edited.
 
 use std::path::Path;
 
 use test_harness::{Outcome, Test, assert_fails, assert_mentions, tests, tools};
 
-use crate::project::Project;
+use crate::project::{KERNELS_HEAD, Project};
 use crate::tool::tool;
 
 pub fn tests() -> Vec<Test> {
     tests![
-        a_bundle_of_each_format_version_still_runs,
+        a_crate_with_a_bundle_of_each_format_version_still_runs,
         a_shipped_bundle_serves_until_it_no_longer_fits,
+        a_shipped_bundle_is_not_used_with_other_dependencies,
     ]
 }
 
@@ -44,7 +45,7 @@ fn mark_as_packaged(project: &Project) -> Outcome {
     project.edit("kernels/Cargo.toml", "[package]", mark)
 }
 
-fn a_bundle_of_each_format_version_still_runs() -> Outcome {
+fn a_crate_with_a_bundle_of_each_format_version_still_runs() -> Outcome {
     for version in 1..=rockernel_code_object::Bundle::VERSION {
         let project = project(version)?;
         mark_as_packaged(&project)?;
@@ -56,8 +57,17 @@ fn a_bundle_of_each_format_version_still_runs() -> Outcome {
             )?;
         }
         for device in ["emu:gfx1100", "emu:gfx942"] {
-            let printed = tools::output(project.cargo("run").env("ROCKERNEL_DEVICE", device))?;
-            assert_eq!(printed.trim(), EXPECTED, "version {version} on {device}");
+            let mut run = project.cargo("run");
+            let output = run
+                .env("ROCKERNEL_DEVICE", device)
+                .env(MAY_COMPILE, "1")
+                .output()?;
+            let said = String::from_utf8(output.stderr)?;
+            assert_eq!(String::from_utf8(output.stdout)?.trim(), EXPECTED, "{said}");
+            assert_mentions(
+                said,
+                &["are for ABI version 1", "so they are built from source"],
+            );
         }
     }
     Ok(())
@@ -72,6 +82,15 @@ fn a_shipped_bundle_serves_until_it_no_longer_fits() -> Outcome {
     assert_fails(project.run(), &[MAY_COMPILE]);
     mark_as_packaged(&project)?;
     assert_eq!(project.run()?, EXPECTED);
+
+    // It lacks the checks of a dev build, so there it serves only where the source cannot be built.
+    let said = |cargo: &mut std::process::Command| -> Outcome<String> {
+        Ok(String::from_utf8(cargo.output()?.stderr)?)
+    };
+    assert_mentions(
+        said(&mut project.cargo("build"))?,
+        &["lack this profile's overflow checks"],
+    );
 
     let refused = |cargo: &mut std::process::Command, reason: &str| {
         assert_fails(
@@ -99,4 +118,59 @@ fn a_shipped_bundle_serves_until_it_no_longer_fits() -> Outcome {
     let rebuilt = tools::output(project.cargo("run").env(MAY_COMPILE, "1"))?;
     assert_mentions(rebuilt, &["[-3.0, -1.0, 1.0]"]);
     Ok(())
+}
+
+fn a_shipped_bundle_is_not_used_with_other_dependencies() -> Outcome {
+    let kernels =
+        "#[kernel] pub fn report(x: u32, out: Scatter<u32>) { out.set(0, x + gain::VALUE); }";
+    let project = Project::new(&format!("{KERNELS_HEAD}{kernels}"), "gain.path = '../gain'")?;
+    let manifest =
+        "[package]\nname = 'gain'\nversion = '1.0.0'\nedition = '2024'\n[features]\nbig = []";
+    project.write("gain/Cargo.toml", manifest)?;
+    let source =
+        "#![no_std] pub const VALUE: u32 = if cfg!(feature = \"big\") { 1000 } else { 1 };";
+    project.write("gain/src/lib.rs", source)?;
+    project.write(
+        "src/main.rs",
+        r#"fn main() -> rockernel::Result<()> {
+               let mut out = rockernel::Device::auto()?.zeros(1)?;
+               rockernel::launch!(kernels::report<<<1, 1>>>(u32::MAX, &mut out))?;
+               Ok(println!("{}", out.to_vec()?[0]))
+           }"#,
+    )?;
+    project.edit(
+        "Cargo.toml",
+        "[dependencies]",
+        "[dependencies]\ngain.path = 'gain'",
+    )?;
+    let mut ship = tool(&project.path(""))?;
+    tools::output(ship.args(["build-kernels", "--ship", "--arch", "gfx1100"]))?;
+    mark_as_packaged(&project)?;
+    assert_fails(project.run(), &["attempt to add with overflow"]);
+
+    let unchecked = "{ debug-assertions = false, overflow-checks = false }";
+    let profile = format!("[profile.dev.package]\nkernels = {unchecked}\ngain = {unchecked}");
+    project.write(".cargo/config.toml", &profile)?;
+    let run = |arguments: &[&str], value: &str, reason: Option<&str>| -> Outcome {
+        let output = project.cargo("run").args(arguments).output()?;
+        let said = String::from_utf8(output.stderr)?;
+        assert_eq!(String::from_utf8(output.stdout)?.trim(), value, "{said}");
+        assert_eq!(
+            said.contains("built from source"),
+            reason.is_some(),
+            "{said}"
+        );
+        assert_mentions(said, reason.as_slice());
+        Ok(())
+    };
+    run(&[], "0", None)?;
+    run(
+        &["-F", "gain/big"],
+        "999",
+        Some("without the feature `gain/big`"),
+    )?;
+    project.edit("gain/src/lib.rs", "{ 1 }", "{ 2 }")?;
+    run(&[], "1", Some("other source of `gain`"))?;
+    project.edit("gain/Cargo.toml", "1.0.0", "1.1.0")?;
+    run(&[], "1", Some("gain 1.0.0"))
 }
