@@ -106,7 +106,9 @@ impl Queue {
     fn delist(&self) {
         let mut journal = self.journal.lock();
         let may_have_raw_work = self.is_exposed.load(Relaxed) && !self.is_closed();
-        if journal.entries.is_empty() && !may_have_raw_work {
+        // A review takes a command out of the journal before it delivers that command's failure.
+        let is_reviewed = journal.entries.is_empty() && self.reviewed.get() == self.submitted();
+        if is_reviewed && !may_have_raw_work {
             journal.is_listed = false;
             self.gpu.lists.busy.lock().remove(&self.id);
         }
