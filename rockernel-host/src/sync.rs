@@ -2,12 +2,28 @@
 //!
 //! Each [`Mutex`] has a [`Rank`]. A thread may take one only if it ranks after all that the thread holds. A
 //! build with debug assertions checks that at every `lock`, whether or not another thread competes.
+//!
+//! The runtime also takes its atomics, thread-locals, statics and sleeps from here. In this crate's unit tests all
+//! of them are `shuttle`'s, which chooses the order in which threads run. So a unit test that takes a lock must run
+//! under `shuttle`.
+
+#[cfg_attr(test, path = "sync/scheduled.rs")]
+mod primitives;
 
 use std::cell::Cell;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::PoisonError;
 use std::time::Duration;
+
+#[cfg(test)]
+pub(crate) use primitives::Local;
+pub(crate) use primitives::{atomic, per_process, per_thread, sleep};
+
+/// A limit, with the value that it has in unit tests, whose programs are too short to reach the real one.
+pub(crate) const fn smaller_in_tests(real: usize, in_tests: usize) -> usize {
+    if cfg!(test) { in_tests } else { real }
+}
 
 /// Every lock of the host, in the order in which a thread may take them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +70,7 @@ pub(crate) enum Rank {
     Backend,
 }
 
-thread_local! {
+per_thread! {
     /// A bit for the rank of each lock that this thread holds.
     static HELD: Cell<u32> = const { Cell::new(0) };
 }
@@ -62,12 +78,12 @@ thread_local! {
 /// A mutex with a place in the order. No state here is left half-changed by a panic, so it ignores poison.
 pub(crate) struct Mutex<T: ?Sized> {
     rank: Rank,
-    inner: std::sync::Mutex<T>,
+    inner: primitives::Mutex<T>,
 }
 
 /// Holds a [`Mutex`].
 pub(crate) struct Guard<'a, T: ?Sized> {
-    inner: std::sync::MutexGuard<'a, T>,
+    inner: primitives::MutexGuard<'a, T>,
     held: Held,
 }
 
@@ -116,7 +132,7 @@ impl<T> Mutex<T> {
     pub const fn new(rank: Rank, value: T) -> Self {
         Self {
             rank,
-            inner: std::sync::Mutex::new(value),
+            inner: primitives::Mutex::new(value),
         }
     }
 
@@ -159,7 +175,7 @@ impl<T: ?Sized> DerefMut for Guard<'_, T> {
 
 /// A condition variable for a [`Mutex`].
 #[derive(Debug, Default)]
-pub(crate) struct Condvar(std::sync::Condvar);
+pub(crate) struct Condvar(primitives::Condvar);
 
 impl Condvar {
     pub fn notify_all(&self) {
@@ -198,10 +214,13 @@ mod tests {
     #[test]
     #[should_panic(expected = "rank Submit out of order")]
     fn a_lock_that_ranks_before_a_held_one_is_refused() {
-        let pool = Mutex::new(Rank::Pool, ());
-        let submit = Mutex::new(Rank::Submit, ());
-        drop((submit.lock(), pool.lock()));
-        let _pool = pool.lock();
-        let _submit = submit.lock();
+        let program = || {
+            let pool = Mutex::new(Rank::Pool, ());
+            let submit = Mutex::new(Rank::Submit, ());
+            drop((submit.lock(), pool.lock()));
+            let _pool = pool.lock();
+            let _submit = submit.lock();
+        };
+        shuttle::check_dfs(program, None);
     }
 }

@@ -1,7 +1,6 @@
 //! Memory that must read as zeros, and is zeroed only where its first use does not overwrite it anyway.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Weak};
 
@@ -10,6 +9,7 @@ use rangemap::RangeSet;
 use super::{Access, Gpu, Mode, Queue, Resource};
 use crate::Result;
 use crate::backend::{Contents, Pattern, RawStream};
+use crate::sync::atomic::AtomicBool;
 use crate::sync::{Mutex, Rank};
 
 /// What a new allocation's bytes are to be until something writes them.

@@ -10,9 +10,10 @@ use super::ids::Sequence;
 use super::journal::{Entry, Touch};
 use super::{Access, Command, Held, Mode, Queue, Reporter, Resource};
 use crate::backend::RawGraph;
+use crate::sync::per_thread;
 use crate::{Error, Result};
 
-thread_local! {
+per_thread! {
     /// How many captures this thread is inside. Every command asks, so this has no destructor to check for.
     static DEPTH: Cell<usize> = const { Cell::new(0) };
     /// What this thread has run at once since the outermost of them began.

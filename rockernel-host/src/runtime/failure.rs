@@ -1,14 +1,14 @@
 //! Failures, from their discovery until a call returns them or they are printed.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use super::ids::{FailureId, ThreadId};
 use super::{Ticket, thread};
 use crate::Error;
-use crate::sync::{Mutex, Rank};
+use crate::sync::atomic::AtomicBool;
+use crate::sync::{Mutex, Rank, per_process};
 
 /// How many failures an [`Inbox`] keeps.
 const MAX_KEPT: usize = 256;
@@ -36,17 +36,19 @@ struct Unreturned {
     count: usize,
 }
 
-static UNRETURNED: Mutex<Unreturned> = Mutex::new(
-    Rank::Registry,
-    Unreturned {
-        living: BTreeMap::new(),
-        abandoned: Vec::new(),
-        count: 0,
-    },
-);
+per_process! {
+    static UNRETURNED: Mutex<Unreturned> = Mutex::new(
+        Rank::Registry,
+        Unreturned {
+            living: BTreeMap::new(),
+            abandoned: Vec::new(),
+            count: 0,
+        },
+    );
 
-/// Whether [`take_abandoned`] has anything to give.
-static HAS_ABANDONED: AtomicBool = AtomicBool::new(false);
+    /// Whether [`take_abandoned`] has anything to give.
+    static HAS_ABANDONED: AtomicBool = AtomicBool::new(false);
+}
 
 impl Failure {
     pub(super) fn new(error: Error, thread: ThreadId) -> Arc<Self> {

@@ -1,8 +1,10 @@
 //! The numbers by which the runtime tells commands, streams and threads apart.
 
 use std::fmt;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+
+use crate::sync::atomic::AtomicU64;
+use crate::sync::per_process;
 
 /// A command's place on its stream. The first command has ticket 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +71,9 @@ macro_rules! unique {
         impl $name {
             /// One that is greater than all before it.
             pub(super) fn new() -> Self {
-                static NEXT: AtomicU64 = AtomicU64::new(0);
+                per_process! {
+                    static NEXT: AtomicU64 = AtomicU64::new(0);
+                }
                 Self(NEXT.fetch_add(1, Relaxed))
             }
         }

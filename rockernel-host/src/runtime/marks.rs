@@ -8,7 +8,6 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use rangemap::RangeMap;
@@ -17,6 +16,7 @@ use super::ids::Sequence;
 use super::journal::Touch;
 use super::{Access, Failure, Mode, hazards};
 use crate::Result;
+use crate::sync::atomic::{AtomicBool, AtomicU64};
 use crate::sync::{Mutex, Rank};
 
 /// The most failures on one byte. Of more, the oldest and the newest stay.

@@ -27,6 +27,8 @@ mod resource;
 mod review;
 mod shape;
 mod submit;
+#[cfg(test)]
+mod tests;
 pub(crate) mod thread;
 
 pub(crate) use access::{Access, Mode};

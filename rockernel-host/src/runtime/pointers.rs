@@ -8,10 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::journal::Touch;
 use super::marks::Marks;
 use super::{Mode, Resource};
-use crate::sync::{Mutex, Rank};
+use crate::sync::{Mutex, Rank, per_process};
 
-/// The allocations to which the program has taken a pointer, by their first address.
-static EXPOSED: Mutex<BTreeMap<u64, Exposed>> = Mutex::new(Rank::Registry, BTreeMap::new());
+per_process! {
+    /// The allocations to which the program has taken a pointer, by their first address.
+    static EXPOSED: Mutex<BTreeMap<u64, Exposed>> = Mutex::new(Rank::Registry, BTreeMap::new());
+}
 
 struct Exposed {
     /// The end of the furthest elements to which it has taken one.

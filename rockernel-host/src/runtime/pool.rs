@@ -8,6 +8,7 @@ use super::cleanup::Effort;
 use super::hazards::Dependency;
 use super::{Gpu, Held, Queue, Resource};
 use crate::backend::{ALLOCATION_ALIGN, Block, Extent};
+use crate::sync::{sleep, smaller_in_tests};
 use crate::{Error, MemoryKind, MemoryUsage, Result};
 
 /// The most blocks that the pool keeps.
@@ -15,7 +16,7 @@ const MAX_SPARES: usize = 4096;
 /// The most pinned and managed memory that it keeps. Of device memory it keeps a quarter.
 const MAX_HOST_BYTES: usize = 1 << 30;
 /// Once other streams hold this many blocks or bytes of one size, a request queues up behind them.
-const MAX_BUSY: usize = 64;
+const MAX_BUSY: usize = smaller_in_tests(64, 2);
 const MAX_BUSY_BYTES: usize = 256 << 20;
 /// How long to wait before asking again for memory that the driver is still freeing.
 const RETRY: Duration = Duration::from_millis(5);
@@ -181,7 +182,7 @@ impl Gpu {
                 if start.elapsed() >= self.capabilities.free_delay {
                     break;
                 }
-                std::thread::sleep(RETRY);
+                sleep(RETRY);
             }
         }
         let free = self

@@ -1,7 +1,6 @@
 //! A stream: how far its commands have got, and the ways to wait for them.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -10,7 +9,8 @@ use super::journal::Journal;
 use super::submit::Submitter;
 use super::{Failure, Gpu, Held, Inbox, Reporter, Ticket};
 use crate::backend::RawStream;
-use crate::sync::{Mutex, Rank};
+use crate::sync::atomic::{AtomicBool, AtomicUsize};
+use crate::sync::{Mutex, Rank, sleep};
 use crate::{Error, Priority, Result};
 
 /// What a queue's stream is.
@@ -84,7 +84,7 @@ pub(crate) fn poll_until(
             let limit = deadline.limit;
             return Err(Error::Timeout { limit });
         }
-        std::thread::sleep((start.elapsed() / 8).min(Duration::from_millis(1)));
+        sleep((start.elapsed() / 8).min(Duration::from_millis(1)));
     }
     Ok(())
 }

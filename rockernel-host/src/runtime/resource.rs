@@ -2,7 +2,6 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
 use super::Gpu;
@@ -10,6 +9,7 @@ use super::blank::Blank;
 use super::hazards::{Dependency, Slot};
 use super::marks::Marks;
 use crate::backend::{Block, RawEvent, RawGraph, RawModule, RawStream};
+use crate::sync::atomic::AtomicU64;
 use crate::{MemoryKind, Result};
 
 /// What must be given back to the driver.

@@ -10,10 +10,12 @@ use std::sync::Arc;
 use super::journal::{Entry, Follow, Touch};
 use super::{Command, Failure, LaunchNumber, Queue, Reading, Replay, Reporter, Ticket, marks};
 use crate::Error;
-use crate::sync::{Mutex, Rank};
+use crate::sync::{Mutex, Rank, per_process};
 
-/// One thread reviews at a time. It neither waits for a device nor writes to a file meanwhile.
-static REVIEW: Mutex<()> = Mutex::new(Rank::Review, ());
+per_process! {
+    /// One thread reviews at a time. It neither waits for a device nor writes to a file meanwhile.
+    static REVIEW: Mutex<()> = Mutex::new(Rank::Review, ());
+}
 
 /// How far to review one stream.
 struct Goal {

@@ -10,13 +10,13 @@ use super::ids::{QueueId, Sequence};
 use super::journal::{Entry, Follow, Touch};
 use super::{Access, Command, Queue, QueueKind, Ticket, pointers, thread};
 use crate::backend::RawEvent;
-use crate::sync::Guard;
+use crate::sync::{Guard, smaller_in_tests};
 use crate::{Error, Result};
 
 /// How many other streams a queue remembers following.
 const MAX_FOLLOWED: usize = 32;
 /// After this many commands without a wait, a stream finds out how far it has got. So its journal stays short.
-const CHECKPOINT_COMMANDS: usize = 512;
+const CHECKPOINT_COMMANDS: usize = smaller_in_tests(512, 2);
 
 /// What only the thread that is submitting to a stream may use.
 pub(super) struct Submitter {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::ids::ThreadId;
-use crate::sync;
+use crate::sync::{self, per_thread};
 
 /// Who waits for the code that a thread is running. That code would hang if it waited for them in turn.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub(super) enum Waiter {
     Any,
 }
 
-thread_local! {
+per_thread! {
     static WAITER: Cell<Waiter> = const { Cell::new(Waiter::Nobody) };
     static ID: Cell<Option<ThreadId>> = const { Cell::new(None) };
 }

@@ -9,24 +9,26 @@ use self::crowd::Crowd;
 use super::access::{Accesses, overlap};
 use super::ids::Sequence;
 use super::{Access, Queue, Ticket};
-use crate::sync::{Mutex, Rank};
+use crate::sync::{Mutex, Rank, per_process, smaller_in_tests};
 use crate::{Error, Result};
 
 /// Beyond this many ranges of one resource on one stream, they are tracked as one.
-const MAX_RANGES: usize = 32;
+const MAX_RANGES: usize = smaller_in_tests(32, 2);
 /// Beyond this many uses of one resource, searching them one by one takes too long.
-const MAX_RECENT: usize = 128;
+const MAX_RECENT: usize = smaller_in_tests(128, 3);
 
-/// One lock for all, so that a command enters all of its uses at once, and commands have one order. It is
-/// never held across a driver's call, and nothing with a destructor is dropped under it.
-static TABLE: Mutex<Table> = Mutex::new(
-    Rank::Hazards,
-    Table {
-        entries: Vec::new(),
-        vacant: Vec::new(),
-        next: 0,
-    },
-);
+per_process! {
+    /// One lock for all, so that a command enters all of its uses at once, and commands have one order. It is
+    /// never held across a driver's call, and nothing with a destructor is dropped under it.
+    static TABLE: Mutex<Table> = Mutex::new(
+        Rank::Hazards,
+        Table {
+            entries: Vec::new(),
+            vacant: Vec::new(),
+            next: 0,
+        },
+    );
+}
 
 struct Table {
     entries: Vec<Entry>,
