@@ -1,9 +1,12 @@
-//! What the examples share: their command lines, and sizes that suit the device.
+//! What the examples share: their command lines, their output, and sizes that suit the device.
+
+mod output;
 
 use std::error::Error;
 use std::process::ExitCode;
 use std::str::FromStr;
 
+pub use output::{print_line, write_file};
 use rockernel::Device;
 
 /// Prints an error as a sentence. Returned from `main`, a string would show in quotes.

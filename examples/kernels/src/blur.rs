@@ -13,7 +13,7 @@ pub const ROWS: usize = 8;
 /// The side of a tile with its border.
 const SPAN: usize = TILE + 2 * RADIUS;
 
-/// The shape of a picture whose channels are interleaved bytes.
+/// The shape of a picture whose channels are interleaved.
 #[derive(Bits, Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Shape {
@@ -21,7 +21,7 @@ pub struct Shape {
     pub width: usize,
     /// The number of rows.
     pub height: usize,
-    /// Bytes in a pixel.
+    /// Samples in a pixel.
     pub channels: usize,
 }
 
@@ -37,8 +37,8 @@ impl Shape {
 pub fn blur(
     shape: Shape,
     weights: [f32; TAPS],
-    input: &[u8],
-    output: Scatter<u8>,
+    input: &[f32],
+    output: Scatter<f32>,
     #[shared] tile: Shared<f32, { SPAN * SPAN }>,
     #[shared] across: Shared<f32, { SPAN * TILE }>,
 ) {
@@ -53,7 +53,7 @@ pub fn blur(
         let y = (top + i / SPAN)
             .saturating_sub(RADIUS)
             .min(shape.height - 1);
-        tile.set(i, input[shape.index(x, y, channel)].into());
+        tile.set(i, input[shape.index(x, y, channel)]);
     }
     workgroup::barrier();
 
@@ -72,7 +72,7 @@ pub fn blur(
             .sum();
         let (x, y) = (left + me.x, top + row);
         if x < shape.width && y < shape.height {
-            output.set(shape.index(x, y, channel), (sum + 0.5) as u8);
+            output.set(shape.index(x, y, channel), sum);
         }
     }
 }

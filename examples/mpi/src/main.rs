@@ -6,12 +6,15 @@
 //! mpirun --oversubscribe -n 4 target/release/heat plate.png
 //! ```
 
+use std::io::Cursor;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use clap::Parser;
 use example_kernels::heat;
+use example_support::write_file;
+use image::{ColorType, ImageFormat};
 use mpi::point_to_point::send_receive_into;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, Destination, Source};
@@ -137,24 +140,22 @@ fn exchange_halos(world: &SimpleCommunicator, strip: &mut Buffer2D<f32>) -> Resu
 }
 
 fn save(plate: &[f32], options: &Options) -> Result<()> {
-    let cannot_write = |path: &PathBuf| format!("cannot write {}", path.display());
     if let Some(path) = &options.raw {
         let bytes: Vec<u8> = plate.iter().flat_map(|cell| cell.to_le_bytes()).collect();
-        std::fs::write(path, bytes).with_context(|| cannot_write(path))?;
+        write_file(path, &bytes).map_err(Error::msg)?;
     }
     // From black through red and yellow to white.
     let hottest = plate.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
     let glow =
         |cell: &f32| [0.0, 1.0, 2.0].map(|from| ((3.0 * cell / hottest - from) * 255.0) as u8);
     let (pixels, side): (Vec<u8>, _) = (plate.iter().flat_map(glow).collect(), options.side.into());
-    image::save_buffer(
-        &options.picture,
-        &pixels,
-        side,
-        side,
-        image::ColorType::Rgb8,
-    )
-    .with_context(|| cannot_write(&options.picture))?;
+    let mut file = Cursor::new(Vec::new());
+    ImageFormat::from_path(&options.picture)
+        .and_then(|format| {
+            image::write_buffer_with_format(&mut file, &pixels, side, side, ColorType::Rgb8, format)
+        })
+        .with_context(|| format!("cannot write {}", options.picture.display()))?;
+    write_file(&options.picture, file.get_ref()).map_err(Error::msg)?;
     println!(
         "wrote {}; the hottest cell is at {hottest}",
         options.picture.display()

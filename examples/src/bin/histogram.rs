@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use example_kernels::histogram::{BINS, histogram};
-use example_support::exit_code;
+use example_support::{exit_code, print_line};
 use rockernel::{Device, launch};
 
 /// How many bytes each workgroup counts.
@@ -35,11 +35,11 @@ fn run() -> Result<(), Box<dyn Error>> {
     let start = Instant::now();
     launch!(histogram<<<bytes.len().div_ceil(SHARE), BINS>>>(&input, &mut totals))?;
     let totals = totals.to_vec()?;
-    println!(
+    print_line(format_args!(
         "counted {} bytes on {gpu}: {:.2?}, with loading the kernel",
         bytes.len(),
         start.elapsed()
-    );
+    ))?;
 
     let mut expected = [0; BINS];
     bytes
@@ -63,10 +63,10 @@ fn run() -> Result<(), Box<dyn Error>> {
         } else {
             ' '
         };
-        println!(
+        print_line(format_args!(
             "{byte:3} {letter} {total:10} {}",
             "#".repeat((50 * total / most) as usize)
-        );
+        ))?;
     }
     Ok(())
 }

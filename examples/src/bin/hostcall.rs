@@ -9,11 +9,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use example_kernels::hostcall::{BLOCK_BYTES, Block, count};
+use example_support::{exit_code, print_line};
 use rockernel::{Device, launch};
 
 fn main() -> ExitCode {
-    let outcome = run().inspect_err(|error| eprintln!("error: {error}"));
-    ExitCode::from(u8::from(outcome.is_err()))
+    exit_code(run())
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
@@ -36,6 +36,10 @@ fn run() -> Result<(), Box<dyn Error>> {
     let mut file = File::open(&path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
     read_at(&mut file, 0, size).map_err(unreadable)?;
+    // A device, or a file under /proc, has the size 0 whatever it holds.
+    if size == 0 && file.read(&mut [0]).map_err(unreadable)? != 0 {
+        return Err(unreadable(io::Error::other("its size is unknown")).into());
+    }
 
     let gpu = Device::auto()?;
     // If the closure panics, so does the work-item that called it, and the wait below returns that.
@@ -45,12 +49,12 @@ fn run() -> Result<(), Box<dyn Error>> {
     let mut totals = gpu.zeros::<u64>(2)?;
     launch!(count<<<2, 64>>>(&reader, &mut totals))?;
     let totals = totals.to_vec()?;
-    println!(
+    print_line(format_args!(
         "{} lines and {} bytes in {}",
         totals[0],
         totals[1],
         path.display()
-    );
+    ))?;
     assert!(!arguments.is_empty() || totals == [1000, size]);
     Ok(())
 }

@@ -8,9 +8,10 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use example_kernels::path_tracer::{Camera, Material, Sphere, pixel, render};
-use example_support::{exit_code, is_emulated, numbers};
+use example_support::{exit_code, is_emulated, numbers, print_line, write_file};
 use glam::{Mat3, UVec2, Vec2, Vec3};
-use image::{ColorType, ImageFormat};
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageEncoder, ImageFormat};
 use rockernel::{Device, launch};
 
 const USAGE: &str =
@@ -50,10 +51,7 @@ fn run() -> Result<(), Box<dyn Error>> {
     let (scene, start) = (gpu.upload(&spheres)?, Instant::now());
     launch!(render<<<[width.div_ceil(8), height.div_ceil(8)], [8, 8]>>>(camera, samples, &scene, &mut picture))?;
     let picture = picture.to_vec()?;
-    println!(
-        "traced {width}x{height} pixels, {samples} paths each, on {gpu}: {:.2?}, with loading the kernel",
-        start.elapsed()
-    );
+    let time = start.elapsed();
 
     // A rounding can send a path elsewhere, so a few pixels may differ by much.
     let agrees = |i: &u32| {
@@ -67,20 +65,25 @@ fn run() -> Result<(), Box<dyn Error>> {
             .all(|(a, b)| a.abs_diff(b) <= 2)
     };
     let agreed = (0..CHECKED).filter(agrees).count() as u32;
-    println!("{agreed} of {CHECKED} pixels agree with the host");
+    let agreement = format!("{agreed} of {CHECKED} pixels agree with the host");
     if agreed < CHECKED * 4 / 5 {
-        return Err("the GPU's picture is wrong".into());
+        return Err(format!("the GPU's picture is wrong: only {agreement}").into());
     }
 
-    image::save_buffer(
-        &destination,
+    let mut bytes = Vec::new();
+    let encoder = PngEncoder::new(&mut bytes);
+    encoder.write_image(
         picture.as_flattened(),
         width,
         height,
-        ColorType::Rgb8,
-    )
-    .map_err(|error| format!("cannot write {}: {error}", destination.display()))?;
-    println!("wrote {}", destination.display());
+        ExtendedColorType::Rgb8,
+    )?;
+    write_file(&destination, &bytes)?;
+    print_line(format_args!(
+        "traced {width}x{height} pixels, {samples} paths each, on {gpu}: {time:.2?}, with loading the kernel"
+    ))?;
+    print_line(agreement)?;
+    print_line(format_args!("wrote {}", destination.display()))?;
     Ok(())
 }
 

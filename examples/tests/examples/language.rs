@@ -88,3 +88,30 @@ fn wrong_arguments_are_answered_with_the_usage() -> Outcome {
     );
     Ok(())
 }
+
+#[test]
+fn the_path_tracer_reports_a_full_disk() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    std::os::unix::fs::symlink("/dev/full", folder.path().join("out.png"))?;
+    assert_fails(
+        run(PATH_TRACER, &["out.png", "8"], &folder),
+        &["error: cannot write out.png", "No space"],
+    );
+    Ok(())
+}
+
+#[test]
+fn the_histogram_reports_a_closed_standard_output() -> Outcome {
+    let file = tempfile::NamedTempFile::new()?;
+    let (_, closed) = std::io::pipe()?;
+    let output = Command::new(HISTOGRAM)
+        .arg(file.path())
+        .stdout(closed)
+        .output()?;
+    assert_eq!(output.status.code(), Some(1));
+    assert_mentions(
+        String::from_utf8(output.stderr)?,
+        &["error: cannot write to standard output"],
+    );
+    Ok(())
+}

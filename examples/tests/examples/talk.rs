@@ -50,5 +50,7 @@ fn a_kernel_counts_files_of_any_size() -> Outcome {
         let lines = bytes.iter().filter(|&&byte| byte == b'\n').count();
         assert!(count()?.starts_with(&format!("{lines} lines and {len} bytes")));
     }
+    let sizeless = tools::output(Command::new(env!("CARGO_BIN_EXE_hostcall")).arg("/proc/version"));
+    assert_fails(sizeless, &["size is unknown", "give an ordinary file"]);
     Ok(())
 }

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use example_algorithm_kernels::conjugate_gradient::{axpy, precondition};
-use example_support::exit_code;
+use example_support::{exit_code, print_line};
 use rockernel::Device;
 use rockernel_algorithms::{Csr, Current, dot, spmv};
 
@@ -51,14 +51,14 @@ fn run() -> Result<()> {
         .map(|(ax, b)| (b - ax).powi(2));
     let residual = (squares.sum::<f64>() / b.iter().map(|b| b * b).sum::<f64>()).sqrt();
     let error = x.iter().map(|x| (x - 1.0).abs()).fold(0.0, f64::max);
-    println!(
+    print_line(format_args!(
         "{} unknowns and {} entries on {gpu}",
         x.len(),
         matrix.entries.len()
-    );
-    println!(
+    ))?;
+    print_line(format_args!(
         "{iterations} iterations, relative residual {residual:.1e}, largest error {error:.1e}"
-    );
+    ))?;
     if residual <= 1000.0 * TOLERANCE {
         Ok(())
     } else {
