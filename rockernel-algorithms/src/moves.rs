@@ -130,8 +130,9 @@ pub fn gather<T: Bits, I: IndexType>(
 
 /// Sets each `output[indices[i]]` to `input[i]`, and leaves the rest of `output` alone.
 ///
-/// An element that several indices name ends up with some value, as with
-/// [`Scatter`](rockernel::Scatter).
+/// An element that several indices name gets one of their values, whole. Which one can differ from run to
+/// run. Unless the elements are of 1, 2, 4 or 8 bytes and aligned to that, it takes 4 bytes of temporary memory
+/// for each element of `output`.
 ///
 /// ```
 /// let gpu = rockernel::Device::auto()?;
@@ -144,7 +145,7 @@ pub fn gather<T: Bits, I: IndexType>(
 ///
 /// # Errors
 ///
-/// If `input` and `indices` differ in length. An index that is out of range is a panic in the kernel,
+/// If `input` and `indices` differ in length, or there is too little memory. An index that is out of range is a panic in the kernel,
 /// which the next wait returns.
 pub fn scatter<T: Bits, I: IndexType>(
     on: &impl AsStream,
@@ -155,8 +156,22 @@ pub fn scatter<T: Bits, I: IndexType>(
     let (input, indices) = (input.as_view(), indices.as_view());
     let rule = "`scatter` needs an index for each element of its input";
     same_shape(&[input.len()], &[indices.len()], rule)?;
-    permute(&on.to_stream()?, input, indices, output.as_view_mut(), true)
+    let stream = on.to_stream()?;
+    for start in (0..input.len()).step_by(MOST_OWNERS) {
+        let part = start..input.len().min(start + MOST_OWNERS);
+        permute(
+            &stream,
+            input.view(part.clone())?,
+            indices.view(part)?,
+            output.as_view_mut(),
+            true,
+        )?;
+    }
+    Ok(())
 }
+
+/// How many positions the 32 bits of an element's owner tell apart. A longer scatter goes in parts.
+const MOST_OWNERS: usize = 1 << 32;
 
 fn permute<T: Bits, I: IndexType>(
     stream: &Stream,
@@ -174,9 +189,18 @@ fn permute<T: Bits, I: IndexType>(
             scatters: scatters.into(),
             wide: (size_of::<I>() == 8).into(),
         };
+        let positions = indices.len();
+        let indices = indices.cast()?;
+        // An element of one unit is one store, so two values cannot mix in it.
+        let needs_owners = scatters && width > 1;
+        let mut owners = stream.alloc(if needs_owners { to.len() } else { 0 })?;
+        if needs_owners {
+            let launch = workgroups(stream, positions.div_ceil(GROUP));
+            kernels::claim().launch(launch, plan, &indices, &mut owners)?;
+        }
         let launch = workgroups(stream, plan.units.div_ceil(GROUP * MOVES));
-        let (indices, from) = (indices.cast()?, from.cast()?);
-        Ok(kernels::permute::<U>().launch(launch, plan, &indices, &from, &mut to.cast_mut()?)?)
+        let from = from.cast()?;
+        Ok(kernels::permute::<U>().launch(launch, plan, &indices, &owners, &from, &mut to.cast_mut()?)?)
     })
 }
 

@@ -103,17 +103,47 @@ pub(crate) struct Permutation {
     pub wide: u32,
 }
 
-/// Gathers or scatters.
+impl Permutation {
+    /// The index at a position, or zero beyond the end.
+    #[inline(always)]
+    fn index(&self, indices: Input<u32>, position: usize) -> usize {
+        let at = position << self.wide;
+        let high = if self.wide != 0 {
+            indices.get_or(at + 1, 0)
+        } else {
+            0
+        };
+        (high as usize) << 32 | indices.get_or(at, 0) as usize
+    }
+}
+
+/// Before a scatter of elements of several units, each position stores itself as the owner of the element
+/// that its index names. One of those stores lasts, and [`permute`] moves only that position's units.
+#[kernel(workgroup_size = GROUP)]
+pub(crate) fn claim(plan: Permutation, indices: &[u32], owners: &[Atomic<u32>]) {
+    let position = workitem::global_index();
+    if position < indices.len() >> plan.wide
+        && let Some(owner) = owners.get(plan.index(Input::new(indices), position))
+    {
+        owner.store(position as u32);
+    }
+}
+
+/// Gathers or scatters. `owners` is empty, or as [`claim`] left it.
 #[kernel(workgroup_size = GROUP, instances(u8, u16, u32, u64))]
-pub(crate) fn permute<U: Bits>(plan: Permutation, indices: &[u32], from: &[U], to: Scatter<U>) {
+pub(crate) fn permute<U: Bits>(
+    plan: Permutation,
+    indices: &[u32],
+    owners: &[u32],
+    from: &[U],
+    to: Scatter<U>,
+) {
     let (indices, from) = (Input::new(indices), Input::new(from));
     let (mut elements, mut parts, mut largest) = ([0; MOVES], [0; MOVES], 0);
+    let mut positions = [0; MOVES];
     unroll!(i in MOVES {
-        let position;
-        (position, parts[i]) = plan.width.split(unit(i));
-        let at = position << plan.wide;
-        let high = if plan.wide != 0 { indices.get_or(at + 1, 0) } else { 0 };
-        elements[i] = (high as usize) << 32 | indices.get_or(at, 0) as usize;
+        (positions[i], parts[i]) = plan.width.split(unit(i));
+        elements[i] = plan.index(indices, positions[i]);
     });
     unroll!(i in MOVES {
         largest = largest.max(elements[i]);
@@ -130,6 +160,13 @@ pub(crate) fn permute<U: Bits>(plan: Permutation, indices: &[u32], from: &[U], t
         (source, places[i]) = if plan.scatters != 0 { (plain, indexed) } else { (indexed, plain) };
         units[i] = from.get_or(source, zeroed());
     });
+    if !owners.is_empty() {
+        unroll!(i in MOVES {
+            if unit(i) < plan.units && Input::new(owners).get_or(elements[i], 0) != positions[i] as u32 {
+                places[i] = usize::MAX;
+            }
+        });
+    }
     unroll!(i in MOVES {
         if unit(i) < plan.units {
             set_if_inside(to, places[i], units[i]);

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
 use fastrand::Rng;
+use rockernel::emulator::{Checks, ignoring};
 use rockernel::{Bits, Device};
 use rockernel_algorithms::{Sample, gather, histogram, reverse, scatter};
 use test_harness::{Outcome, Test, assert_fails, tests};
@@ -14,6 +15,7 @@ use crate::support::{Guarded, Numeric, any, lengths, on_each_device};
 pub fn tests() -> Vec<Test> {
     tests![
         gather_and_scatter_follow_their_indices,
+        a_repeated_index_gets_one_of_its_values_whole,
         an_index_out_of_range_is_reported_and_not_followed,
         reverse_is_that_of_std,
         integers_fall_in_exactly_the_right_bins,
@@ -53,6 +55,51 @@ fn gather_and_scatter_follow_their_indices() -> Outcome {
     on_each_device(|gpu, rng| for_elements!(check(gpu, rng)))
 }
 
+fn a_repeated_index_gets_one_of_its_values_whole() -> Outcome {
+    fn check<T: Bits + Debug + PartialEq>(gpu: &Device, rng: &mut Rng) -> Outcome {
+        for (len, places) in [(342, 1), (1367, 2), (3000, 1000), (5000, 97)] {
+            let values = any::<T>(rng, len);
+            let indices = Vec::from_iter((0..len).map(|_| rng.usize(..places)));
+            let before = any::<T>(rng, places);
+            let mut output = Guarded::new(gpu, rng, &before)?;
+            let input = gpu.upload(&values)?;
+            if rng.bool() {
+                scatter(gpu, &input, &gpu.upload(&indices)?, &mut output.view()?)?;
+            } else {
+                let narrow = Vec::from_iter(indices.iter().map(|&index| index as u32));
+                scatter(gpu, &input, &gpu.upload(&narrow)?, &mut output.view()?)?;
+            }
+
+            let mut offered = vec![Vec::new(); places];
+            for (&index, &value) in indices.iter().zip(&values) {
+                offered[index].push(value);
+            }
+            let after = output.view()?.to_vec()?;
+            for (place, value) in after.iter().enumerate() {
+                match &offered[place][..] {
+                    [] => assert_eq!(*value, before[place]),
+                    offered => assert!(offered.contains(value), "nobody wrote {value:?}"),
+                }
+            }
+            output.holds(&after, "the guards")?;
+        }
+        Ok(())
+    }
+    on_each_device(|gpu, rng| {
+        check::<[u8; 3]>(gpu, rng)?;
+        check::<[u16; 3]>(gpu, rng)?;
+        check::<[u32; 5]>(gpu, rng)?;
+        check::<[u64; 3]>(gpu, rng)?;
+        check::<[u64; 40]>(gpu, rng)?;
+        // One store moves each of these, and those stores are meant to race.
+        ignoring(Checks::RACE, || {
+            check::<u16>(gpu, rng)?;
+            check::<u64>(gpu, rng)?;
+            check::<[u32; 2]>(gpu, rng)
+        })
+    })
+}
+
 fn an_index_out_of_range_is_reported_and_not_followed() -> Outcome {
     on_each_device(|gpu, _| {
         let (input, mut output) = (gpu.upload(&[1u32, 2])?, gpu.zeros(2)?);
@@ -60,6 +107,9 @@ fn an_index_out_of_range_is_reported_and_not_followed() -> Outcome {
         assert_fails(output.to_vec(), &["index 2", "length 2"]);
         scatter(gpu, &input, &gpu.upload(&[1u64 << 62, 0])?, &mut output)?;
         assert_fails(output.to_vec(), &["index 4611686018427387904", "length 2"]);
+        let mut wide = gpu.zeros::<[u32; 3]>(2)?;
+        scatter(gpu, &gpu.zeros(2)?, &gpu.upload(&[0u32, 5])?, &mut wide)?;
+        assert_fails(wide.to_vec(), &["index 5", "length 2"]);
         let three = gpu.zeros::<u32>(3)?;
         assert_fails(gather(gpu, &input, &three, &mut output), &["[3]", "[2]"]);
         assert_fails(scatter(gpu, &input, &three, &mut output), &["[3]", "[2]"]);
