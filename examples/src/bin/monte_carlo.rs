@@ -33,7 +33,7 @@ fn run() -> Result<(), Box<dyn Error>> {
     let gpu = Device::auto()?;
     let mut values = gpu.alloc::<f64>(paths as usize)?;
     let workgroups = values.len().div_ceil(256).min(1 << 16);
-    launch!(payoffs<<<workgroups, 256>>>(CALL, Philox::new(seed), &mut values))?;
+    launch!(payoffs<<<workgroups, 256>>>(CALL, &mut Philox::new(seed), &mut values))?;
     let count = paths as f64;
     let mean = sum(&gpu, &values)? / count;
     let error = ((dot(&gpu, &values, &values)? / count - mean * mean) / (count - 1.0)).sqrt();

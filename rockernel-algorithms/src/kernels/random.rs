@@ -37,3 +37,9 @@ pub(crate) fn fill(mut random: Philox, kind: u32, words: Scatter<u32>) {
         unroll!(i in 4 { set_if_inside(words, 4 * index + i, block[i]) });
     }
 }
+
+/// Runs in one work-item, before each launch of a graph that takes a generator.
+#[kernel]
+pub(crate) fn count_replay(replays: Scatter<u64>) {
+    replays.set(0, replays.get(0).wrapping_add(1));
+}

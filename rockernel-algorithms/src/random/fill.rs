@@ -9,7 +9,7 @@ use crate::{AsStream, Result};
 
 /// Fills `output` with what [`Philox::uniform`] would draw next, and moves `random` on.
 ///
-/// What is left of the last block is dropped.
+/// What is left of the last block is dropped. In a graph, each later replay gives other numbers.
 ///
 /// ```
 /// use rockernel_algorithms::{Philox, fill_uniform};
@@ -57,7 +57,8 @@ fn fill<T: Bits>(
     let mut words = output.cast_mut::<u32>()?;
     let blocks = words.len().div_ceil(4);
     let launch = workgroups(stream, blocks.div_ceil(GROUP));
-    kernels::fill().launch(launch, *random, kind, &mut words)?;
+    // A fill knows which blocks it draws, so the generator can keep its seed.
+    kernels::fill().launch(launch, &mut random.clone(), kind, &mut words)?;
     random.skip(blocks as u64);
     Ok(())
 }

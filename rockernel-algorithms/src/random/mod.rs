@@ -3,6 +3,7 @@
 #[cfg(host)]
 pub(crate) mod fill;
 mod normal;
+mod parameter;
 
 use rockernel::Bits;
 
@@ -14,8 +15,11 @@ use crate::kernels::unroll::each;
 /// The generator Philox4x32-10 of Salmon, Moraes, Dror and Shaw. It is not for cryptography.
 ///
 /// A seed has 2^64 streams, and a stream 2^64 blocks of 128 bits, any of which takes the same time to
-/// make. Each draw uses one block. A kernel takes the generator by value and gives each item of work a
-/// stream of its own. Every GPU and the host draw the same bits.
+/// make. Each draw uses one block. Every GPU and the host draw the same bits.
+///
+/// A kernel takes a `Philox`, and gives each item of work a stream of its own. Its launch takes
+/// `&mut random`, and moves that on to another seed, so no two launches draw the same numbers. Nor do two
+/// replays of a graph. To draw the same numbers again, `clone` the generator first.
 ///
 /// ```
 /// use rockernel_algorithms::Philox;
@@ -26,8 +30,7 @@ use crate::kernels::unroll::each;
 /// assert!(x != y && (0.0..1.0).contains(&x));
 /// ```
 #[doc(alias("rand", "rng", "rocRAND", "cuRAND"))]
-#[derive(Bits, Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Philox {
     seed: u64,
     stream: u64,
@@ -48,8 +51,25 @@ impl Philox {
     /// The same seed and position, in another stream.
     #[inline]
     #[must_use]
-    pub const fn with_stream(self, stream: u64) -> Self {
-        Self { stream, ..self }
+    pub const fn with_stream(&self, stream: u64) -> Self {
+        Self { stream, ..*self }
+    }
+
+    /// Its seed, stream and position, to keep in a buffer or a file.
+    #[inline]
+    pub const fn state(&self) -> [u64; 3] {
+        [self.seed, self.stream, self.position]
+    }
+
+    /// The generator that has this [`state`](Self::state).
+    #[inline]
+    pub const fn from_state(state: [u64; 3]) -> Self {
+        let [seed, stream, position] = state;
+        Self {
+            seed,
+            stream,
+            position,
+        }
     }
 
     /// The number of blocks drawn or skipped so far, modulo 2^64.

@@ -1,9 +1,10 @@
 //! Philox, against its published vectors and `std`'s functions.
 
+use std::collections::HashSet;
 use std::f64::consts::TAU;
 use std::fmt::Debug;
 
-use algorithms_kernels::random::{blocks, normals};
+use algorithms_kernels::random::{blocks, far_apart, normals};
 use fastrand::Rng;
 use rockernel::{Device, ViewMut, launch};
 use rockernel_algorithms::{Philox, Result, Uniform, fill_normal, fill_uniform};
@@ -16,6 +17,9 @@ pub fn tests() -> Vec<Test> {
         the_published_vectors_come_out_on_the_host_and_in_kernels,
         a_fill_has_the_bits_that_the_host_draws,
         a_fused_kernel_draws_the_normal_numbers_of_the_host,
+        one_generator_never_gives_a_number_twice,
+        each_replay_of_a_graph_draws_other_numbers,
+        a_clone_draws_the_same_numbers,
         floats_follow_from_the_bits_by_their_formulas,
         normal_numbers_pass_the_test_of_kolmogorov_and_smirnov,
     ]
@@ -52,12 +56,13 @@ fn the_published_vectors_come_out_on_the_host_and_in_kernels() -> Outcome {
         random
     });
     assert_eq!(
-        generators.map(|mut random| random.uniform::<u32>()),
+        generators.clone().map(|mut random| random.uniform::<u32>()),
         expected
     );
+    let states = generators.each_ref().map(Philox::state);
     on_each_device(|gpu, _| {
         let mut output = gpu.zeros(3)?;
-        launch!(blocks<<<1, 64>>>(&gpu.upload(&generators)?, &mut output))?;
+        launch!(blocks<<<1, 64>>>(&gpu.upload(&states)?, &mut output))?;
         assert_eq!(output.to_vec()?, expected);
         Ok(())
     })
@@ -76,7 +81,7 @@ fn a_fill_has_the_bits_that_the_host_draws() -> Outcome {
                 Philox::new(rng.u64(..)).with_stream(rng.u64(..)),
             );
             random.skip([0, u32::MAX.into(), u64::MAX][rng.usize(..3)]);
-            let (mut host, before) = (random, any::<T>(rng, len));
+            let (mut host, before) = (random.clone(), any::<T>(rng, len));
             let expected = Vec::from_iter(
                 std::iter::repeat_with(|| draw(&mut host))
                     .flatten()
@@ -84,7 +89,7 @@ fn a_fill_has_the_bits_that_the_host_draws() -> Outcome {
             );
             let mut output = Guarded::new(gpu, rng, &before)?;
             fill(gpu, &mut random, &mut output.view()?)?;
-            output.holds(&expected, random)?;
+            output.holds(&expected, &random)?;
             assert_eq!(random, host);
         }
         Ok(())
@@ -105,13 +110,101 @@ fn a_fused_kernel_draws_the_normal_numbers_of_the_host() -> Outcome {
     on_each_device(|gpu, rng| {
         let (random, len) = (Philox::new(rng.u64(..)), 3001);
         let (mut narrow, mut wide) = (gpu.zeros(len)?, gpu.zeros(len)?);
-        launch!(normals<<<3, 128>>>(random, &mut narrow, &mut wide))?;
+        launch!(normals<<<3, 128>>>(&mut random.clone(), &mut narrow, &mut wide))?;
         let streams = (0..len).map(|i| random.with_stream(i as u64));
         let expected: (Vec<_>, Vec<_>) = streams
             .map(|mut random| (random.normal::<f32>(), random.normal::<f64>()))
             .unzip();
         same(&narrow.to_vec()?, &expected.0, "f32")?;
         same(&wide.to_vec()?, &expected.1, "f64")
+    })
+}
+
+/// Among some thousands of random `u64`, two are equal by chance less than once in 10^11 runs.
+#[track_caller]
+fn assert_all_differ(numbers: &[u64]) {
+    assert_eq!(HashSet::<&u64>::from_iter(numbers).len(), numbers.len());
+}
+
+fn one_generator_never_gives_a_number_twice() -> Outcome {
+    fn draw(gpu: &Device, seed: u64) -> Outcome<Vec<u64>> {
+        let mut random = Philox::new(seed);
+        let mut drawn = gpu.zeros(70)?;
+        let mut filled = gpu.zeros::<u64>(10)?;
+        let mut numbers = Vec::new();
+        for round in 0..6 {
+            launch!(far_apart<<<2, 32>>>(&mut random, &mut drawn))?;
+            numbers.extend(drawn.to_vec()?.as_flattened());
+            if round >= 2 {
+                fill_uniform(gpu, &mut random, &mut filled)?;
+                numbers.extend(filled.to_vec()?);
+                numbers.extend(random.uniform::<u64>());
+            }
+        }
+        Ok(numbers)
+    }
+    on_each_device(|gpu, _| {
+        let numbers = draw(gpu, 0)?;
+        assert_eq!(numbers, draw(gpu, 0)?);
+        assert_all_differ(&[numbers, draw(gpu, 1)?, draw(gpu, 2)?].concat());
+        Ok(())
+    })
+}
+
+fn each_replay_of_a_graph_draws_other_numbers() -> Outcome {
+    fn draw(gpu: &Device) -> Outcome<Vec<u64>> {
+        let mut random = Philox::new(8);
+        let mut filled = gpu.zeros::<u64>(10)?;
+        let mut first = gpu.zeros(70)?;
+        let mut second = gpu.zeros(70)?;
+        let graph = gpu.capture(|stream| {
+            fill_uniform(stream, &mut random, &mut filled)?;
+            launch!(far_apart<<<2, 32, stream = stream>>>(&mut random, &mut first))?;
+            launch!(far_apart<<<2, 32, stream = stream>>>(&mut random, &mut second))
+        })?;
+        let other_stream = gpu.stream()?;
+        let mut numbers = Vec::new();
+        for round in 0..4 {
+            match round {
+                2 => graph.launch_on(&other_stream)?,
+                _ => graph.launch()?,
+            }
+            numbers.extend(filled.to_vec()?);
+            numbers.extend(first.to_vec()?.as_flattened());
+            numbers.extend(second.to_vec()?.as_flattened());
+            // This takes memory from the pool, where a counter that the graph had let go would be.
+            gpu.upload(&[0u64])?;
+            launch!(far_apart<<<2, 32>>>(&mut random, &mut first))?;
+            numbers.extend(first.to_vec()?.as_flattened());
+        }
+        Ok(numbers)
+    }
+    on_each_device(|gpu, _| {
+        let numbers = draw(gpu)?;
+        assert_eq!(numbers[..2], Philox::new(8).uniform::<u64>());
+        assert_eq!(numbers, draw(gpu)?);
+        assert_all_differ(&numbers);
+        Ok(())
+    })
+}
+
+/// As a dropout's mask must be the same on the way back.
+fn a_clone_draws_the_same_numbers() -> Outcome {
+    on_each_device(|gpu, _| {
+        let mut random = Philox::new(8);
+        let mut forward = gpu.zeros(9)?;
+        let mut backward = gpu.zeros(9)?;
+        let graph = gpu.capture(|stream| {
+            launch!(far_apart<<<1, 32, stream = stream>>>(&mut random.clone(), &mut forward))?;
+            launch!(far_apart<<<1, 32, stream = stream>>>(&mut random, &mut backward))
+        })?;
+        for _ in 0..2 {
+            let before = forward.to_vec()?;
+            graph.launch()?;
+            assert_ne!(forward.to_vec()?, before);
+            assert_eq!(forward.to_vec()?, backward.to_vec()?);
+        }
+        Ok(())
     })
 }
 
