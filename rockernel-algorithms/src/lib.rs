@@ -76,6 +76,7 @@ pub use self::{
     number::Number,
     random::fill::{fill_normal, fill_uniform},
     real::Real,
+    reduce::widening::{Integer, widening_sum, widening_sum_axis},
     reduce::{Reduce, argmax, argmin, dot, max, min, reduce, sum},
     reduce::{argmax_axis, argmin_axis, dot_axis, reduce_axis},
     scan::{Scan, compact, exclusive_scan, inclusive_scan},

@@ -17,7 +17,7 @@ pub trait Operator<T: Bits> {
     fn combine(left: T, right: T) -> T;
 }
 
-/// Addition. Integers wrap. The sum of no floats is `-0.0`, as in `std`.
+/// Addition. Integers wrap, in every profile. The sum of no floats is `-0.0`, as in `std`.
 ///
 /// Floats are added in an order that depends only on the shape and the kind of GPU, so the same input
 /// always gives the same bits.

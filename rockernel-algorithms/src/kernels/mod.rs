@@ -19,6 +19,7 @@ pub(crate) mod scalar;
 pub mod scan;
 pub(crate) mod sort;
 pub(crate) mod unroll;
+pub(crate) mod widening;
 
 /// The work-items in a workgroup, wherever nothing else is said.
 pub const GROUP: usize = 256;

@@ -52,6 +52,12 @@ impl Order {
         }
     }
 
+    /// Of an integer's order that is not reversed: its sign bit, or zero if it has none.
+    #[inline(always)]
+    pub(crate) const fn sign_bit(self) -> u64 {
+        self.flip
+    }
+
     pub const fn reversed(self) -> Self {
         Self {
             flip: !self.flip,

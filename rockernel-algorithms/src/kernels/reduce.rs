@@ -10,6 +10,7 @@ use super::fold::{Dot, Extreme, Fold, Found, Least, Locate, Plain};
 use super::memory::{Input, chunk_len, set_if_inside, zeroed};
 use super::order::Order;
 use super::unroll::{inlined, unroll};
+use super::widening::{Halves, LongSum, NarrowSum, WithCarry};
 use super::{GROUP, WAVES};
 use crate::{Operator, Sum};
 
@@ -33,6 +34,7 @@ pub struct Plan {
     Plain<Sum, u32>, Plain<Sum, u64>, Plain<Sum, f32>, Plain<Sum, f64>,
     Dot<u32>, Dot<u64>, Dot<f32>, Dot<f64>,
     Extreme<u32>, Extreme<u64>, Locate<u32>, Locate<u64>, Plain<Least, Found>,
+    NarrowSum<u8>, NarrowSum<u16>, NarrowSum<u32>, LongSum, Plain<WithCarry, Halves>,
 ))]
 pub(crate) fn reduce<F: Fold>(
     plan: Plan,

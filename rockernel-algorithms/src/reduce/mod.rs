@@ -1,6 +1,7 @@
 //! Reductions. Each has a form that waits and returns one value, and an `_axis` form that does not wait.
 
 mod passes;
+pub(crate) mod widening;
 
 use rockernel::{AsView, Bits, Stream, View, ViewMut};
 
@@ -76,6 +77,17 @@ fn only<T: Bits>(stream: &Stream, array: Array<T>) -> Result<T> {
     Ok(stream.download(array.buffer())?.wait()?[0])
 }
 
+/// A new array of the first or the second word of each pair. `W` has 64 bits.
+fn word_of_each<W: Bits>(
+    stream: &Stream,
+    pairs: &Array<[u64; 2]>,
+    word: usize,
+) -> Result<Array<W>> {
+    let words = pairs.buffer().as_view().cast::<W>()?;
+    let chosen = ArrayView::new(&words, &[pairs.len(), 2])?.index_axis(1, word)?;
+    Array::new(chosen.to_array(stream)?.into_buffer(), pairs.shape())
+}
+
 /// Combines all elements, in row-major order, and waits for the result.
 ///
 /// ```
@@ -127,7 +139,7 @@ pub fn reduce_axis<T: Bits, O: Reduce<T>>(
     along(&on.to_stream()?, input.as_array(), Some(axis), O::__reduce)
 }
 
-/// Short for [`reduce`] with [`Sum`].
+/// Short for [`reduce`] with [`Sum`]. Integers wrap; [`widening_sum`](crate::widening_sum) is exact.
 ///
 /// # Errors
 ///
@@ -188,6 +200,8 @@ fn products<T: Number>(
 }
 
 /// The [`Sum`] of the products of corresponding elements. It waits for the result.
+///
+/// Integers wrap, in the products as in the sum.
 ///
 /// ```
 /// let gpu = rockernel::Device::auto()?;
@@ -258,10 +272,7 @@ fn positions<T: Number>(
             "check for an empty array first",
         ));
     }
-    let found = locate(stream, input, Some(axis), order)?;
-    let words = found.buffer().as_view().cast::<usize>()?;
-    let indices = ArrayView::new(&words, &[found.len(), 2])?.index_axis(1, 1)?;
-    Array::new(indices.to_array(stream)?.into_buffer(), found.shape())
+    word_of_each(stream, &locate(stream, input, Some(axis), order)?, 1)
 }
 
 /// The row-major index of the first smallest element, as [`Min`] orders them, unless there are none.

@@ -6,6 +6,7 @@
 mod arrays;
 mod huge;
 mod moves;
+mod overflow;
 mod placed;
 mod products;
 mod random;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
     tests.extend(arrays::tests());
     tests.extend(moves::tests());
     tests.extend(reductions::tests());
+    tests.extend(overflow::tests());
     tests.extend(scans::tests());
     tests.extend(sorts::tests());
     tests.extend(products::tests());
