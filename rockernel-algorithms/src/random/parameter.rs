@@ -53,8 +53,11 @@ unsafe impl Param for Philox {
 
 #[cfg(host)]
 mod host {
+    use std::sync::Arc;
+    use std::{panic, thread};
+
     use rockernel::__private::{Argument, Operand};
-    use rockernel::{Launch, Result, Stream};
+    use rockernel::{Buffer, Device, Error, Launch, Result, Stream};
 
     use super::{Generator, LAUNCH_STEP, Philox};
     use crate::kernels::random::count_replay;
@@ -70,11 +73,24 @@ mod host {
         }
 
         fn for_replays(raw: &mut Self, stream: &Stream) -> Result<()> {
-            // The upload is no part of the graph. The first replay wraps the counter around to zero.
-            let mut replays = stream.device().upload(&[u64::MAX])?;
+            let mut replays = new_counter(stream.device())?;
             count_replay().launch(Launch::new(1, 1).stream(stream), &mut replays)?;
             raw.replays = replays.as_ptr().addr();
             Ok(())
         }
+    }
+
+    /// A counter that the first replay wraps around to zero.
+    ///
+    /// No replay may repeat its upload. A capture takes such work on its own thread for a program's mistake, so
+    /// another thread does it.
+    fn new_counter(gpu: &Device) -> Result<Buffer<u64>> {
+        thread::scope(|scope| {
+            let upload = thread::Builder::new().spawn_scoped(scope, || gpu.upload(&[u64::MAX]));
+            let upload = upload.map_err(|error| Error::Other(Arc::new(error)))?;
+            upload
+                .join()
+                .unwrap_or_else(|panic| panic::resume_unwind(panic))
+        })
     }
 }
