@@ -1,11 +1,14 @@
-//! Sums that wrap, and sums that widen, against the host's in 128 bits.
+//! What wraps, what follows the profile, and sums that widen, against the host's arithmetic.
 
 use std::fmt::Debug;
 
 use fastrand::Rng;
 use ndarray::Axis;
-use rockernel::{Bits, Device};
-use rockernel_algorithms::{ArrayView, Integer, widening_sum, widening_sum_axis};
+use overflow_kernels::{Plus, middle, wrapping};
+use rockernel::{Bits, Device, launch};
+use rockernel_algorithms::{
+    ArrayView, Integer, Philox, reduce, sum, widening_sum, widening_sum_axis,
+};
 use test_harness::{Outcome, Test, assert_fails, tests};
 
 use crate::arrays::{Twins, same_array};
@@ -13,10 +16,57 @@ use crate::support::{Guarded, any, lengths, on_each_device};
 
 pub fn tests() -> Vec<Test> {
     tests![
+        rockernels_sums_wrap_in_a_users_kernel,
+        a_users_arithmetic_follows_the_profile,
         a_widening_sum_is_exact,
         a_widening_sum_goes_along_any_axis_of_any_view,
         a_widening_sum_refuses_an_axis_that_could_overflow,
     ]
+}
+
+fn rockernels_sums_wrap_in_a_users_kernel() -> Outcome {
+    on_each_device(|gpu, _| {
+        let value = i32::MAX - 6;
+        let mut random = Philox::from_state([1, 2, 5]);
+        let mut cells = gpu.zeros::<i32>(2)?;
+        let mut out = gpu.zeros(32)?;
+        launch!(wrapping<<<1, 32>>>(value, &mut random, &mut cells, &mut out))?;
+
+        let times = |count: i32| value.wrapping_mul(count);
+        let drawn = Philox::from_state([1, 2, 3]).uniform::<u32>()[0].cast_signed();
+        let expected = (0..32).map(|lane| {
+            [
+                times(32),
+                times(lane + 1),
+                times(lane),
+                times(32) & 255,
+                drawn,
+            ]
+        });
+        assert_eq!(out.to_vec()?, Vec::from_iter(expected));
+        assert_eq!(cells.to_vec()?, [times(32), times(-32)]);
+        Ok(())
+    })
+}
+
+fn a_users_arithmetic_follows_the_profile() -> Outcome {
+    const LARGE: u32 = 3_000_000_000;
+    let wrapped = LARGE.wrapping_add(LARGE);
+    on_each_device(|gpu, _| {
+        let values = gpu.upload(&[LARGE; 2])?;
+        assert_eq!(sum(gpu, &values)?, wrapped);
+        let total = reduce(gpu, &values, Plus);
+        let middles = middle(&values, LARGE).eval(gpu)?.to_vec();
+        // In this workspace's profiles, overflow checks go with debug assertions.
+        if cfg!(debug_assertions) {
+            assert_fails(total, &["add with overflow", "overflow/src/lib.rs"]);
+            assert_fails(middles, &["add with overflow", "overflow/src/lib.rs"]);
+        } else {
+            assert_eq!(total?, wrapped);
+            assert_eq!(middles?, [wrapped / 2; 2]);
+        }
+        Ok(())
+    })
 }
 
 fn exact_sum<'a, T: Integer + TryInto<i128>>(values: impl IntoIterator<Item = &'a T>) -> T::Wide {
