@@ -173,6 +173,7 @@ impl<'a, T: Bits> Expression<'a, T> {
             shape = common_shape(&shape, layout.shape())?;
             layouts.push(layout);
         }
+        // The function may panic, and then the elements that it left out must be zeros.
         let mut output = Array::alloc(on, &shape)?;
         self.store(on, &mut output)?;
         Ok(output)

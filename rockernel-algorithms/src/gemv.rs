@@ -66,7 +66,8 @@ pub fn gemv<T: Real>(
         parts,
         ..whole
     };
-    let mut sums = Array::alloc(&stream, &[parts, whole.rows])?;
+    // SAFETY: the first launch writes each row of each part. Its `beta` is zero, so it reads none.
+    let mut sums = unsafe { Array::temporary(&stream, &[parts, whole.rows]) }?;
     let first = sums.view_mut().index_axis(0, 0)?;
     run(&stream, split, [T::ONE, T::ZERO], [a, x], first)?;
     let mut ones = x;

@@ -114,7 +114,7 @@ indices!(u32, u64, usize);
 /// # Errors
 ///
 /// If `indices` and `output` differ in length. An index that is out of range is a panic in the kernel,
-/// which the next wait returns.
+/// which a read of `output` returns.
 #[doc(alias = "take")]
 pub fn gather<T: Bits, I: IndexType>(
     on: &impl AsStream,
@@ -146,7 +146,7 @@ pub fn gather<T: Bits, I: IndexType>(
 /// # Errors
 ///
 /// If `input` and `indices` differ in length, or there is too little memory. An index that is out of range is a panic in the kernel,
-/// which the next wait returns.
+/// which a read of `output` returns.
 pub fn scatter<T: Bits, I: IndexType>(
     on: &impl AsStream,
     input: &impl AsView<T>,
@@ -193,7 +193,8 @@ fn permute<T: Bits, I: IndexType>(
         let indices = indices.cast()?;
         // An element of one unit is one store, so two values cannot mix in it.
         let needs_owners = scatters && width > 1;
-        let mut owners = stream.alloc(if needs_owners { to.len() } else { 0 })?;
+        // SAFETY: `permute` reads only the owners that the indices name, and `claim` writes those.
+        let mut owners = unsafe { stream.alloc_uninit(if needs_owners { to.len() } else { 0 }) }?;
         if needs_owners {
             let launch = workgroups(stream, positions.div_ceil(GROUP));
             kernels::claim().launch(launch, plan, &indices, &mut owners)?;

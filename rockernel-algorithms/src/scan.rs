@@ -250,10 +250,9 @@ pub fn compact<T: Bits>(
         on.to_stream()?,
         input.len().div_ceil(kernels::compact::TILE),
     );
-    let (mut count, mut cells) = (
-        stream.alloc(1)?,
-        stream.zeros(relay::cells::<usize>(tiles))?,
-    );
+    // SAFETY: the kernel's last tile writes the count.
+    let mut count = unsafe { stream.alloc_uninit(1) }?;
+    let mut cells = stream.zeros(relay::cells::<usize>(tiles))?;
     with_unit!(size_of::<T>(), input.as_ptr().addr(), output.as_ptr().addr() => |U| {
         let (launch, width) = (workgroups(&stream, tiles), size_of::<T>() / size_of::<U>());
         let (from, to) = (&input.cast()?, &mut output.cast_mut()?);

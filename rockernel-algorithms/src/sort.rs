@@ -36,8 +36,10 @@ macro_rules! passes {
             $keys.len().div_ceil($tile),
         );
         let mut cells = $cells(tiles, $keys.as_view())?;
-        let (mut other_keys, mut other_values) =
-            ($stream.alloc($keys.len())?, $stream.alloc($values.len())?);
+        // SAFETY: the first pass moves a key to each place, and only later ones read them.
+        let mut other_keys = unsafe { $stream.alloc_uninit($keys.len()) }?;
+        // SAFETY: it moves a value with each key.
+        let mut other_values = unsafe { $stream.alloc_uninit($values.len()) }?;
         let mut sides = [
             ($keys, $values),
             (other_keys.as_view_mut(), other_values.as_view_mut()),

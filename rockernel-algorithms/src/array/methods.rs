@@ -42,8 +42,10 @@ macro_rules! shared {
             ///
             /// If there is too little memory, or `on` is another device.
             pub fn to_array(&self, on: &impl AsStream) -> Result<Array<T>> {
-                let mut array = Array::alloc(on, self.shape())?;
-                crate::copy(on, &mut array, self)?;
+                let stream = on.to_stream()?;
+                // SAFETY: the copy writes every element.
+                let mut array = unsafe { Array::result(&stream, self.shape()) }?;
+                crate::copy(&stream, &mut array, self)?;
                 Ok(array)
             }
 

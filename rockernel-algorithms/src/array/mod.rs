@@ -5,7 +5,7 @@ mod convert;
 mod layout;
 mod methods;
 
-use rockernel::{AsView, AsViewMut, Bits, Buffer, View, ViewMut};
+use rockernel::{AsView, AsViewMut, Bits, Buffer, Stream, View, ViewMut};
 
 pub(crate) use self::layout::{Layout, common_shape};
 use crate::{AsStream, Result};
@@ -77,7 +77,7 @@ impl<T: Bits> Array<T> {
         Ok(Self { buffer, layout })
     }
 
-    /// An array whose elements have unspecified values, for when all are about to be written.
+    /// An array whose elements are about to be written, as [`Stream::alloc`] gives them.
     ///
     /// # Errors
     ///
@@ -86,6 +86,32 @@ impl<T: Bits> Array<T> {
         let layout = Layout::row_major(shape)?;
         let buffer = on.to_stream()?.alloc(layout.len())?;
         Ok(Self { buffer, layout })
+    }
+
+    /// An array that is not zeroed, for an algorithm's own use.
+    ///
+    /// # Safety
+    ///
+    /// Work on `stream` that cannot panic must write each element before anything reads it.
+    pub(crate) unsafe fn temporary(stream: &Stream, shape: &[usize]) -> Result<Self> {
+        let layout = Layout::row_major(shape)?;
+        // SAFETY: the caller's promise.
+        let buffer = unsafe { stream.alloc_uninit(layout.len()) }?;
+        Ok(Self { buffer, layout })
+    }
+
+    /// As [`temporary`](Self::temporary), for an array that the program gets.
+    ///
+    /// # Safety
+    ///
+    /// Work that cannot panic and that writes each element must be submitted to `stream` before that.
+    pub(crate) unsafe fn result(stream: &Stream, shape: &[usize]) -> Result<Self> {
+        // A stream that is being captured refuses queries. Its work has not run when the program gets the array.
+        if stream.is_idle().is_err() {
+            return Self::alloc(stream, shape);
+        }
+        // SAFETY: whatever reads the elements is ordered after that work.
+        unsafe { Self::temporary(stream, shape) }
     }
 
     /// The elements in row-major order, as a kernel takes them.

@@ -34,11 +34,16 @@ impl Rows {
     }
 
     /// A new array that a matrix of this shape fits in, with zeros around it. It has at least one chunk.
-    fn padded<T: Bits>(stream: &Stream, shape: &[usize]) -> Result<(Array<T>, Self)> {
+    ///
+    /// # Safety
+    ///
+    /// As for [`Array::temporary`], of the matrix's own elements.
+    unsafe fn padded<T: Bits>(stream: &Stream, shape: &[usize]) -> Result<(Array<T>, Self)> {
         let (height, width) = (shape[0].max(1), shape[1].div_ceil(chunk_len::<T>()).max(1));
         let padded = [height, width * chunk_len::<T>()];
         let array = match shape == padded {
-            true => Array::alloc(stream, &padded)?,
+            // SAFETY: the matrix is the whole array.
+            true => unsafe { Array::temporary(stream, &padded) }?,
             false => Array::zeros(stream, &padded)?,
         };
         let rows = Self(0..array.len(), [width, height, width]);
@@ -91,7 +96,8 @@ pub(super) fn read<T: Bits>(
     if let Some(rows) = Rows::of(matrix) {
         return rows.read(matrix.memory, work);
     }
-    let (mut array, rows) = Rows::padded(stream, matrix.shape())?;
+    // SAFETY: the copy writes the matrix.
+    let (mut array, rows) = unsafe { Rows::padded(stream, matrix.shape()) }?;
     copy(stream, &mut corner(&mut array, matrix.shape())?, &matrix)?;
     rows.read(array.view().memory, work)
 }
@@ -106,7 +112,8 @@ pub(super) fn write<T: Bits>(
     if let Some(rows) = Rows::of(matrix.view()) {
         return rows.write(matrix.memory, work);
     }
-    let (mut array, rows) = Rows::padded(stream, matrix.shape())?;
+    // SAFETY: the copy writes the matrix. Without it, the kernel of a product writes all of it and reads none.
+    let (mut array, rows) = unsafe { Rows::padded(stream, matrix.shape()) }?;
     if reads {
         copy(stream, &mut corner(&mut array, matrix.shape())?, &matrix)?;
     }

@@ -127,11 +127,11 @@ pub fn matmul<T: Factor>(
     a: &impl AsArray<T>,
     b: &impl AsArray<T>,
 ) -> Result<Array<T>> {
-    let mut c = Array::<T>::alloc(
-        on,
-        &product_shape(a.as_array().shape(), b.as_array().shape())?,
-    )?;
-    gemm(on, Scalar::ONE, a, b, Scalar::ZERO, &mut c)?;
+    let stream = on.to_stream()?;
+    let shape = product_shape(a.as_array().shape(), b.as_array().shape())?;
+    // SAFETY: with a `beta` of zero, `gemm` writes every element and reads none.
+    let mut c = unsafe { Array::<T>::result(&stream, &shape) }?;
+    gemm(&stream, Scalar::ONE, a, b, Scalar::ZERO, &mut c)?;
     Ok(c)
 }
 

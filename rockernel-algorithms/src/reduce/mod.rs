@@ -5,7 +5,7 @@ pub(crate) mod widening;
 
 use rockernel::{AsView, Bits, Stream, View, ViewMut};
 
-pub use self::passes::{Reducer, Reduction};
+pub use self::passes::{Origin, Reducer, Reduction};
 use crate::error::same_shape;
 use crate::kernels::fold::{Found, Least, Plain};
 use crate::kernels::order::Order;
@@ -23,11 +23,16 @@ use crate::{Array, ArrayView, AsArray, AsStream, Error, Max, Min, Number, Result
 )]
 pub trait Reduce<T: Bits> {
     #[doc(hidden)]
+    const __ORIGIN: Origin = Origin::Program;
+
+    #[doc(hidden)]
     fn __reduce(reduction: Reduction<'_>, input: View<'_, T>, output: ViewMut<'_, T>)
     -> Result<()>;
 }
 
 impl<T: Number> Reduce<T> for Sum {
+    const __ORIGIN: Origin = Origin::BuiltIn;
+
     fn __reduce(
         reduction: Reduction<'_>,
         input: View<'_, T>,
@@ -40,6 +45,8 @@ impl<T: Number> Reduce<T> for Sum {
 macro_rules! extremes {
     ($($operator:ty: $order:expr),*) => {$(
         impl<T: Number> Reduce<T> for $operator {
+            const __ORIGIN: Origin = Origin::BuiltIn;
+
             fn __reduce(reduction: Reduction<'_>, input: View<'_, T>, mut output: ViewMut<'_, T>) -> Result<()> {
                 let kernel = T::Word::extreme();
                 reduction.passes((kernel, kernel), $order, [input.cast()?; 2], output.cast_mut()?)
@@ -50,11 +57,12 @@ macro_rules! extremes {
 
 extremes!(Min: T::ORDER, Max: T::ORDER.reversed());
 
-/// Runs `work` to reduce one axis of `input`, or all of them.
+/// Runs `work` to reduce one axis of `input`, or all of them. The program must not get the array of the latter.
 fn along<T: Bits, S: Bits>(
     stream: &Stream,
     input: ArrayView<'_, T>,
     axis: Option<usize>,
+    origin: Origin,
     work: impl FnOnce(Reduction<'_>, View<'_, T>, ViewMut<'_, S>) -> Result<()>,
 ) -> Result<Array<S>> {
     let (before, len, after) = match axis {
@@ -64,10 +72,25 @@ fn along<T: Bits, S: Bits>(
         }
         None => (&[][..], input.len(), &[][..]),
     };
-    let mut output = Array::alloc(stream, &[before, after].concat())?;
+    let output_shape = [before, after].concat();
+    let mut output = match (origin, axis) {
+        (Origin::Program, _) => Array::alloc(stream, &output_shape)?,
+        // SAFETY: the last pass writes every element.
+        (Origin::BuiltIn, Some(_)) => unsafe { Array::result(stream, &output_shape) }?,
+        // SAFETY: it does here too, before the download that alone reads it.
+        (Origin::BuiltIn, None) => unsafe { Array::temporary(stream, &output_shape) }?,
+    };
     let shape = [before.iter().product(), len, after.iter().product()];
     input.packed(stream, |input| {
-        work(Reduction { stream, shape }, input, output.buffer_mut())
+        work(
+            Reduction {
+                stream,
+                shape,
+                origin,
+            },
+            input,
+            output.buffer_mut(),
+        )
     })?;
     Ok(output)
 }
@@ -100,7 +123,7 @@ fn word_of_each<W: Bits>(
 ///
 /// # Errors
 ///
-/// If the input is on another device, or the operator or earlier work on the stream panicked.
+/// If the input is on another device, if the operator panicked, or if a launch that the input depends on did.
 #[doc(alias = "fold")]
 pub fn reduce<T: Bits, O: Reduce<T>>(
     on: &impl AsStream,
@@ -110,7 +133,7 @@ pub fn reduce<T: Bits, O: Reduce<T>>(
     let stream = on.to_stream()?;
     only(
         &stream,
-        along(&stream, input.as_array(), None, O::__reduce)?,
+        along(&stream, input.as_array(), None, O::__ORIGIN, O::__reduce)?,
     )
 }
 
@@ -136,7 +159,13 @@ pub fn reduce_axis<T: Bits, O: Reduce<T>>(
     axis: usize,
     _operator: O,
 ) -> Result<Array<T>> {
-    along(&on.to_stream()?, input.as_array(), Some(axis), O::__reduce)
+    along(
+        &on.to_stream()?,
+        input.as_array(),
+        Some(axis),
+        O::__ORIGIN,
+        O::__reduce,
+    )
 }
 
 /// Short for [`reduce`] with [`Sum`]. Integers wrap; [`widening_sum`](crate::widening_sum) is exact.
@@ -189,6 +218,7 @@ fn products<T: Number>(
         stream,
         x,
         axis,
+        Origin::BuiltIn,
         |reduction, x, mut output: ViewMut<'_, T>| {
             y.packed(stream, |y| {
                 let (kernels, inputs) =
@@ -242,10 +272,16 @@ fn locate<T: Number>(
     axis: Option<usize>,
     order: Order,
 ) -> Result<Array<Found>> {
-    along(stream, input, axis, |reduction, input, output| {
-        let kernels = (T::Word::locate(), kernels::reduce::<Plain<Least, Found>>());
-        reduction.passes(kernels, order, [input.cast()?; 2], output)
-    })
+    along(
+        stream,
+        input,
+        axis,
+        Origin::BuiltIn,
+        |reduction, input, output| {
+            let kernels = (T::Word::locate(), kernels::reduce::<Plain<Least, Found>>());
+            reduction.passes(kernels, order, [input.cast()?; 2], output)
+        },
+    )
 }
 
 fn position<T: Number>(

@@ -25,11 +25,21 @@ const WORK_ITEMS: usize = 1 << 18;
 /// The fewest and the most elements that a work-item adds in a row. The error of a float sum grows with it.
 const RUN: [usize; 2] = [16, 1024];
 
+/// Whose operator a reduction has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// This crate's, whose kernels write every result.
+    BuiltIn,
+    /// A program's own. It may panic and leave results unwritten, so those must start as zeros.
+    Program,
+}
+
 /// A reduction of the middle axis of the shape `[outer, len, inner]`.
 #[derive(Clone, Copy, Debug)]
 pub struct Reduction<'a> {
     pub(crate) stream: &'a Stream,
     pub(crate) shape: [usize; 3],
+    pub(crate) origin: Origin,
 }
 
 impl Reduction<'_> {
@@ -86,7 +96,11 @@ impl Reduction<'_> {
         if parts == 1 {
             return Ok(first.launch(launch, plan, &x, &y, &mut output)?);
         }
-        let mut partial = self.stream.alloc(results)?;
+        let mut partial = match self.origin {
+            // SAFETY: the first pass writes each of its results.
+            Origin::BuiltIn => unsafe { self.stream.alloc_uninit(results) }?,
+            Origin::Program => self.stream.alloc(results)?,
+        };
         first.launch(launch, plan, &x, &y, &mut partial)?;
         let shape = [outer, parts, inner];
         Self { shape, ..self }.passes((rest, rest), order, [partial.as_view(); 2], output)

@@ -4,7 +4,7 @@ use std::any::type_name;
 
 use rockernel::{Bits, Stream};
 
-use super::{Reducer, along, only, word_of_each};
+use super::{Origin, Reducer, along, only, word_of_each};
 use crate::kernels::fold::Plain;
 use crate::kernels::order::Order;
 use crate::kernels::reduce::reduce;
@@ -64,10 +64,16 @@ fn sums<T: Integer>(
     input: ArrayView<'_, T>,
     axis: Option<usize>,
 ) -> Result<Array<Halves>> {
-    along(stream, input, axis, |reduction, input, output| {
-        let kernels = (T::first_pass(), reduce::<Plain<WithCarry, Halves>>());
-        reduction.passes(kernels, T::ORDER, [input.cast()?; 2], output)
-    })
+    along(
+        stream,
+        input,
+        axis,
+        Origin::BuiltIn,
+        |reduction, input, output| {
+            let kernels = (T::first_pass(), reduce::<Plain<WithCarry, Halves>>());
+            reduction.passes(kernels, T::ORDER, [input.cast()?; 2], output)
+        },
+    )
 }
 
 /// The exact sum of integers, in a wider type. It waits for the result.

@@ -4,6 +4,7 @@
 //! archs. The emulator's checks are on unless `ROCKERNEL_CHECK` says otherwise.
 
 mod arrays;
+mod failures;
 mod huge;
 mod moves;
 mod overflow;
@@ -33,7 +34,8 @@ fn main() -> ExitCode {
     tests.extend(products::tests());
     tests.extend(sparse::tests());
     tests.extend(random::tests());
+    tests.extend(failures::tests());
     tests.extend(huge::tests());
-    // A kernel's panic goes to the next wait on its stream, and the tests share the default stream.
+    // Some tests look at what the device's pool gives them, and all share that.
     test_harness::run_serially(tests)
 }

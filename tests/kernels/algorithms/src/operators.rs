@@ -60,5 +60,6 @@ rockernel_algorithms::instantiate! {
     Scan<Affine> for Then;
     Reduce<Rgb> for Sum;
     Scan<Rgb> for Sum;
+    Reduce<[u64; 3]> for Checked;
     Scan<[u64; 3]> for Checked;
 }
