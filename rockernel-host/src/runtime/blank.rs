@@ -56,8 +56,9 @@ impl Access<'_> {
     /// Sets up the blank bytes that a command on `queue` is about to use.
     #[cold]
     pub(super) fn initialise_for(self, queue: &Arc<Queue>) -> Result<()> {
-        if queue.is_capturing() {
-            // A captured fill would be repeated by each replay, and would not have run before the first.
+        // A captured fill would be repeated by each replay, and would not have run before the first. A stream
+        // can copy from another device's memory, but cannot fill it.
+        if queue.is_capturing() || !std::ptr::eq(queue.gpu, self.resource.gpu) {
             return self.initialise_apart();
         }
         let is_overwritten = self.mode == Mode::Overwrite && self.rows.is_none();
