@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
-use super::ids::{FailureId, ThreadId};
+use super::ids::{FailureId, Sequence, ThreadId};
 use super::{Ticket, thread};
 use crate::Error;
 use crate::sync::atomic::AtomicBool;
@@ -51,9 +51,9 @@ per_process! {
 }
 
 impl Failure {
-    pub(super) fn new(error: Error, thread: ThreadId) -> Arc<Self> {
+    pub(super) fn new(error: Error, command: Sequence, thread: ThreadId) -> Arc<Self> {
         let failure = Arc::new(Self {
-            id: FailureId::new(),
+            id: FailureId::new(command),
             error,
             thread,
             is_returned: AtomicBool::new(false),
@@ -66,7 +66,7 @@ impl Failure {
 
     /// A failure of the host's own, which belongs to no command.
     pub fn on_host(error: Error) -> Arc<Self> {
-        Self::new(error, thread::id())
+        Self::new(error, Sequence(u64::MAX), thread::id())
     }
 
     pub(super) fn is_returned(&self) -> bool {
@@ -181,8 +181,10 @@ impl Inbox {
         let mut letters = self.0.lock();
         loop {
             let covered = (0..letters.len()).filter(|&at| letters[at].since <= ticket);
-            let is_own = |&at: &usize| letters[at].failure.thread == thread::id();
-            let at = covered.clone().find(is_own).or(covered.min())?;
+            let at = covered.min_by_key(|&at| {
+                let failure = &letters[at].failure;
+                (failure.thread != thread::id(), failure.id)
+            })?;
             let failure = letters.remove(at)?.failure;
             // Another inbox or a mark may be returning it at this moment.
             if !failure.is_returned.swap(true, Relaxed) {

@@ -91,6 +91,21 @@ unique! {
     QueueId,
     /// Names a thread. Unlike the standard library's, it is cheap to get, and there while the thread ends.
     ThreadId,
-    /// Names a failure.
-    FailureId
+    /// Counts failures as they are found.
+    Discovery
+}
+
+/// Names a failure. The older of two has the lesser name, though it may have been found later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FailureId {
+    command: Sequence,
+    /// The launches of a replay are one command, and are reviewed in their order.
+    discovery: Discovery,
+}
+
+impl FailureId {
+    pub(super) fn new(command: Sequence) -> Self {
+        let discovery = Discovery::new();
+        Self { command, discovery }
+    }
 }

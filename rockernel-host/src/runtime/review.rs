@@ -168,7 +168,7 @@ impl Review<'_> {
     }
 
     fn fail(&self, error: Error) -> Arc<Failure> {
-        let failure = Failure::new(error, self.entry.thread);
+        let failure = Failure::new(error, self.entry.sequence, self.entry.thread);
         self.deliver(&failure);
         failure
     }
