@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Weak};
 
 use super::ids::{FailureId, Sequence, ThreadId};
@@ -25,6 +26,8 @@ pub(crate) struct Failure {
     is_returned: AtomicBool,
     /// Whether that thread has handled it, so that its marks no longer count.
     is_dismissed: AtomicBool,
+    /// The [`Sequence`] at which a read first cleared one of its marks.
+    pub(super) first_cleared_at: AtomicU64,
 }
 
 /// What must be printed unless a call returns it first.
@@ -58,6 +61,7 @@ impl Failure {
             thread,
             is_returned: AtomicBool::new(false),
             is_dismissed: AtomicBool::new(false),
+            first_cleared_at: AtomicU64::new(u64::MAX),
         });
         let living = &mut UNRETURNED.lock().living;
         living.insert(failure.id, Arc::downgrade(&failure));

@@ -14,7 +14,7 @@ use rangemap::RangeMap;
 
 use super::ids::Sequence;
 use super::journal::Touch;
-use super::{Access, Failure, Mode, hazards};
+use super::{Access, Failure, Mode, Resource, hazards};
 use crate::Result;
 use crate::sync::atomic::{AtomicBool, AtomicU64};
 use crate::sync::{Mutex, Rank};
@@ -26,6 +26,8 @@ const MAX_MARKS: usize = 64;
 #[derive(Debug)]
 pub(super) struct Marks {
     is_empty: AtomicBool,
+    /// Whether the host has no way to read or overwrite the resource.
+    is_private: AtomicBool,
     ranges: Mutex<RangeMap<u64, MarkSet>>,
 }
 
@@ -102,12 +104,30 @@ impl Default for Marks {
     fn default() -> Self {
         Self {
             is_empty: AtomicBool::new(true),
+            is_private: AtomicBool::new(false),
             ranges: Mutex::new(Rank::Marks, RangeMap::new()),
         }
     }
 }
 
+impl Resource {
+    /// Notes that only kernels can reach it. Nothing could clear its marks then, and every later launch would
+    /// fail for good. So they end when a read clears the same failure from any other resource.
+    pub fn make_private(&self) {
+        self.marks.is_private.store(true, Relaxed);
+    }
+}
+
 impl Touch {
+    /// The marks on its elements that count for the command at `sequence`.
+    fn find_for_command(&self, sequence: Sequence) -> MarkSet {
+        let is_private = self.marks.is_private.load(Relaxed);
+        self.find(|mark| {
+            let has_ended = is_private && mark.failure.first_cleared_at.load(Relaxed) < sequence.0;
+            mark.counts_for_command(sequence) && !has_ended
+        })
+    }
+
     #[inline]
     fn is_unmarked(&self) -> bool {
         self.marks.is_empty.load(Acquire)
@@ -156,11 +176,12 @@ pub(super) fn spread(
     if own.is_none() && touches.iter().all(Touch::is_unmarked) {
         return Vec::new();
     }
-    let counts = |mark: &Mark| mark.counts_for_command(sequence);
     let read = touches
         .iter()
         .filter(|touch| matches!(touch.mode, Mode::Read | Mode::Update));
-    let sources: Vec<_> = read.map(|touch| (touch, touch.find(counts))).collect();
+    let sources: Vec<_> = read
+        .map(|touch| (touch, touch.find_for_command(sequence)))
+        .collect();
     for target in touches {
         let mut set = MarkSet::default();
         match target.mode {
@@ -175,7 +196,7 @@ pub(super) fn spread(
                     }
                 }
             }
-            Mode::Scribble if own.is_some() => set = target.find(counts),
+            Mode::Scribble if own.is_some() => set = target.find_for_command(sequence),
             _ => continue,
         }
         if let Some(own) = own {
@@ -239,6 +260,9 @@ impl Reading {
         for claim in counting.iter().filter_map(|mark| mark.claim.as_ref()) {
             claim.cleared_by.fetch_min(self.sequence.0, Relaxed);
             claim.cleared_at.fetch_min(now.0, Relaxed);
+        }
+        for mark in &counting {
+            mark.failure.first_cleared_at.fetch_min(now.0, Relaxed);
         }
         Err(chosen.failure.returned())
     }

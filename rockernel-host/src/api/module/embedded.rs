@@ -173,9 +173,15 @@ impl Entry {
             } else {
                 Mode::Read
             };
-            function
-                .resources
-                .push((loaded.static_resource(&used.symbol), mode));
+            let resource = loaded.static_resource(&used.symbol);
+            if bundle
+                .statics
+                .iter()
+                .all(|global| global.symbol != used.symbol)
+            {
+                resource.make_private();
+            }
+            function.resources.push((resource, mode));
         }
         (function.workgroup_size, function.uses) = (entry.workgroup_size, entry.uses);
         function.reserve_stack(entry.stack_bytes, entry.stack_reserve)?;
