@@ -120,7 +120,7 @@ impl Resource {
 
 impl Touch {
     /// The marks on its elements that count for the command at `sequence`.
-    fn find_for_command(&self, sequence: Sequence) -> MarkSet {
+    fn find_for_command(&self, sequence: Sequence) -> Vec<Mark> {
         let is_private = self.marks.is_private.load(Relaxed);
         self.find(|mark| {
             let has_ended = is_private && mark.failure.first_cleared_at.load(Relaxed) < sequence.0;
@@ -133,20 +133,23 @@ impl Touch {
         self.marks.is_empty.load(Acquire)
     }
 
-    /// The marks on its elements that pass a test.
-    fn find(&self, counts: impl Fn(&Mark) -> bool) -> MarkSet {
-        let mut found = MarkSet::default();
+    /// The different marks on its elements that pass a test, the oldest failure's first.
+    fn find(&self, counts: impl Fn(&Mark) -> bool) -> Vec<Mark> {
         if self.is_unmarked() {
-            return found;
+            return Vec::new();
         }
+        let mut found = BTreeMap::new();
         let ranges = self.marks.ranges.lock();
         for row in self.rows() {
             let marks = ranges.overlapping(row).flat_map(|(_, set)| &set.0);
             for mark in marks.filter(|mark| counts(mark)) {
-                found.add(mark.clone());
+                let seen_by = mark.claim.as_ref().map(|claim| claim.seen_by);
+                found
+                    .entry((mark.failure.id, seen_by))
+                    .or_insert_with(|| mark.clone());
             }
         }
-        found
+        found.into_values().collect()
     }
 
     /// Replaces the marks on its elements.
@@ -189,14 +192,18 @@ pub(super) fn spread(
                 for (source, found) in &sources {
                     // A read clears the marks of its own buffer alone.
                     let is_own = Arc::ptr_eq(&source.marks, &target.marks);
-                    for mark in &found.0 {
+                    for mark in found {
                         let claim = mark.claim.clone().filter(|_| is_own);
                         let failure = mark.failure.clone();
                         set.add(Mark { failure, claim });
                     }
                 }
             }
-            Mode::Scribble if own.is_some() => set = target.find_for_command(sequence),
+            Mode::Scribble if own.is_some() => {
+                for mark in target.find_for_command(sequence) {
+                    set.add(mark);
+                }
+            }
             _ => continue,
         }
         if let Some(own) = own {
@@ -204,7 +211,7 @@ pub(super) fn spread(
         }
         target.set(&set);
     }
-    let inherited = sources.into_iter().flat_map(|(_, found)| found.0);
+    let inherited = sources.into_iter().flat_map(|(_, found)| found);
     inherited.map(|mark| mark.failure).collect()
 }
 
@@ -212,7 +219,8 @@ pub(super) fn spread(
 #[derive(Debug)]
 pub(crate) struct Reading {
     sequence: Sequence,
-    marks: MarkSet,
+    /// Every different mark, the oldest failure's first. It must clear them all, however many they are.
+    marks: Vec<Mark>,
 }
 
 /// Where the review of a copy to the host leaves its [`Reading`].
@@ -228,24 +236,22 @@ impl Reading {
     pub(super) fn new(touch: &Touch, sequence: Sequence, own: Option<&Arc<Failure>>) -> Self {
         let counts = |mark: &Mark| mark.counts_for_read(sequence);
         let mut marks = touch.find(counts);
-        if let Some(oldest) = marks.0.iter().find(|mark| mark.claim.is_none()) {
+        if let Some(oldest) = marks.iter().find(|mark| mark.claim.is_none()) {
             claim(touch, &oldest.failure, sequence);
             marks = touch.find(counts);
         }
-        if let Some(own) = own {
-            marks.add(Mark::new(own));
-        }
+        marks.extend(own.map(Mark::new));
         Self { sequence, marks }
     }
 
     /// The failures that it has met.
     pub(super) fn failures(&self) -> impl Iterator<Item = &Arc<Failure>> {
-        self.marks.0.iter().map(|mark| &mark.failure)
+        self.marks.iter().map(|mark| &mark.failure)
     }
 
     /// Returns one of those failures, and clears the marks. It prefers one that no earlier read is to return.
     pub fn outcome(&self) -> Result<()> {
-        let marks = self.marks.0.iter();
+        let marks = self.marks.iter();
         let counting: Vec<_> = marks
             .filter(|mark| mark.counts_for_read(self.sequence))
             .collect();
