@@ -257,7 +257,8 @@ impl Reading {
             .collect();
         let is_new = |mark: &&&Mark| {
             let claim = mark.claim.as_ref();
-            claim.is_none_or(|claim| claim.seen_by == self.sequence)
+            // Reads do not follow each other, so a later one can have been reviewed first.
+            claim.is_none_or(|claim| claim.seen_by >= self.sequence)
         };
         let Some(chosen) = counting.iter().find(is_new).or(counting.first()) else {
             return Ok(());
