@@ -18,6 +18,7 @@ use std::time::Duration;
 
 use rockernel_code_object::Target;
 
+pub(crate) use self::driver::gate;
 use crate::{Attributes, Error, MemoryKind, Priority, Properties, Result};
 
 macro_rules! handles {
@@ -164,6 +165,10 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn target(&self) -> Target;
     /// Makes this the calling thread's current device, for a foreign library.
     fn bind(&self) -> Result<()>;
+    /// Waits until the driver can be torn down, as the process ends. No other thread calls it any more.
+    fn settle(&self) -> Result<()> {
+        Ok(())
+    }
 
     fn free_bytes(&self) -> Result<usize>;
     /// Allocates at least one byte, or gives `None` if memory is short. Pinned memory is mapped and

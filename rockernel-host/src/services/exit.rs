@@ -1,5 +1,6 @@
 //! What happens as the process ends, so that no line and no failure is lost.
 
+use std::ffi::c_int;
 use std::fs::File;
 use std::io::Write;
 use std::mem::ManuallyDrop;
@@ -10,6 +11,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use super::spool::{self, StandardStream};
+use super::teardown;
 use crate::Error;
 use crate::runtime::{Deadline, Failure, Gpu, PerGpu, failure, open, thread};
 
@@ -31,8 +33,7 @@ pub(crate) fn watch(gpu: &'static Gpu) {
     if WATCHED.get(gpu).is_none() {
         WATCHED.insert(gpu, ());
         OWNER.store(std::process::id(), Relaxed);
-        // SAFETY: the handler is a function of this program that takes no arguments.
-        unsafe { libc::atexit(at_exit) };
+        teardown::register(at_exit);
     }
 }
 
@@ -40,7 +41,7 @@ pub(super) fn note_returned_fault() {
     HAS_RETURNED_FAULT.store(true, Relaxed);
 }
 
-extern "C" fn at_exit() {
+fn at_exit(status: Option<c_int>) {
     if OWNER.swap(0, Relaxed) != std::process::id() {
         return;
     }
@@ -51,10 +52,10 @@ extern "C" fn at_exit() {
         PATIENCE
     };
     // The drivers' state for this thread has been destroyed, and a call of theirs may block. So another asks them.
+    let deadline = Deadline::after(patience);
     let (done, is_done) = mpsc::channel();
     let waiter = std::thread::Builder::new().name("rockernel-exit".into());
     _ = waiter.spawn(move || {
-        let deadline = Deadline::after(patience);
         for gpu in open::all() {
             wait_for(gpu, deadline);
         }
@@ -67,6 +68,12 @@ extern "C" fn at_exit() {
         write_unlocked(stream, &text);
     }
     write_unlocked(StandardStream::Error, &failure::take_all());
+
+    if !teardown::bring_drivers_to_rest(deadline.left() + GRACE)
+        && let Some(status) = status
+    {
+        teardown::end_now(status);
+    }
 }
 
 /// Waits for a device's work, and so finds its failures. Each is abandoned at once, or in the end.

@@ -13,6 +13,7 @@ mod outcomes;
 pub(crate) mod print;
 mod ring;
 pub(crate) mod spool;
+mod teardown;
 mod text;
 mod words;
 mod worker;

@@ -244,9 +244,12 @@ pub(crate) unsafe fn failure(call: &'static str, code: Status, name: *const c_ch
 macro_rules! call {
     ($api:expr, $call:expr, $($argument:expr),* $(,)?) => {{
         let call = $call;
-        match (call.function)($($argument),*) {
-            $crate::backend::driver::api::SUCCESS => Ok(()),
-            code => Err($api.failure(call.name, code)),
+        match $crate::backend::gate::enter() {
+            Ok(_inside) => match (call.function)($($argument),*) {
+                $crate::backend::driver::api::SUCCESS => Ok(()),
+                code => Err($api.failure(call.name, code)),
+            },
+            Err(error) => Err(error),
         }
     }};
 }

@@ -13,8 +13,8 @@ use std::time::Duration;
 
 use rockernel_code_object::Target;
 
-use super::Vendor;
 use super::api::{self, Status, call};
+use super::{Vendor, gate};
 use crate::backend::{
     Backend, Block, Callback, Capabilities, Dispatch, Pattern, RawEvent, RawFunction, RawGraph,
     RawModule, RawStream, Transfer,
@@ -43,6 +43,7 @@ macro_rules! bound {
 
 impl<V: Vendor> Driver<V> {
     pub fn new(vendor: V, properties: Properties, target: Target) -> Self {
+        gate::note_driver();
         let stack = Mutex::new(Rank::Backend, ());
         Self {
             vendor,
@@ -86,6 +87,10 @@ impl<V: Vendor> Backend for Driver<V> {
 
     fn bind(&self) -> Result<()> {
         self.vendor.bind()
+    }
+
+    fn settle(&self) -> Result<()> {
+        self.vendor.settle()
     }
 
     fn free_bytes(&self) -> Result<usize> {
@@ -185,7 +190,8 @@ impl<V: Vendor> Backend for Driver<V> {
     }
 
     unsafe fn destroy_stream(&self, stream: RawStream) -> Result<()> {
-        bound!(self.destroy_stream(stream))
+        self.bind()?;
+        self.vendor.destroy_stream(stream)
     }
 
     unsafe fn wait_stream(&self, stream: RawStream) -> Result<()> {

@@ -5,6 +5,7 @@
 
 pub(crate) mod api;
 mod device;
+pub(crate) mod gate;
 mod vendor;
 
 pub(crate) use device::Driver;

@@ -23,6 +23,16 @@ pub(crate) trait Vendor: Send + Sync + Sized + 'static {
     /// Lets launches of `function` ask for this much LDS.
     unsafe fn allow_shared(&self, function: RawFunction, bytes: u32) -> Result<()>;
 
+    /// See [`Backend::settle`](crate::backend::Backend::settle).
+    fn settle(&self) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn destroy_stream(&self, stream: RawStream) -> Result<()> {
+        // SAFETY: the caller gives the stream up.
+        unsafe { call!(self, self.common().destroy_stream, stream) }
+    }
+
     /// A numeric attribute of the device that the driver knows as `device`.
     fn attribute(&self, device: c_int, attribute: c_int) -> Result<u32> {
         let mut value = 0;

@@ -1,7 +1,9 @@
 //! What is used of `hip_runtime_api.h`, for HIP 5, 6 and 7. Enums are plain integers.
 
 use std::ffi::{c_char, c_int, c_uint};
+use std::sync::OnceLock;
 
+use super::handlers::HandlerThread;
 use crate::backend::driver::api::{Call, Common, Status, Symbols, common, failure, table};
 use crate::backend::{RawModule, RawStream};
 use crate::{Error, Result};
@@ -43,6 +45,7 @@ table! {
         hipInit(c_uint);
         hipGetDeviceCount(*mut c_int);
         hipSetDevice(c_int);
+        hipDeviceSynchronize();
         hipMemcpyAsync(u64, u64, usize, c_int, RawStream);
         hipMemcpy2DAsync(u64, usize, u64, usize, usize, usize, c_int, RawStream);
         hipMemcpyPeerAsync(u64, c_int, u64, c_int, usize, RawStream);
@@ -59,6 +62,8 @@ pub(super) struct Api {
     pub common: Common,
     pub own: Own,
     error_name: Call<unsafe extern "C" fn(Status) -> *const c_char>,
+    symbols: Symbols,
+    handler_thread: OnceLock<Option<HandlerThread>>,
 }
 
 #[cfg(not(feature = "link-hip"))]
@@ -145,7 +150,16 @@ impl Api {
             common,
             own,
             error_name,
+            symbols,
+            handler_thread: OnceLock::new(),
         })
+    }
+
+    /// HIP must have been initialised.
+    pub fn handler_thread(&self) -> Option<HandlerThread> {
+        *self
+            .handler_thread
+            .get_or_init(|| HandlerThread::find(self.symbols))
     }
 
     pub fn failure(&self, call: &'static str, code: Status) -> Error {

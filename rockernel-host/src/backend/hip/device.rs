@@ -1,19 +1,25 @@
 //! What HIP does its own way.
 
+use std::collections::VecDeque;
 use std::ffi::{c_int, c_uint};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rockernel_code_object::Target;
 
 use super::api::{self, Api};
+use super::handlers::{Checkpoint, HandlerThread};
 use crate::backend::driver::api::{Common, HOST_PORTABLE_MAPPED, Status, call};
-use crate::backend::driver::{Driver, Vendor, text};
+use crate::backend::driver::{Driver, Vendor, gate, text};
 use crate::backend::{Capabilities, RawFunction, RawModule, RawStream, Transfer};
+use crate::sync::{Mutex, Rank};
 use crate::{DeviceKind, Error, Properties, Result};
 
 pub(super) struct Hip {
     api: &'static Api,
     ordinal: c_int,
+    /// Dropped streams, oldest first, which HIP's handlers may use until the checkpoint is passed.
+    dropped: Mutex<VecDeque<(RawStream, Arc<Checkpoint>)>>,
 }
 
 pub(super) fn open(api: &'static Api, ordinal: u32) -> Result<Driver<Hip>> {
@@ -21,6 +27,7 @@ pub(super) fn open(api: &'static Api, ordinal: u32) -> Result<Driver<Hip>> {
     let hip = Hip {
         api,
         ordinal: device,
+        dropped: Mutex::new(Rank::Backend, VecDeque::new()),
     };
     let arch = hip.arch()?;
     let target: Target = arch.parse().map_err(|error| Error::NoDevice {
@@ -60,6 +67,19 @@ impl Hip {
         unsafe { call!(self, query, &mut properties, self.ordinal) }?;
         Ok(text(&properties.0[offset..]))
     }
+
+    /// A point behind HIP's handlers for the work that has ended, if it has such handlers.
+    fn checkpoint(&self) -> Result<Option<Arc<Checkpoint>>> {
+        let _inside = gate::enter()?;
+        Ok(self.api.handler_thread().map(HandlerThread::checkpoint))
+    }
+
+    /// Takes a dropped stream that no handler can use any more.
+    fn take_unused_stream(&self) -> Option<RawStream> {
+        let mut dropped = self.dropped.lock();
+        let unused = dropped.pop_front_if(|(_, checkpoint)| checkpoint.is_passed());
+        unused.map(|(stream, _)| stream)
+    }
 }
 
 impl Vendor for Hip {
@@ -86,6 +106,35 @@ impl Vendor for Hip {
     fn bind(&self) -> Result<()> {
         // SAFETY: it takes no pointer.
         unsafe { call!(self, self.api.own.hipSetDevice, self.ordinal) }
+    }
+
+    fn settle(&self) -> Result<()> {
+        self.bind()?;
+        // SAFETY: it takes no arguments.
+        unsafe { call!(self, self.api.own.hipDeviceSynchronize,) }?;
+        if let Some(checkpoint) = self.checkpoint()? {
+            checkpoint.wait();
+        }
+        Ok(())
+    }
+
+    /// HIP may free a stream before its handlers have run. Waiting for those would also wait for
+    /// other streams' callbacks, so each stream is left for a later call to destroy.
+    unsafe fn destroy_stream(&self, stream: RawStream) -> Result<()> {
+        let common = &self.api.common;
+        // A checkpoint covers only the handlers of work that has ended.
+        // SAFETY: the stream is live.
+        let ended = unsafe { call!(self, common.wait_stream, stream) };
+        let Some(checkpoint) = self.checkpoint()? else {
+            // SAFETY: the caller gives the stream up.
+            return ended.and(unsafe { call!(self, common.destroy_stream, stream) });
+        };
+        self.dropped.lock().push_back((stream, checkpoint));
+        while let Some(unused) = self.take_unused_stream() {
+            // SAFETY: a caller gave the stream up, and it has left the list.
+            unsafe { call!(self, common.destroy_stream, unused) }?;
+        }
+        ended
     }
 
     unsafe fn copy(&self, stream: RawStream, transfer: &Transfer) -> Result<()> {

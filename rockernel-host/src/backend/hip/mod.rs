@@ -2,6 +2,7 @@
 
 mod api;
 mod device;
+mod handlers;
 
 use std::sync::OnceLock;
 

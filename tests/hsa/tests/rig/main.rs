@@ -1,5 +1,6 @@
 //! Shows that real HIP works on the stand-in, and that the pair refuses what hardware would.
 
+mod exit;
 mod raw;
 mod strictness;
 mod working;
@@ -9,7 +10,10 @@ use std::process::{Command, ExitCode, Output};
 use test_harness::Outcome;
 
 fn main() -> ExitCode {
-    test_harness::run([working::tests(), strictness::tests()].concat())
+    if let Some(status) = exit::run_program() {
+        return status;
+    }
+    test_harness::run([working::tests(), strictness::tests(), exit::tests()].concat())
 }
 
 /// Runs a test again in a process of its own, for one that ends it or needs another machine.
