@@ -20,8 +20,7 @@ const CHECKPOINT_COMMANDS: usize = smaller_in_tests(512, 2);
 
 /// What only the thread that is submitting to a stream may use.
 pub(super) struct Submitter {
-    /// Other streams, each with the last of its commands that this one follows.
-    followed: Vec<(QueueId, Ticket)>,
+    followed: Vec<Followed>,
     /// While a graph is captured, what its commands access.
     pub recorded: Option<Vec<Recorded>>,
     /// What the raw pointers of the command that is being submitted point to.
@@ -29,6 +28,13 @@ pub(super) struct Submitter {
     pub checkpoints: VecDeque<Checkpoint>,
     /// The commands since the last checkpoint, or since all were reviewed. A replay counts for its graph's.
     backlog: usize,
+}
+
+/// Another stream, and the last of its commands that this one follows.
+struct Followed {
+    leader: QueueId,
+    last: Ticket,
+    shares_failures: bool,
 }
 
 /// An event that is done once the command `ticket` has ended.
@@ -220,8 +226,15 @@ impl SubmitGuard<'_> {
     fn follow(&mut self, mut leader: Dependency) -> Result<()> {
         let this = self.queue;
         let other = leader.queue.clone();
-        let mut followed = self.submitter.followed.iter();
-        if followed.any(|&(id, last)| id == other.id && last >= leader.ticket) {
+        // Threads that have each opened the device hear of each other's failures only through their data.
+        let is_same_opening = Weak::ptr_eq(&this.client_inbox, &other.client_inbox);
+        let shares_failures = is_same_opening && !leader.is_previous_owners;
+        let is_followed = self.submitter.followed.iter().any(|followed| {
+            followed.leader == other.id
+                && followed.last >= leader.ticket
+                && (followed.shares_failures || !shares_failures)
+        });
+        if is_followed {
             return Ok(());
         }
         if !this.gpu.shares_driver_with(other.gpu) {
@@ -232,8 +245,6 @@ impl SubmitGuard<'_> {
             // Later commands rely on this order, so it must hold even if the driver has no event.
             follow_by_event(this, &other).or_else(|_| other.drain(leader.ticket))?;
         }
-        // Threads that have each opened the device hear of each other's failures only through their data.
-        let shares_failures = Weak::ptr_eq(&this.client_inbox, &other.client_inbox);
         self.note_follow(leader, shares_failures);
         Ok(())
     }
@@ -241,16 +252,25 @@ impl SubmitGuard<'_> {
     /// Notes that the driver has been told to hold this stream until the command `ticket` of `queue` has ended.
     pub fn note_wait_for(&mut self, queue: &Arc<Queue>, ticket: Ticket) {
         if queue.id != self.queue.id {
-            let queue = queue.clone();
-            self.note_follow(Dependency { queue, ticket }, true);
+            let leader = Dependency {
+                queue: queue.clone(),
+                ticket,
+                is_previous_owners: false,
+            };
+            self.note_follow(leader, true);
         }
     }
 
     fn note_follow(&mut self, leader: Dependency, shares_failures: bool) {
         let followed = &mut self.submitter.followed;
-        followed.retain(|&(id, _)| id != leader.queue.id);
+        followed.retain(|known| known.leader != leader.queue.id);
         followed.truncate(MAX_FOLLOWED);
-        followed.insert(0, (leader.queue.id, leader.ticket));
+        let latest = Followed {
+            leader: leader.queue.id,
+            last: leader.ticket,
+            shares_failures,
+        };
+        followed.insert(0, latest);
         self.queue.journal.lock().follows.push_back(Follow {
             since: self.ticket,
             leader,

@@ -55,6 +55,7 @@ struct Use {
     wrote: Ticket,
     /// The last command that used it in any way.
     used: Ticket,
+    is_previous_owners: bool,
 }
 
 /// A command that must end first.
@@ -62,6 +63,8 @@ struct Use {
 pub(crate) struct Dependency {
     pub queue: Arc<Queue>,
     pub ticket: Ticket,
+    /// Whether it has used the memory before the pool handed that out again, and so is unrelated work.
+    pub is_previous_owners: bool,
 }
 
 /// A resource's place in the table.
@@ -151,9 +154,15 @@ impl Use {
     }
 
     fn dependency(&self, access: &Access<'_>) -> Option<Dependency> {
-        let ticket = self.conflict(access)?;
-        let queue = self.queue.clone();
-        Some(Dependency { queue, ticket })
+        Some(self.as_dependency(self.conflict(access)?))
+    }
+
+    fn as_dependency(&self, ticket: Ticket) -> Dependency {
+        Dependency {
+            queue: self.queue.clone(),
+            ticket,
+            is_previous_owners: self.is_previous_owners,
+        }
     }
 
     /// Whether no later command has anything to learn from it.
@@ -185,11 +194,12 @@ impl Use {
 impl Slot {
     /// A slot for memory that its previous owner's `pending` commands may still use.
     pub fn new(pending: Vec<Dependency>) -> Self {
-        let inherited = pending.into_iter().map(|Dependency { queue, ticket }| Use {
-            queue,
+        let inherited = pending.into_iter().map(|last| Use {
+            queue: last.queue,
             range: 0..u64::MAX,
-            wrote: ticket,
-            used: ticket,
+            wrote: last.ticket,
+            used: last.ticket,
+            is_previous_owners: last.is_previous_owners,
         });
         let entry = Entry {
             recent: inherited.collect(),
@@ -215,6 +225,7 @@ impl Slot {
             .map(|Use { queue, used, .. }| Dependency {
                 queue,
                 ticket: used,
+                is_previous_owners: true,
             })
             .filter(|last| !last.has_retired())
             .collect();
@@ -304,6 +315,7 @@ impl Entrant<'_> {
             range: access.range.clone(),
             wrote: Ticket::NONE,
             used: self.ticket,
+            is_previous_owners: false,
         };
         new.repeat(&access, self.ticket);
         if own_ranges >= MAX_RANGES {

@@ -177,3 +177,46 @@ fn a_replay_is_waited_for_or_refused_while_the_host_reads_in_place() {
         });
     });
 }
+
+#[test]
+fn of_two_waits_for_one_failure_one_returns_it() {
+    explore(60, |host| {
+        let stream = host.stream();
+        let failure = stream.launch(stream.alloc().whole(), None, Panic);
+        stream.wait();
+        shuttle::thread::scope(|scope| {
+            let other = scope.spawn(|| stream.synchronize());
+            assert_eq!(host.synchronize().xor(other.join().unwrap()), failure);
+        });
+    });
+}
+
+#[test]
+fn a_wait_returns_the_failure_of_work_that_its_stream_has_followed() {
+    explore(30, |host| {
+        let [leader, follower] = [host.stream(), host.stream()];
+        let [input, output] = [leader.filled(0), leader.filled(0)];
+        on_threads(2, |thread| {
+            if thread == 0 {
+                return leader.wait();
+            }
+            let failure = leader.launch(output.whole(), Some(input.whole()), Panic);
+            follower.fill(input.whole(), 1);
+            assert_eq!(follower.synchronize(), failure);
+        });
+    });
+}
+
+#[test]
+fn a_failure_does_not_reach_the_stream_that_reuses_its_memory() {
+    explore(30, |host| {
+        on_threads(3, |thread| {
+            let stream = host.stream();
+            for _ in 0..2 {
+                let ending = if thread == 0 { Success } else { Panic };
+                let failure = stream.launch(stream.alloc().whole(), None, ending);
+                assert_eq!(stream.synchronize(), failure);
+            }
+        });
+    });
+}
