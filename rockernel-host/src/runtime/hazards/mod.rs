@@ -14,6 +14,8 @@ use crate::{Error, Result};
 
 /// Beyond this many ranges of one resource on one stream, they are tracked as one.
 const MAX_RANGES: usize = smaller_in_tests(32, 2);
+/// Beyond this many uses that one access must follow, its command stands in for the rest.
+const MAX_CONFLICTS: usize = smaller_in_tests(64, 2);
 /// Beyond this many uses of one resource, searching them one by one takes too long.
 const MAX_RECENT: usize = smaller_in_tests(128, 3);
 
@@ -249,6 +251,10 @@ struct Found {
     dependencies: Vec<Dependency>,
     /// To be dropped once the table is unlocked.
     obsolete: Vec<Use>,
+    /// How many uses the access that is being entered must follow.
+    conflicts: usize,
+    /// Takes the place of those beyond [`MAX_CONFLICTS`].
+    stand_in: Option<Use>,
 }
 
 impl Entrant<'_> {
@@ -288,24 +294,27 @@ impl Entrant<'_> {
     /// Enters an access that does more than repeat its resource's only use.
     #[inline(never)]
     fn enter_among_others(&self, entry: &mut Entry, access: Access<'_>, found: &mut Found) {
+        let mut obsolete = std::mem::take(&mut found.obsolete);
+        found.conflicts = 0;
         if let Some(crowd) = &mut entry.crowd {
-            let is_obsolete = |earlier: &Use| self.meet(earlier, &access, &mut found.dependencies);
-            crowd.remove_candidates_if(&access, is_obsolete, &mut found.obsolete);
+            let is_obsolete = |earlier: &Use| self.meet(earlier, &access, found);
+            crowd.remove_candidates_if(&access, is_obsolete, &mut obsolete);
             entry.crowd.take_if(|crowd| crowd.is_empty());
         }
         let mut is_entered = false;
         let mut own_ranges = 0;
-        let obsolete = entry.recent.extract_if(.., |earlier| {
+        obsolete.extend(entry.recent.extract_if(.., |earlier| {
             if earlier.is_repeated(self.queue, &access) {
                 earlier.repeat(&access, self.ticket);
                 is_entered = true;
                 return false;
             }
-            let is_obsolete = self.meet(earlier, &access, &mut found.dependencies);
+            let is_obsolete = self.meet(earlier, &access, found);
             own_ranges += usize::from(!is_obsolete && self.owns(earlier));
             is_obsolete
-        });
-        found.obsolete.extend(obsolete);
+        }));
+        found.obsolete = obsolete;
+        entry.recent.extend(found.stand_in.take());
         if is_entered {
             return;
         }
@@ -338,10 +347,37 @@ impl Entrant<'_> {
     }
 
     /// Notes whether `access` must follow an earlier use, and returns whether that can then be forgotten.
-    fn meet(&self, earlier: &Use, access: &Access<'_>, dependencies: &mut Vec<Dependency>) -> bool {
-        if !self.owns(earlier) {
-            dependencies.extend(earlier.dependency(access));
+    fn meet(&self, earlier: &Use, access: &Access<'_>, found: &mut Found) -> bool {
+        let is_hidden = earlier.is_hidden_by(access);
+        if !self.owns(earlier)
+            && let Some(ticket) = earlier.conflict(access)
+        {
+            found.conflicts += 1;
+            if found.conflicts > MAX_CONFLICTS && !is_hidden {
+                self.stand_in_for(earlier, found);
+                return true;
+            }
+            found.dependencies.push(earlier.as_dependency(ticket));
         }
-        earlier.is_hidden_by(access) || earlier.is_spent()
+        is_hidden || earlier.is_spent()
+    }
+
+    /// Follows all of an earlier use, so that later commands can follow this one in its place. Otherwise each of
+    /// many streams would follow each of many others.
+    fn stand_in_for(&self, earlier: &Use, found: &mut Found) {
+        found.dependencies.push(earlier.as_dependency(earlier.used));
+        let own = found.stand_in.get_or_insert_with(|| Use {
+            queue: self.queue.clone(),
+            range: earlier.range.clone(),
+            wrote: Ticket::NONE,
+            used: self.ticket,
+            is_previous_owners: true,
+        });
+        own.range.start = own.range.start.min(earlier.range.start);
+        own.range.end = own.range.end.max(earlier.range.end);
+        own.is_previous_owners &= earlier.is_previous_owners;
+        if earlier.wrote != Ticket::NONE {
+            own.wrote = self.ticket;
+        }
     }
 }

@@ -95,6 +95,8 @@ pub(super) struct Device {
     ended: Clock,
     /// What the host has seen end.
     seen: Clock,
+    /// How often a stream has been made to follow another.
+    pub follows: usize,
 }
 
 impl Device {
@@ -161,6 +163,7 @@ impl Device {
     }
 
     pub fn follow(&mut self, stream: RawStream, leader: Clock) {
+        self.follows += 1;
         self.next_clock(stream);
         let stream = self.stream(stream);
         stream.clock.join(&leader);

@@ -11,6 +11,7 @@
 
 mod backend;
 mod device;
+mod growth;
 mod host;
 mod log;
 mod outcomes;
