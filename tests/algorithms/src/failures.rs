@@ -107,9 +107,9 @@ fn entries_in_columns(gpu: &Device, columns: Buffer<u32>) -> Outcome<usize> {
 
 const SECRET: u32 = 0x5ec2_e75e;
 
-/// Leaves blocks of every size up to 128 KiB in the pool, full of a word that no result has.
+/// Leaves blocks of the results' sizes in the pool, full of a word that no result has.
 fn soil_the_pool(gpu: &Device) -> Outcome {
-    let sizes = (6..=15).flat_map(|bits| [1 << bits; 3]);
+    let sizes = (5..=12).flat_map(|bits| [2 << bits, 3 << bits].repeat(3));
     let blocks = sizes.map(|len| gpu.upload(&vec![SECRET; len]));
     drop(blocks.collect::<Result<Vec<_>, _>>()?);
     Ok(gpu.synchronize()?)
