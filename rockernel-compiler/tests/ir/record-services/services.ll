@@ -5,8 +5,8 @@
 ; kernel: calls_safely
 ; kernel: calls_anything unsafe
 
-; The bits of `uses` are 2 for the grid's barrier, 4 for the ring, 8 for the heap, 16 for a heap that outlasts
-; the launch, and 32 for statics. All calls of the markers go.
+; The bits of `uses` are 2 for the grid's barrier, 4 for the ring, 8 for the heap, and 16 for a heap that
+; outlasts the launch. All calls of the markers go.
 
 @table = addrspace(1) constant i32 7
 @tile = addrspace(3) global i32 poison
@@ -46,7 +46,7 @@ define void @allocates() {
   ret void
 }
 
-; This one can: 8 + 16 + 32.
+; This one can: 8 + 16.
 define void @keeps_memory(ptr %allocation) {
   call void @__rockernel_needs_heap()
   store ptr %allocation, ptr addrspace(1) @saved
