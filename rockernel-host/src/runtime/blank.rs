@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use rangemap::RangeSet;
 
-use super::{Access, Gpu, Mode, Queue, Resource};
+use super::{Access, Gpu, Mode, Queue, Resource, thread};
 use crate::Result;
 use crate::backend::{Contents, Pattern, RawStream};
 use crate::sync::atomic::AtomicBool;
@@ -72,13 +72,10 @@ impl Access<'_> {
     }
 
     /// Sets up its blank bytes for work that no stream's order covers, such as that on a raw pointer.
-    pub fn initialise_apart(&self) -> Result<()> {
-        let gpu = self.resource.gpu;
+    fn initialise_apart(&self) -> Result<()> {
         self.with_blank_parts(|blank, part| {
-            gpu.enter()?;
-            let dependencies = part.dependencies();
             let mut is_busy = false;
-            for dependency in &dependencies {
+            for dependency in part.dependencies() {
                 is_busy |= !dependency.queue.poll(dependency.ticket)?;
             }
             // Until the previous owner's commands end, only the allocating stream may be given raw work on it.
@@ -90,17 +87,29 @@ impl Access<'_> {
             {
                 return Ok(());
             }
-            for dependency in &dependencies {
-                dependency.queue.drain(dependency.ticket)?;
-            }
-            // SAFETY: the caller has borrowed the memory, and no command uses these bytes any more.
-            gpu.now(|stream| unsafe { blank.initialise(gpu, stream, part.range.clone()) })
+            blank.initialise_now(part)
         })
     }
 
-    /// Takes its bytes as written.
-    pub fn leave_as_it_is(&self) {
-        _ = self.with_blank_parts(|_, _| Ok(()));
+    /// As [`Access::initialise_apart`], for a program that takes a pointer, and cannot be given an error. Whatever
+    /// happens, the bytes stay blank until they are zeros.
+    pub fn initialise_for_pointer(&self) {
+        let gpu = self.resource.gpu;
+        if gpu.enter().is_ok() {
+            _ = self.initialise_apart();
+        } else if thread::is_submitting_to(gpu) {
+            // The closure of `external` may call the driver, but its stream is taken.
+            _ = self
+                .with_blank_parts(|blank, part| thread::as_if_free(|| blank.initialise_now(part)));
+        } else {
+            // A callback or a handler may do neither, so another thread does it as soon as it can.
+            let resource = self.resource.clone();
+            let range = self.range.clone();
+            let initialise = move || Access::new(&resource, range, Mode::Update).initialise_apart();
+            _ = std::thread::Builder::new()
+                .name("rockernel-zero".into())
+                .spawn(initialise);
+        }
     }
 
     /// Calls `work` with each blank part of its range, which is then blank no more.
@@ -126,6 +135,16 @@ impl Access<'_> {
 }
 
 impl Blank {
+    /// Sets up a part once the previous owner's commands have ended, and waits for that.
+    fn initialise_now(&self, part: &Access<'_>) -> Result<()> {
+        for dependency in part.dependencies() {
+            dependency.queue.drain(dependency.ticket)?;
+        }
+        let gpu = part.resource.gpu;
+        // SAFETY: no command uses these bytes any more, and a new one would wait for the lock on them.
+        gpu.now(|stream| unsafe { self.initialise(gpu, stream, part.range.clone()) })
+    }
+
     /// Sets up a part with a command of `queue`. Returns whether it did, which it cannot on a closed stream.
     fn initialise_on(&self, queue: &Arc<Queue>, part: &Access<'_>) -> Result<bool> {
         let Some(_guard) = queue.begin_if_open(part.clone())? else {

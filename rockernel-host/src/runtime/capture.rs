@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::access::overlap;
 use super::ids::Sequence;
 use super::journal::{Entry, Touch};
-use super::{Access, Command, Held, Mode, Queue, Reporter, Resource};
+use super::{Access, Command, Held, Mode, Queue, Reporter, Resource, hazards};
 use crate::backend::RawGraph;
 use crate::sync::per_thread;
 use crate::{Error, Result};
@@ -184,6 +184,20 @@ pub(super) fn note_stray(
         is_constant,
     });
     with_strays(|strays| strays.extend(new));
+}
+
+impl Access<'_> {
+    /// Notes that the host is about to write these elements in place. No replay would repeat that either.
+    pub fn note_host_write(&self) {
+        if is_under_way() {
+            let write = Access::new(self.resource, self.range.clone(), Mode::Overwrite);
+            note_stray(
+                &Command::Plain,
+                hazards::next_sequence(),
+                &mut std::iter::once(write),
+            );
+        }
+    }
 }
 
 fn is_of_elements(touch: &Touch) -> bool {

@@ -163,9 +163,11 @@ impl Inbox {
     /// Adds a failure, unless [`MAX_KEPT`] and `extra_room` others are waiting.
     pub(super) fn add(&self, since: Ticket, failure: &Arc<Failure>, extra_room: usize) {
         let mut letters = self.0.lock();
+        if letters.iter().any(|letter| letter.failure.id == failure.id) {
+            return;
+        }
         letters.retain(|letter| !letter.failure.is_returned());
-        let is_known = letters.iter().any(|letter| letter.failure.id == failure.id);
-        if !is_known && letters.len() < MAX_KEPT + extra_room {
+        if letters.len() < MAX_KEPT + extra_room {
             let failure = failure.clone();
             letters.push_back(Letter { since, failure });
         }

@@ -42,25 +42,35 @@ impl Gpu {
     }
 
     #[inline]
-    fn as_waiter(&self) -> Waiter {
-        Waiter::Device(std::ptr::from_ref(self).addr())
+    pub(super) fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
     }
 
     /// Runs code that this device is waiting for, and that would hang if it waited in turn.
     pub fn while_waited_for<R>(&self, work: impl FnOnce() -> R) -> R {
-        thread::keeping_waiting(self.as_waiter(), work)
+        thread::keeping_waiting(Waiter::Device(self.address()), work)
+    }
+
+    /// Runs code that holds one of this device's streams, and that would hang if it submitted to that.
+    pub fn while_submitting<R>(&self, work: impl FnOnce() -> R) -> R {
+        thread::keeping_waiting(Waiter::Stream(self.address()), work)
     }
 
     /// Checks that this thread may call the driver. Everything that can block starts here.
     #[inline]
     pub fn enter(&self) -> Result<()> {
-        let waiter = thread::waiter();
-        if waiter == Waiter::Any || waiter == self.as_waiter() {
-            return Err(Error::WouldDeadlock {
-                device: self.name.clone(),
-            });
+        match thread::waiter() {
+            Waiter::Nobody => Ok(()),
+            Waiter::Device(other) | Waiter::Stream(other) if other != self.address() => Ok(()),
+            _ => Err(self.would_deadlock()),
         }
-        Ok(())
+    }
+
+    #[cold]
+    fn would_deadlock(&self) -> Error {
+        Error::WouldDeadlock {
+            device: self.name.clone(),
+        }
     }
 
     /// Checks that `other` is this device.

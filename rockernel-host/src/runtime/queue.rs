@@ -292,7 +292,7 @@ impl Queue {
             Some(_) => unsafe {
                 let backend = &self.gpu.backend;
                 let event = backend.record_event(self.raw, false)?;
-                let reached = self.checked(poll_until(deadline, || backend.event_is_done(event)));
+                let reached = poll_until(deadline, || self.checked(backend.event_is_done(event)));
                 reached.and(backend.destroy_event(event))?;
             },
         }

@@ -55,17 +55,20 @@ impl Destination {
         }
     }
 
-    /// It never waits.
-    pub fn write(&self, stream: StandardStream, text: &str) {
+    /// It never waits. It returns whether [`Destination::make_room`] should be called.
+    pub fn write(&self, stream: StandardStream, text: &str) -> bool {
         match self.capture.upgrade() {
-            Some(captured) => captured.0.lock()[stream as usize].push_str(text),
+            Some(captured) => {
+                captured.0.lock()[stream as usize].push_str(text);
+                false
+            }
             None => self.spool.push(stream, text),
         }
     }
 
-    /// Waits if too much text is on its way out.
+    /// Writes out the text that is on its way.
     pub fn make_room(&self) {
-        self.spool.make_room();
+        self.spool.flush();
     }
 
     /// Waits for the text that is on its way out by another route, which this one's could overtake.

@@ -54,7 +54,6 @@ pub(super) enum Request {
     Print(Line),
     /// The work-item waits for [`Ring::answer_call`].
     Call {
-        job: Serial,
         handler: u32,
         argument: Vec<u8>,
     },
@@ -167,7 +166,6 @@ impl Ring {
             Purpose::Call => {
                 self.call = Some(ticket);
                 Request::Call {
-                    job,
                     handler: detail,
                     argument: bytes,
                 }

@@ -70,10 +70,10 @@ impl Default for Spool {
 }
 
 impl Spool {
-    /// It never waits.
-    pub fn push(self: &Arc<Self>, stream: StandardStream, text: &str) {
+    /// It never waits. It returns whether there is too much text, or no thread to write it.
+    pub fn push(self: &Arc<Self>, stream: StandardStream, text: &str) -> bool {
         if text.is_empty() {
-            return;
+            return false;
         }
         let mut state = self.state.lock();
         match state.runs.back_mut() {
@@ -87,6 +87,7 @@ impl Spool {
             let thread = std::thread::Builder::new().name("rockernel-print".into());
             state.has_thread = thread.spawn(move || spool.run()).is_ok();
         }
+        !state.has_thread || state.pushed - state.written > MAX_BYTES
     }
 
     fn set_listed(self: &Arc<Self>, state: &mut State, is_listed: bool) {
@@ -95,15 +96,6 @@ impl Spool {
             busy.retain(|other| !Arc::ptr_eq(other, self));
             busy.extend(is_listed.then(|| self.clone()));
             IS_ANY_BUSY.store(!busy.is_empty(), Release);
-        }
-    }
-
-    /// Writes the text out if there is too much of it, or no thread to do that.
-    pub fn make_room(&self) {
-        let state = self.state.lock();
-        if !state.has_thread || state.pushed - state.written > MAX_BYTES {
-            drop(state);
-            self.flush();
         }
     }
 

@@ -66,8 +66,8 @@ struct Job {
     ticket: Ticket,
     last_launch: LaunchNumber,
     destination: Destination,
-    /// The handlers that have failed, and why. This job does not call them again.
-    refusals: Vec<(u32, String)>,
+    /// Why the first of its hostcalls that was refused has failed.
+    refusal: Option<String>,
 }
 
 impl Duty {
@@ -139,7 +139,7 @@ impl Worker {
             ticket: guard.ticket,
             last_launch,
             destination: Destination::current(client),
-            refusals: Vec::new(),
+            refusal: None,
         };
         let mut duty = server.duty.lock();
         if !duty.is_running {
@@ -166,7 +166,7 @@ impl Worker {
             let Some(job) = duty.jobs.front() else {
                 return refusal;
             };
-            refusal = refusal.or_else(|| Some(job.refusals.first()?.1.clone()));
+            refusal = refusal.or_else(|| job.refusal.clone());
             if job.last_launch > launch {
                 return refusal;
             }
@@ -301,76 +301,102 @@ impl Server {
         }
     }
 
-    /// Deals with the next packet, and returns whether there was one. `current` is the job whose turn it is.
-    fn serve(&self, current: &mut Option<Serial>) -> bool {
+    /// Deals with the next packet, and returns whether there was one.
+    fn serve(&self, current: &mut Option<Current>) -> bool {
         let mut ring = self.ring.lock();
         let Some(packet) = ring.peek() else {
             return false;
         };
-        if let Some(job) = packet.job.filter(|job| Some(*job) != *current) {
+        if let Some(job) = packet.job
+            && current.as_ref().is_none_or(|current| current.serial != job)
+        {
             drop(ring);
-            self.catch_up_with(job);
-            *current = Some(job);
+            *current = Some(self.catch_up_with(job));
             return true;
         }
-        match ring.take(packet) {
-            Request::Nothing => {}
-            Request::Print(line) => {
-                let destination = self.print(&line);
+        match (ring.take(packet), current) {
+            (
+                Request::Print(line),
+                Some(Current {
+                    destination: Some(destination),
+                    ..
+                }),
+            ) => {
+                let is_crowded = destination.write(line.stream, &text::render_line(&line.message));
                 drop(ring);
                 // Holding this thread up holds up the kernel.
-                destination.inspect(Destination::make_room);
+                if is_crowded {
+                    destination.make_room();
+                }
             }
-            Request::Call {
-                job,
-                handler,
-                argument,
-            } => {
+            (Request::Call { handler, argument }, Some(current)) => {
                 drop(ring);
-                let result = self.call(job, handler, &argument);
+                let result = self.call(current, handler, &argument);
                 self.ring.lock().answer_call(result);
             }
+            _ => {}
         }
         true
     }
 
     /// Sees to it that all that was printed before a job, which has started, comes out first.
-    fn catch_up_with(&self, serial: Serial) {
+    fn catch_up_with(&self, serial: Serial) -> Current {
+        let mut current = Current {
+            serial,
+            destination: None,
+            refused: Vec::new(),
+        };
         let mut duty = self.duty.lock();
-        let Some(job) = duty.job(serial) else { return };
+        let Some(job) = duty.job(serial) else {
+            return current;
+        };
         let queue = job.queue.upgrade();
         let ticket = job.ticket;
-        let destination = job.destination.clone();
+        let destination = current.destination.insert(job.destination.clone());
         drop(duty);
         if let Some(queue) = queue {
             queue.review_before(ticket);
         }
         destination.await_others();
+        current
     }
 
-    /// Passes a line on, and returns where to. Only a wild write of unsafe code can name an unknown job.
-    fn print(&self, line: &Line) -> Option<Destination> {
-        let destination = self.duty.lock().job(line.job)?.destination.clone();
-        destination.write(line.stream, &text::render_line(&line.message));
-        Some(destination)
+    /// Passes a line on. Only a wild write of unsafe code can name an unknown job.
+    fn print(&self, line: &Line) {
+        let destination = self
+            .duty
+            .lock()
+            .job(line.job)
+            .map(|job| job.destination.clone());
+        if let Some(destination) = destination {
+            destination.write(line.stream, &text::render_line(&line.message));
+        }
     }
 
-    fn call(&self, serial: Serial, handler: u32, argument: &[u8]) -> Option<Vec<u8>> {
-        let has_failed = |job: &mut Job| job.refusals.iter().any(|(failed, _)| *failed == handler);
-        if self.duty.lock().job(serial).is_some_and(has_failed) {
+    fn call(&self, current: &mut Current, handler: u32, argument: &[u8]) -> Option<Vec<u8>> {
+        if current.refused.contains(&handler) {
             return None;
         }
         // The closure may print too.
         spool::await_all();
         let refuse = |reason| {
-            if let Some(job) = self.duty.lock().job(serial) {
-                job.refusals.push((handler, reason));
+            current.refused.push(handler);
+            if let Some(job) = self.duty.lock().job(current.serial) {
+                job.refusal.get_or_insert(reason);
             }
         };
         hostcall::call(self.gpu, handler, argument)
             .map_err(refuse)
             .ok()
     }
+}
+
+/// What the thread knows of the job whose turn it is, so that a packet takes no further lock.
+struct Current {
+    serial: Serial,
+    destination: Option<Destination>,
+    /// The handlers that have failed. This job does not call them again.
+    refused: Vec<u32>,
 }
 
 enum Rested {

@@ -62,7 +62,8 @@ impl<T: Bits> Download<T> {
     ///
     /// # Errors
     ///
-    /// As [`Buffer::to_vec`] would have failed in the place of the download.
+    /// As [`Buffer::to_vec`] would have failed in the place of the download, unless `synchronize` has cleared
+    /// that failure since.
     pub fn wait(self) -> Result<Vec<T>> {
         self.elements(self.done.event()?)
     }

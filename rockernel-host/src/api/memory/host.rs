@@ -70,6 +70,9 @@ impl<'a> Loan<'a> {
             .try_for_each(|last| last.queue.wait(last.ticket));
         let outcome = waited.and_then(|()| Reading::in_place(access).outcome());
         owner.device.finish_wait(outcome)?;
+        if mode == Mode::Update {
+            access.note_host_write();
+        }
         Ok(loan)
     }
 

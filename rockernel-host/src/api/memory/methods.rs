@@ -35,7 +35,7 @@ macro_rules! shared {
             /// The first element's address on the device. Work that is given it is not ordered
             /// against other streams, and does not keep the memory alive.
             pub fn as_ptr(&self) -> *const T {
-                std::ptr::with_exposed_provenance(self.span().expose(false))
+                std::ptr::with_exposed_provenance(self.span().expose())
             }
 
             /// Waits for the work that writes the elements, and copies them row after row.
@@ -227,7 +227,7 @@ macro_rules! exclusive {
         impl<T: Bits, const D: usize> $name<$($a,)? T, D> {
             /// As [`as_ptr`](Self::as_ptr), for writing.
             pub fn as_mut_ptr(&mut self) -> *mut T {
-                std::ptr::with_exposed_provenance_mut(self.span().expose(true))
+                self.as_ptr().cast_mut()
             }
 
             /// Sets every element, on the default stream.

@@ -122,13 +122,11 @@ impl<'a> Span<'a> {
     }
 
     /// The first element's device address, for work that no command stands for.
-    pub fn expose(&self, is_mutable: bool) -> usize {
+    pub fn expose(&self) -> usize {
         if let Some(access) = self.access(Mode::Update) {
             access.resource.expose(access.range.clone());
-            // That fails in a callback, which cannot use the device. Zeroing later would wipe out what is written.
-            if access.resource.is_partly_blank() && access.initialise_apart().is_err() && is_mutable
-            {
-                access.leave_as_it_is();
+            if access.resource.is_partly_blank() {
+                access.initialise_for_pointer();
             }
         }
         self.shape.address as usize

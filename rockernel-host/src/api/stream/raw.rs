@@ -115,7 +115,7 @@ impl<'a> External<'a> {
         let guard = queue.begin(accesses.clone())?;
         queue.gpu.backend.bind()?;
         let raw = self.stream.as_raw();
-        let result = queue.gpu.while_waited_for(|| submit(raw));
+        let result = queue.gpu.while_submitting(|| submit(raw));
         guard.commit(Command::Plain, accesses);
         Ok(result)
     }
