@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Resource, Shape};
 
 /// How a command uses a range. That decides whom it waits for, and where a failure's marks go.
@@ -63,10 +65,8 @@ impl<'a> Access<'a> {
     }
 }
 
-/// A command's accesses, which can be gone through several times. `None` stands for one that it does not make.
-pub(crate) trait Accesses<'a>: IntoIterator<Item = Option<Access<'a>>> + Clone {}
-
-impl<'a, T: IntoIterator<Item = Option<Access<'a>>> + Clone> Accesses<'a> for T {}
+/// A command's accesses. Most commands have few, and then this allocates nothing.
+pub(crate) type Accesses<'a> = SmallVec<[Access<'a>; 8]>;
 
 #[inline(always)]
 pub(super) fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {

@@ -55,7 +55,7 @@ impl Resource {
 impl Access<'_> {
     /// Sets up the blank bytes that a command on `queue` is about to use.
     #[cold]
-    pub(super) fn initialise_for(self, queue: &Arc<Queue>) -> Result<()> {
+    pub(super) fn initialise_for(&self, queue: &Arc<Queue>) -> Result<()> {
         // A captured fill would be repeated by each replay, and would not have run before the first. A stream
         // can copy from another device's memory, but cannot fill it.
         if queue.is_capturing() || !std::ptr::eq(queue.gpu, self.resource.gpu) {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::access::overlap;
 use super::ids::Sequence;
 use super::journal::{Entry, Touch};
-use super::{Access, Command, Held, Mode, Queue, Reporter, Resource, hazards};
+use super::{Access, Accesses, Command, Held, Mode, Queue, Reporter, Resource, hazards};
 use crate::backend::RawGraph;
 use crate::sync::per_thread;
 use crate::{Error, Result};
@@ -35,11 +35,11 @@ pub(super) struct Recorded {
     mode: Mode,
 }
 
-impl From<Access<'_>> for Recorded {
-    fn from(access: Access<'_>) -> Self {
+impl From<&Access<'_>> for Recorded {
+    fn from(access: &Access<'_>) -> Self {
         Self {
             resource: access.resource.clone(),
-            range: access.range,
+            range: access.range.clone(),
             mode: access.mode,
         }
     }
@@ -77,9 +77,11 @@ pub(crate) struct Captured {
 }
 
 impl Captured {
-    pub fn accesses(&self) -> impl Iterator<Item = Option<Access<'_>>> + Clone {
+    pub fn accesses(&self) -> Accesses<'_> {
         let accesses = self.accesses.iter();
-        accesses.map(|own| Some(Access::new(&own.resource, own.range.clone(), own.mode)))
+        accesses
+            .map(|own| Access::new(&own.resource, own.range.clone(), own.mode))
+            .collect()
     }
 }
 
@@ -128,7 +130,7 @@ impl<'a> Capture<'a> {
         accesses.sort_by_key(key);
         accesses.dedup_by_key(|own| key(own));
         let itself = Resource::object(queue.gpu, Held::Graph(raw));
-        accesses.insert(0, Access::whole(&itself, Mode::Exclude).into());
+        accesses.insert(0, Recorded::from(&Access::whole(&itself, Mode::Exclude)));
         let journal = std::mem::take(&mut *queue.journal.lock());
         let recording = Arc::new(Recording {
             entries: journal.entries.into(),
@@ -166,15 +168,11 @@ pub(super) fn is_under_way() -> bool {
 
 /// Notes a command that the calling thread runs at once, during a capture. The host's reads change nothing.
 #[cold]
-pub(super) fn note_stray(
-    command: &Command,
-    sequence: Sequence,
-    accesses: &mut dyn Iterator<Item = Access<'_>>,
-) {
+pub(super) fn note_stray(command: &Command, sequence: Sequence, accesses: &[Access<'_>]) {
     let touches: Vec<_> = match command {
         Command::Read(_) => return,
         Command::Replay(replay) => replay.recording.touches.clone(),
-        _ => accesses.map(|access| Touch::new(&access)).collect(),
+        _ => accesses.iter().map(Touch::new).collect(),
     };
     let touches: Vec<_> = touches.into_iter().filter(is_of_elements).collect();
     let is_constant = touches.iter().all(|touch| touch.mode == Mode::Overwrite);
@@ -191,11 +189,7 @@ impl Access<'_> {
     pub fn note_host_write(&self) {
         if is_under_way() {
             let write = Access::new(self.resource, self.range.clone(), Mode::Overwrite);
-            note_stray(
-                &Command::Plain,
-                hazards::next_sequence(),
-                &mut std::iter::once(write),
-            );
+            note_stray(&Command::Plain, hazards::next_sequence(), &[write]);
         }
     }
 }

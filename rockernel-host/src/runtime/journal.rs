@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::access::Accesses;
 use super::hazards::Dependency;
 use super::ids::{Sequence, ThreadId};
 use super::marks::Marks;
@@ -134,13 +133,11 @@ pub(super) struct Journal {
 impl Journal {
     /// Adds the accesses of the next entry, and returns how many concern data.
     #[inline(always)]
-    pub fn add_touches<'a>(&mut self, accesses: impl Accesses<'a>) -> usize {
+    pub fn add_touches(&mut self, accesses: &[Access<'_>]) -> usize {
         let before = self.touches.len();
         for access in accesses {
-            if let Some(access) = access
-                && access.mode.concerns_data()
-            {
-                self.touches.push_back(Touch::new(&access));
+            if access.mode.concerns_data() {
+                self.touches.push_back(Touch::new(access));
             }
         }
         self.touches.len() - before

@@ -31,7 +31,7 @@ mod submit;
 mod tests;
 pub(crate) mod thread;
 
-pub(crate) use access::{Access, Mode};
+pub(crate) use access::{Access, Accesses, Mode};
 pub(crate) use blank::Initial;
 pub(crate) use capture::{Capture, Captured, Recording};
 pub(crate) use failure::{Failure, Inbox};

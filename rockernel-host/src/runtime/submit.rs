@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
-use super::access::Accesses;
 use super::capture::{self, Recorded};
 use super::hazards::{self, Dependency, Entrant};
 use super::ids::{QueueId, Sequence};
@@ -68,15 +67,10 @@ pub(crate) struct SubmitGuard<'a> {
 impl Queue {
     /// Starts a command, once the stream follows everything that conflicts with `accesses`.
     #[inline(always)]
-    pub fn begin<'a, 'b>(
-        self: &'a Arc<Self>,
-        accesses: impl Accesses<'b>,
-    ) -> Result<SubmitGuard<'a>> {
+    pub fn begin<'a>(self: &'a Arc<Self>, accesses: &[Access<'_>]) -> Result<SubmitGuard<'a>> {
         self.gpu.enter()?;
-        for access in accesses.clone() {
-            if let Some(access) = access
-                && access.resource.is_partly_blank()
-            {
+        for access in accesses {
+            if access.resource.is_partly_blank() {
                 access.initialise_for(self)?;
             }
         }
@@ -86,9 +80,9 @@ impl Queue {
     }
 
     /// As [`Queue::begin`], for a graph's replay. The host may hold references to its memory, which is an error.
-    pub fn begin_replay<'a, 'b>(
+    pub fn begin_replay<'a>(
         self: &'a Arc<Self>,
-        accesses: impl Accesses<'b>,
+        accesses: &[Access<'_>],
     ) -> Result<SubmitGuard<'a>> {
         self.gpu.enter()?;
         let mut guard = self.lock_for_command();
@@ -106,7 +100,7 @@ impl Queue {
             return Ok(None);
         }
         let mut guard = self.guard(submitter);
-        guard.enter([Some(access)], false)?;
+        guard.enter(&[access], false)?;
         Ok(Some(guard))
     }
 
@@ -178,9 +172,9 @@ impl Queue {
 
 impl SubmitGuard<'_> {
     #[inline(always)]
-    fn enter<'b>(&mut self, accesses: impl Accesses<'b>, is_unborrowed: bool) -> Result<()> {
+    fn enter(&mut self, accesses: &[Access<'_>], is_unborrowed: bool) -> Result<()> {
         if self.queue.is_capturing() {
-            return self.record(&mut accesses.into_iter().flatten());
+            return self.record(accesses);
         }
         let entrant = Entrant {
             queue: self.queue,
@@ -198,7 +192,7 @@ impl SubmitGuard<'_> {
     /// Adds an access to memory of the runtime's own, which no other stream's new commands can name.
     pub fn add(&mut self, access: Access<'_>) -> Result<()> {
         let sequence = self.sequence;
-        self.enter([Some(access)], false)?;
+        self.enter(&[access], false)?;
         self.sequence = sequence;
         Ok(())
     }
@@ -210,14 +204,14 @@ impl SubmitGuard<'_> {
     }
 
     #[cold]
-    fn record(&mut self, accesses: &mut dyn Iterator<Item = Access<'_>>) -> Result<()> {
+    fn record(&mut self, accesses: &[Access<'_>]) -> Result<()> {
         let recorded = self.submitter.recorded.as_mut().ok_or_else(|| {
             Error::unsupported(
                 "this stream's capture has ended",
                 "launch the graph on another stream",
             )
         })?;
-        recorded.extend(accesses.map(Recorded::from));
+        recorded.extend(accesses.iter().map(Recorded::from));
         self.sequence = hazards::next_sequence();
         Ok(())
     }
@@ -280,9 +274,8 @@ impl SubmitGuard<'_> {
 
     /// Notes that the driver has taken the command, and what it does to data. Returns its ticket.
     #[inline(always)]
-    pub fn commit<'b>(mut self, command: Command, accesses: impl Accesses<'b>) -> Ticket {
+    pub fn commit(mut self, command: Command, accesses: &[Access<'_>]) -> Ticket {
         if capture::is_under_way() && !self.queue.is_capturing() {
-            let accesses = &mut accesses.clone().into_iter().flatten();
             capture::note_stray(&command, self.sequence, accesses);
         }
         self.write_journal(command, accesses);
@@ -290,7 +283,7 @@ impl SubmitGuard<'_> {
     }
 
     #[inline(always)]
-    fn write_journal<'b>(&mut self, command: Command, accesses: impl Accesses<'b>) {
+    fn write_journal(&mut self, command: Command, accesses: &[Access<'_>]) {
         self.submitter.backlog += match &command {
             Command::Replay(replay) => replay.recording.len(),
             _ => 1,
@@ -316,7 +309,7 @@ impl SubmitGuard<'_> {
 
     #[inline(never)]
     fn commit_nothing(&mut self) {
-        self.write_journal(Command::Plain, []);
+        self.write_journal(Command::Plain, &[]);
     }
 }
 

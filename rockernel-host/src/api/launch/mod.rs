@@ -6,7 +6,6 @@ mod kernel;
 mod limits;
 
 use std::mem::MaybeUninit;
-use std::sync::Arc;
 
 pub use argument::{Argument, Operand};
 pub use config::{Auto, Count, Dimensions, Launch};
@@ -17,7 +16,7 @@ use self::limits::Plan;
 use crate::api::module::Function;
 use crate::api::stream::Handle;
 use crate::backend::{Dispatch, Pattern};
-use crate::runtime::{Access, Command, Mode, Queue, Resource};
+use crate::runtime::{Access, Accesses, Command, Mode, Queue};
 use crate::{Device, Entry, MemoryKind, Result};
 
 /// Room for any argument block.
@@ -80,8 +79,12 @@ unsafe fn embedded(
             .cooperative
             .then(|| queue.gpu.allocate(MemoryKind::Device, 4, Some(queue)))
             .transpose()?;
-        let accesses = accesses(function, operands, barrier.as_ref());
-        let mut guard = queue.begin(accesses.clone())?;
+        let mut accesses = Accesses::new();
+        add_accesses(&mut accesses, function, operands);
+        if let Some(barrier) = &barrier {
+            accesses.push(Access::whole(barrier, Mode::Exclude));
+        }
+        let mut guard = queue.begin(&accesses)?;
         let prepared = channel.prepare_launch(&mut guard, function.uses, &stream.client)?;
         let header = Header {
             grid: plan.grid,
@@ -116,7 +119,7 @@ unsafe fn embedded(
         for address in operands.iter().flatten().filter_map(Operand::as_pointer) {
             guard.add_pointer(address);
         }
-        guard.commit(command, accesses);
+        guard.commit(command, &accesses);
         Ok(())
     })
 }
@@ -142,34 +145,32 @@ pub(crate) unsafe fn foreign(
             let Some(plan) = limits::check(function, launch, operands)? else {
                 return Ok(());
             };
-            let accesses = accesses(function, operands, None);
-            let guard = queue.begin(accesses.clone())?;
+            let mut accesses = Accesses::new();
+            add_accesses(&mut accesses, function, operands);
+            let guard = queue.begin(&accesses)?;
             // SAFETY: the module and the buffers are entered as in use until the kernel ends.
             unsafe { dispatch(queue, function, &plan, arguments) }?;
-            guard.commit(Command::Plain, accesses);
+            guard.commit(Command::Plain, &accesses);
             Ok(())
         },
     )
 }
 
-#[inline]
-fn accesses<'a>(
+/// Adds what a launch uses. Returning the list would copy it.
+#[inline(always)]
+fn add_accesses<'a>(
+    accesses: &mut Accesses<'a>,
     function: &'a Function,
     operands: &'a [Option<Operand<'a>>],
-    barrier: Option<&'a Arc<Resource>>,
-) -> impl Iterator<Item = Option<Access<'a>>> + Clone {
-    // One loop keeps each access in registers. `chain` or `flatten` would copy it through memory, which stalls.
-    let others = function.resources.len() + usize::from(barrier.is_some());
-    (0..operands.len() + others).map(
-        #[inline(always)]
-        move |index| match index.checked_sub(operands.len()) {
-            None => operands[index].as_ref()?.access(),
-            Some(other) => match function.resources.get(other) {
-                Some((resource, mode)) => Some(Access::whole(resource, *mode)),
-                None => Some(Access::whole(barrier?, Mode::Exclude)),
-            },
-        },
-    )
+) {
+    for operand in operands.iter().flatten() {
+        if let Some(access) = operand.access() {
+            accesses.push(access);
+        }
+    }
+    for (resource, mode) in &function.resources {
+        accesses.push(Access::whole(resource, *mode));
+    }
 }
 
 /// # Safety

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::span::{Owner, Span};
 use crate::backend::{Side, Transfer};
-use crate::runtime::{Command, Gpu, Mode, Queue, Reading, Receipt, Shape, Ticket};
+use crate::runtime::{
+    Access, Accesses, Command, Gpu, Mode, Queue, Reading, Receipt, Shape, Ticket,
+};
 use crate::{AsView, AsViewMut, Bits, Error, MemoryKind, Result, Stream};
 
 /// An upload of up to this many bytes to a busy stream goes through pinned memory, with no wait.
@@ -165,7 +167,7 @@ pub(crate) fn transfer(stream: &Stream, to: Span<'_>, from: Span<'_>) -> Result<
 /// Copies to pageable memory, and gives the failure that has spoilt the elements.
 fn read(queue: &Arc<Queue>, to: Span<'_>, from: Span<'_>) -> Result<()> {
     // A driver may hold its locks for as long as such a copy takes, so it should start at once.
-    let before = queue.begin([from.access(Mode::Read)])?.ticket;
+    let before = queue.begin(from.access(Mode::Read).as_slice())?.ticket;
     queue.wait(before)?;
     let receipt = Arc::default();
     let ticket = submit(queue, to, from, Some(&receipt))?;
@@ -194,10 +196,13 @@ fn upload(stream: &Stream, to: Span<'_>, from: Span<'_>) -> Result<()> {
         owner: Some(&staging),
         shape,
     };
-    let guard = queue.begin([Some(target.clone()), from.access(Mode::Share)])?;
+    let guard = queue.begin(&[
+        target.clone(),
+        Access::whole(&staging.resource, Mode::Share),
+    ])?;
     // SAFETY: each side is entered as in use until this command ends.
     unsafe { issue(queue, to, from) }?;
-    guard.commit(Command::Plain, [Some(target)]);
+    guard.commit(Command::Plain, &[target]);
     Ok(())
 }
 
@@ -251,9 +256,13 @@ pub(super) fn submit(
     if to.shape.len() * to.shape.element_bytes == 0 {
         return Ok(Ticket::NONE);
     }
-    let target = to.access(Mode::Overwrite);
     let source = from.access(Mode::Read);
-    let guard = queue.begin([target.clone(), source.clone()])?;
+    let accesses: Accesses<'_> = to
+        .access(Mode::Overwrite)
+        .into_iter()
+        .chain(source.clone())
+        .collect();
+    let guard = queue.begin(&accesses)?;
     // SAFETY: each side is entered as in use until this command ends, or else waited for.
     if let Err(error) = unsafe { issue(queue, to, from) } {
         let ticket = guard.ticket;
@@ -265,8 +274,10 @@ pub(super) fn submit(
         return Err(error);
     }
     Ok(match receipt {
-        Some(receipt) if source.is_some() => guard.commit(Command::Read(receipt.clone()), [source]),
-        _ => guard.commit(Command::Plain, [target, source]),
+        Some(receipt) if source.is_some() => {
+            guard.commit(Command::Read(receipt.clone()), source.as_slice())
+        }
+        _ => guard.commit(Command::Plain, &accesses),
     })
 }
 

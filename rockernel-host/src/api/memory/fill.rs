@@ -32,8 +32,8 @@ pub(super) fn zero(queue: &Arc<Queue>, span: Span<'_>) -> Result<()> {
         return Ok(());
     };
     let bytes = (range.end - range.start) as usize;
-    let accesses = [Some(Access::new(&owner.resource, range, Mode::Overwrite))];
-    let guard = queue.begin(accesses.clone())?;
+    let accesses = [Access::new(&owner.resource, range, Mode::Overwrite)];
+    let guard = queue.begin(&accesses)?;
     // SAFETY: the bytes are entered as in use until this command ends.
     unsafe {
         queue
@@ -41,7 +41,7 @@ pub(super) fn zero(queue: &Arc<Queue>, span: Span<'_>) -> Result<()> {
             .backend
             .fill(queue.raw, span.shape.address, Pattern::Byte(0), bytes)
     }?;
-    guard.commit(Command::Plain, accesses);
+    guard.commit(Command::Plain, &accesses);
     Ok(())
 }
 
@@ -92,7 +92,8 @@ pub(super) fn fill(stream: &Stream, whole: Span<'_>, element: &[u8]) -> Result<(
         )?;
         transfer(stream, done, Span { owner: None, shape })?;
     }
-    let guard = queue.begin([Some(access.clone())])?;
+    let accesses = [access];
+    let guard = queue.begin(&accesses)?;
     if let Some((pattern, size)) = pattern {
         let count = done.shape.len() * element.len() / size;
         // SAFETY: the span is entered as in use until this command ends.
@@ -119,6 +120,6 @@ pub(super) fn fill(stream: &Stream, whole: Span<'_>, element: &[u8]) -> Result<(
             filled += step;
         }
     }
-    guard.commit(Command::Plain, [Some(access)]);
+    guard.commit(Command::Plain, &accesses);
     Ok(())
 }

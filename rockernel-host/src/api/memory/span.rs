@@ -113,10 +113,16 @@ impl<'a> Span<'a> {
         if owner.is_indivisible {
             return Some(Access::whole(&owner.resource, mode));
         }
+        let shape = &self.shape;
+        // Most spans are one row, and each launch asks for each of its own.
+        if let [width, 1, 1] = shape.extent {
+            let end = shape.address + (width * shape.element_bytes) as u64;
+            return Some(Access::new(&owner.resource, shape.address..end, mode));
+        }
         Some(Access {
             resource: &owner.resource,
-            range: self.shape.range(),
-            rows: (!self.shape.is_dense()).then_some(&self.shape),
+            range: shape.range(),
+            rows: (!shape.is_dense()).then_some(shape),
             mode,
         })
     }

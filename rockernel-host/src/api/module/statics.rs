@@ -88,7 +88,7 @@ impl Variable {
     /// the variable's address.
     fn come_between_launches(&self, stream: &Stream) -> Result<()> {
         let access = Access::whole(&self.module, Mode::Exclude);
-        stream.queue().begin([Some(access)]).map(drop)
+        stream.queue().begin(&[access]).map(drop)
     }
 
     pub fn read<T: Bits>(&self) -> Result<T> {

@@ -86,7 +86,7 @@ impl Stream {
             return Err(queue.gpu.mixed_with(point.queue.gpu));
         }
         point.queue.gpu.enter()?;
-        let mut guard = queue.begin([])?;
+        let mut guard = queue.begin(&[])?;
         // SAFETY: both handles are live, and of one driver.
         unsafe { queue.gpu.backend.follow_event(queue.raw, point.raw) }?;
         guard.note_wait_for(&point.queue, point.ticket);

@@ -82,7 +82,7 @@ impl Graph {
         if self.captured.recording.len() == 0 {
             return Ok(());
         }
-        let guard = queue.begin_replay(self.captured.accesses())?;
+        let guard = queue.begin_replay(&self.captured.accesses())?;
         let channel = self.channel.as_ref();
         let prepared = channel.map(|channel| channel.prepare_replay(&guard, &stream.client));
         let prepared = prepared.transpose()?;
@@ -92,7 +92,7 @@ impl Graph {
             recording: self.captured.recording.clone(),
             first_launch: prepared.map_or(LaunchNumber(0), |prepared| prepared.number),
         };
-        guard.commit(Command::Replay(replay), []);
+        guard.commit(Command::Replay(replay), &[]);
         Ok(())
     }
 }

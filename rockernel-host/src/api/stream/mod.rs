@@ -167,7 +167,7 @@ impl Stream {
     pub fn callback(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
         let queue = self.queue();
         queue.require_live("a callback")?;
-        let guard = queue.begin([])?;
+        let guard = queue.begin(&[])?;
         let ticket = guard.ticket;
         let own = queue.clone();
         let run = move || {

@@ -111,12 +111,16 @@ impl<'a> External<'a> {
             })?;
             queue.gpu.require_same(owner.resource.gpu)?;
         }
-        let accesses = self.spans.iter().map(|(span, mode)| span.access(*mode));
-        let guard = queue.begin(accesses.clone())?;
+        let accesses = self
+            .spans
+            .iter()
+            .filter_map(|(span, mode)| span.access(*mode));
+        let accesses: Vec<_> = accesses.collect();
+        let guard = queue.begin(&accesses)?;
         queue.gpu.backend.bind()?;
         let raw = self.stream.as_raw();
         let result = queue.gpu.while_submitting(|| submit(raw));
-        guard.commit(Command::Plain, accesses);
+        guard.commit(Command::Plain, &accesses);
         Ok(result)
     }
 }

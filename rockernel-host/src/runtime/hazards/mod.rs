@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use self::crowd::Crowd;
-use super::access::{Accesses, overlap};
+use super::access::overlap;
 use super::ids::Sequence;
 use super::{Access, Queue, Ticket};
 use crate::sync::{Mutex, Rank, per_process, smaller_in_tests};
@@ -260,28 +260,27 @@ struct Found {
 impl Entrant<'_> {
     /// Enters the accesses. Returns the command's place in program order, and what it must follow.
     #[inline(always)]
-    pub fn enter<'a>(&self, accesses: impl Accesses<'a>) -> Result<(Sequence, Vec<Dependency>)> {
+    pub fn enter(&self, accesses: &[Access<'_>]) -> Result<(Sequence, Vec<Dependency>)> {
         let mut found = Found::default();
         let mut table = TABLE.lock();
         if self.is_unborrowed {
-            for access in accesses.clone().into_iter().flatten() {
+            for access in accesses {
                 let is_in_the_way = |(range, is_mutable): &(Range<u64>, bool)| {
                     (access.mode.is_exclusive() || *is_mutable) && overlap(range, &access.range)
                 };
-                if table.entry(&access).borrows.iter().any(is_in_the_way) {
+                if table.entry(access).borrows.iter().any(is_in_the_way) {
                     return Err(Error::Borrowed);
                 }
             }
         }
         for access in accesses {
-            let Some(access) = access else { continue };
             if access.range.is_empty() {
                 continue;
             }
-            let entry = table.entry(&access);
+            let entry = table.entry(access);
             match &mut entry.recent[..] {
-                [only] if entry.crowd.is_none() && only.is_repeated(self.queue, &access) => {
-                    only.repeat(&access, self.ticket);
+                [only] if entry.crowd.is_none() && only.is_repeated(self.queue, access) => {
+                    only.repeat(access, self.ticket);
                 }
                 _ => self.enter_among_others(entry, access, &mut found),
             }
@@ -293,23 +292,23 @@ impl Entrant<'_> {
 
     /// Enters an access that does more than repeat its resource's only use.
     #[inline(never)]
-    fn enter_among_others(&self, entry: &mut Entry, access: Access<'_>, found: &mut Found) {
+    fn enter_among_others(&self, entry: &mut Entry, access: &Access<'_>, found: &mut Found) {
         let mut obsolete = std::mem::take(&mut found.obsolete);
         found.conflicts = 0;
         if let Some(crowd) = &mut entry.crowd {
-            let is_obsolete = |earlier: &Use| self.meet(earlier, &access, found);
-            crowd.remove_candidates_if(&access, is_obsolete, &mut obsolete);
+            let is_obsolete = |earlier: &Use| self.meet(earlier, access, found);
+            crowd.remove_candidates_if(access, is_obsolete, &mut obsolete);
             entry.crowd.take_if(|crowd| crowd.is_empty());
         }
         let mut is_entered = false;
         let mut own_ranges = 0;
         obsolete.extend(entry.recent.extract_if(.., |earlier| {
-            if earlier.is_repeated(self.queue, &access) {
-                earlier.repeat(&access, self.ticket);
+            if earlier.is_repeated(self.queue, access) {
+                earlier.repeat(access, self.ticket);
                 is_entered = true;
                 return false;
             }
-            let is_obsolete = self.meet(earlier, &access, found);
+            let is_obsolete = self.meet(earlier, access, found);
             own_ranges += usize::from(!is_obsolete && self.owns(earlier));
             is_obsolete
         }));
@@ -326,7 +325,7 @@ impl Entrant<'_> {
             used: self.ticket,
             is_previous_owners: false,
         };
-        new.repeat(&access, self.ticket);
+        new.repeat(access, self.ticket);
         if own_ranges >= MAX_RANGES {
             for earlier in entry.recent.extract_if(.., |earlier| self.owns(earlier)) {
                 new.range.start = new.range.start.min(earlier.range.start);

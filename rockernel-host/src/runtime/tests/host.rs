@@ -177,9 +177,9 @@ impl Stream {
     }
 
     fn submit(&self, command: Command, accesses: [Option<Access<'_>>; 2], effect: Effect) {
-        let guard = self.queue.begin(accesses.clone()).unwrap();
+        let guard = self.queue.begin(&present(&accesses)).unwrap();
         driver().submit(self.queue.raw, work(&accesses, effect));
-        guard.commit(command, accesses);
+        guard.commit(command, &present(&accesses));
     }
 
     pub fn fill(&self, to: View<'_>, value: u8) {
@@ -199,7 +199,7 @@ impl Stream {
         let queue = &self.queue;
         let source = from.as_ref().map(|from| from.access(Mode::Read));
         let accesses = [Some(to.access(Mode::Update)), source];
-        let guard = queue.begin(accesses.clone()).unwrap();
+        let guard = queue.begin(&present(&accesses)).unwrap();
         let outcomes = self.outcomes.clone();
         let effect: Effect = Arc::new(move |from, to| {
             kernel(from, to);
@@ -208,7 +208,7 @@ impl Stream {
         driver().submit(queue.raw, work(&accesses, effect));
         let command = |number| Command::Launch { kernel: "", number };
         if queue.is_capturing() {
-            guard.commit(command(LaunchNumber(0)), accesses);
+            guard.commit(command(LaunchNumber(0)), &present(&accesses));
             return None;
         }
         let (number, name) = self.outcomes.add(ending);
@@ -218,7 +218,7 @@ impl Stream {
             let report = device.stream(queue.raw).faults.clone().unwrap();
             device.call(queue.raw, Box::new(move || report(error)));
         }
-        guard.commit(command(number), accesses);
+        guard.commit(command(number), &present(&accesses));
         self.expect(name, ending)
     }
 
@@ -232,7 +232,7 @@ impl Stream {
 
     pub fn callback(&self, callback: impl FnOnce() + Send + 'static) {
         let queue = self.queue.clone();
-        let guard = self.queue.begin([]).unwrap();
+        let guard = self.queue.begin(&[]).unwrap();
         let ticket = guard.ticket;
         let run = move || {
             queue.review_before(ticket);
@@ -342,7 +342,7 @@ pub(super) struct Graph {
 impl Graph {
     /// Gives the name of its failure if it is to have one.
     pub fn replay(&self, stream: &Stream) -> Result<Option<Name>> {
-        let guard = stream.queue.begin_replay(self.captured.accesses())?;
+        let guard = stream.queue.begin_replay(&self.captured.accesses())?;
         let expected = self.next_replay.load(Relaxed);
         let (first_launch, name) = self.outcomes.add(self.ending);
         assert_eq!(first_launch.0, expected, "two replays are prepared at once");
@@ -354,7 +354,11 @@ impl Graph {
             recording: self.captured.recording.clone(),
             first_launch,
         };
-        guard.commit(Command::Replay(replay), []);
+        guard.commit(Command::Replay(replay), &[]);
         Ok(stream.expect(name, self.ending))
     }
+}
+
+fn present<'a>(accesses: &[Option<Access<'a>>]) -> Vec<Access<'a>> {
+    accesses.iter().flatten().cloned().collect()
 }
