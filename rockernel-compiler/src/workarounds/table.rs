@@ -120,8 +120,8 @@ workarounds! {
     Mul24 = "mul24", [Llvm22], [Llvm(198729)];
     /// The leading zeros of a byte or a half are counted in a word.
     NarrowLeadingZeros = "narrow-leading-zeros", [Llvm22, Llvm23], [];
-    /// `-0.0` loses its sign in the upper half of a pair of `f16`.
-    NegativeHalfZero = "negative-half-zero", [Llvm22], [Llvm(178018)];
+    /// `-0.0` loses its sign in a pair of `f16`.
+    NegativeHalfZero = "negative-half-zero", [Llvm22, Llvm23], [Llvm(178018)];
     /// `x | !0` becomes `x`, in one half of a wider value.
     OrOnes = "or-ones", [Llvm22], [Llvm(189655)];
     /// A select on "less or greater" gives the compared NaN in place of a constant.

@@ -4,6 +4,7 @@
 ; zero.
 ;
 ; llc: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942
+; llvm: 22
 ; target: gfx942
 ; input: 3c00
 ; expect: _ 80003c00

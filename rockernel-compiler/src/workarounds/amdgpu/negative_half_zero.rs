@@ -1,7 +1,8 @@
 //! Keeps LLVM's AMD back end from dropping the sign of `-0.0` in a pair of 16-bit floats.
 //!
-//! It builds the pair `(x, 0.0)` by clearing the upper half, and takes `-0.0` for `0.0`. It also builds pairs of
-//! neighbouring stores, and reads integers as floats for this. So any constant with those bits is hidden:
+//! It builds the pair `(0.0, x)` by clearing the lower half, and takes `-0.0` for `0.0`. LLVM 22 does the same in the
+//! upper half. Both also build pairs of neighbouring stores, and read integers as floats for this. So any constant with
+//! those bits is hidden:
 //!
 //! ```text
 //! insertelement <half poison, half -0.0>, half %x, 0    →    insertelement copy(<half poison, half -0.0>), half %x, 0
