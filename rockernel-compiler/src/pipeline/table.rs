@@ -113,6 +113,7 @@ passes! {
         "record-services" => services::record(&job.module, &mut job.kernels),
         "record-statics" => statics::record(&job.module, &mut job.kernels),
         "uncover-arithmetic" for FloatConversions => float_conversions::uncover_for_arithmetic(&job.module),
+        "cover-comparisons" for FloatConversions => float_conversions::cover_comparisons(&job.module),
         "mark-read-only" => read_only::mark(&job.module),
 
         // A copy of each kernel becomes its fast entry.

@@ -1,41 +1,47 @@
 //! Keeps LLVM's optimiser from moving or dropping conversions of floats. It has three faults with them:
 //!
 //! - It takes `if x < 0.0 { 0.0 } else { x as f64 }` for a maximum, and writes that again as
-//!   `(if x > 0.0 { x } else { 0.0 }) as f64`, which gives the other zero. It does so only where an arm is a conversion.
+//!   `(if x > 0.0 { x } else { 0.0 }) as f64`, which gives the other zero. It does so where an arm converts the very
+//!   value that is compared. It also makes such arms itself, by moving a conversion into a choice or past a rounding.
 //! - It takes an integer with few significant bits to be exact as an `f16`, even past that type's range. So `5 << 16`
 //!   comes back from `f16` as itself, and not as infinity.
 //! - Where it makes a vector of several `x as i8 as u64 as f32`, it extends the sign to 32 bits only.
 //!
-//! So while the optimiser runs, the result of each conversion is behind a cover, an operation that changes no value.
-//! So is the operand of a conversion to `f16`:
+//! So while the optimiser runs, the operand and the result of each conversion are behind a cover, an operation that
+//! changes no value:
 //!
 //! ```text
-//! %y = fpext float %x to double              %y = call double @llvm.arithmetic.fence(fpext %x)
-//! %r = select %less, double 0.0, %y     →    %r = select %less, double 0.0, %y
-//! %h = fptrunc float %z to half              %h = fence(fptrunc float fence(%z) to half)
+//! %y = fpext float %x to double    →    %y = call double @llvm.arithmetic.fence(fpext fence(%x))
 //! ```
 //!
 //! Once functions are inlined, arithmetic gets its operands without their covers, so that it can be narrowed.
+//! Conversions can then move again. So each comparison that may be with zero gets a cover of its own, which no arm has:
+//!
+//! ```text
+//! %less = fcmp olt float %x, 0.0    →    %less = fcmp olt float fence(%x), 0.0
+//! ```
+//!
 //! An unsigned integer that is converted is covered last, just before the passes that make vectors.
 
-use crate::llvm::{Builder, Element, Module, Opcode, Value};
+use crate::llvm::{Builder, Element, FloatPredicate, Module, Opcode, Value};
 
 /// `llvm.canonicalize` would not do: LLVM 23 drops it from a value that is no NaN.
 const COVER: &str = "llvm.arithmetic.fence";
 
 const ARITHMETIC: [Opcode; 4] = [Opcode::FAdd, Opcode::FSub, Opcode::FMul, Opcode::FDiv];
 
+const CONVERSIONS: [Opcode; 2] = [Opcode::FPExt, Opcode::FPTrunc];
+
 /// Runs before any optimisation.
 pub(crate) fn cover(module: &Module<'_>) {
     for conversion in module.instructions() {
-        if !conversion.is_any_of(&[Opcode::FPExt, Opcode::FPTrunc]) {
+        if !conversion.is_any_of(&CONVERSIONS) {
             continue;
         }
-        if narrows_to_half(conversion) {
-            let wide = conversion.operand(0);
-            let covered = Builder::before(conversion).intrinsic(COVER, Some(wide), &[wide]);
-            conversion.set_operand(0, covered);
-        }
+        let source = conversion.operand(0);
+        let covered = Builder::before(conversion).intrinsic(COVER, Some(source), &[source]);
+        conversion.set_operand(0, covered);
+
         let users = conversion.users();
         let covered = Builder::after(conversion).intrinsic(COVER, Some(conversion), &[conversion]);
         conversion.redirect(&users, covered);
@@ -79,6 +85,21 @@ pub(crate) fn uncover_for_arithmetic(module: &Module<'_>) {
     }
 }
 
+/// Runs as soon as arithmetic has lost its covers.
+pub(crate) fn cover_comparisons(module: &Module<'_>) {
+    for comparison in module.instructions() {
+        if !may_order_with_zero(comparison) {
+            continue;
+        }
+        // A comparison of two constants must still fold.
+        let operands = comparison.operands();
+        if let Some(index) = operands.iter().position(|each| !is_from_constant(*each)) {
+            let covered = cover_narrowest(&Builder::before(comparison), operands[index]);
+            comparison.set_operand(index, covered);
+        }
+    }
+}
+
 /// Runs after all optimisation.
 pub(crate) fn uncover(module: &Module<'_>) {
     for cover in covers(module) {
@@ -101,12 +122,42 @@ fn covers<'ctx>(module: &Module<'ctx>) -> Vec<Value<'ctx>> {
     functions.into_iter().flat_map(Value::calls).collect()
 }
 
+/// Whether it asks which of two floats is less, and one may be zero. Unrolling can make a constant of a variable.
+fn may_order_with_zero(instruction: Value<'_>) -> bool {
+    use FloatPredicate::{Oge, Ogt, Ole, Olt, Uge, Ugt, Ule, Ult};
+    let is_other_bound = |each: &Value<'_>| each.float().is_some_and(|bound| bound != 0.0);
+    instruction.is(Opcode::FCmp)
+        && matches!(
+            instruction.float_predicate(),
+            Some(Ogt | Oge | Olt | Ole | Ugt | Uge | Ult | Ule)
+        )
+        && !instruction.operands().iter().any(is_other_bound)
+}
+
+/// The same value, with a cover under its widenings. So a comparison of widened floats can still be narrowed.
+fn cover_narrowest<'ctx>(builder: &Builder<'ctx>, value: Value<'ctx>) -> Value<'ctx> {
+    if value.is(Opcode::FPExt) {
+        let covered = cover_narrowest(builder, value.operand(0));
+        builder.cast(Opcode::FPExt, covered, value.ty())
+    } else {
+        builder.intrinsic(COVER, Some(value), &[value])
+    }
+}
+
+/// Whether it is a constant, perhaps converted and covered.
+fn is_from_constant(value: Value<'_>) -> bool {
+    let is_wrapped = value.is_any_of(&CONVERSIONS) || value.calls_intrinsic(&[COVER]);
+    value.is_constant() || is_wrapped && is_from_constant(value.operand(0))
+}
+
 /// Whether no fault can follow if `user` gets `value` without its cover.
 fn may_see(user: Value<'_>, value: Value<'_>) -> bool {
-    if narrows_to_half(user) {
+    if is_from_constant(value) {
+        true
+    } else if narrows_to_half(user) {
         is_free_of_large_integers(value)
     } else {
-        value.is_constant() || computes(user)
+        computes(user)
     }
 }
 
@@ -130,7 +181,7 @@ fn is_from_16_bits(value: Value<'_>) -> bool {
         return is_from_16_bits(value.operand(0));
     }
     let is_converted = value.is_any_of(&[Opcode::FPExt, Opcode::SIToFP, Opcode::UIToFP]);
-    value.is_constant() || is_converted && value.operand(0).element().bits() <= Some(16)
+    is_from_constant(value) || is_converted && value.operand(0).element().bits() <= Some(16)
 }
 
 /// Whether it makes a new value, so that its operand cannot become a select's arm through it.

@@ -35,10 +35,16 @@ fn may_give_the_other_zero(select: Value<'_>) -> bool {
         && arms[1].is_constant();
     let compares_with_zero = compared.iter().copied().any(is_zero);
     let chooses_zero = arms.iter().copied().any(is_zero);
-    let chooses_compared = arms
+    let may_choose_compared = arms
         .iter()
-        .any(|arm| !arm.is_constant() && compared.contains(arm));
-    compares_with_zero && chooses_zero && chooses_compared && !is_maximum
+        .any(|arm| compared.iter().any(|each| may_be_merged(*arm, *each)));
+    compares_with_zero && chooses_zero && may_choose_compared && !is_maximum
+}
+
+/// Whether the back end may find that two variables are one. Behind a cover, the optimiser leaves a computation twice.
+fn may_be_merged<'ctx>(one: Value<'ctx>, other: Value<'ctx>) -> bool {
+    let is_alike = one.opcode().is_some() && one.opcode() == other.opcode();
+    !one.is_constant() && (one == other || is_alike)
 }
 
 fn is_zero(value: Value<'_>) -> bool {

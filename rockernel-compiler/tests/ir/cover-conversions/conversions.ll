@@ -19,8 +19,9 @@ define float @of_an_integer(i32 %x) {
   ret float %converted
 }
 
-; A conversion to `half` has its operand covered too.
-define half @to_half(float %x) {
-  %narrow = fptrunc float %x to half
+; The cover of the operand keeps the conversion from moving into the arms.
+define half @of_a_choice(i1 %flag, float %x) {
+  %chosen = select i1 %flag, float %x, float 0.0
+  %narrow = fptrunc float %chosen to half
   ret half %narrow
 }

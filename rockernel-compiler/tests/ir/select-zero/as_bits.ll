@@ -18,3 +18,12 @@ define <2 x half> @positive_or_minus_zero(<2 x half> %x) {
   %result = select <2 x i1> %positive, <2 x half> %x, <2 x half> splat (half -0.0)
   ret <2 x half> %result
 }
+
+; The back end merges the two conversions, and then chooses what it compares.
+define float @computed_twice(double %x) {
+  %compared = fptrunc double %x to float
+  %chosen = fptrunc double %x to float
+  %negative = fcmp olt float %compared, 0.0
+  %result = select i1 %negative, float %chosen, float 0.0
+  ret float %result
+}

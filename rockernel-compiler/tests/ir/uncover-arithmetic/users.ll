@@ -31,6 +31,15 @@ define double @constant(i1 %flag) {
   ret double %result
 }
 
+; Nor does a converted one, which then folds.
+define void @converted_constant(ptr %out) {
+  %source = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %narrow = fptrunc float %source to half
+  %covered = call half @llvm.arithmetic.fence.f16(half %narrow)
+  store half %covered, ptr %out
+  ret void
+}
+
 ; A quotient of halves can be narrowed, and so can a short integer. A word stays covered.
 define void @to_half(half %x, i16 %short, i32 %word, ptr %out) {
   %wide = fpext half %x to float

@@ -111,12 +111,14 @@ as_on_the_host! {
     widen_factors add_a_tiny_constant subtract_a_bfloat
 
     leading_zeros_of_a_byte leading_zeros_of_a_half pair_with_negative_zero index_by_two_sizes
+    negative_zero_before_a_half negative_zero_in_a_pair
 
     low_word_of_a_double low_byte_of_a_double low_halves_of_floats low_byte_of_a_half signed_low_word_of_a_double
     double_of_a_word
 
     widened_unless_negative widened_unless_positive widened_if_negative narrowed_unless_negative
     zero_if_widened_is_negative positive_or_negative_zero bits_of_a_settled_root widened_multiple
+    larger_then_widened smaller_then_narrowed floor_unless_negative ceiling_unless_negative
 
     large_integer_through_half large_integer_times_half zero_added_around_a_maximum top_byte_twice
     extended_bytes_as_floats

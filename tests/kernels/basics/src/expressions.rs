@@ -132,6 +132,8 @@ expressions! {
     leading_zeros_of_a_byte(a: u8, _b: u8) -> u8 { if a == 0 { 255 } else { a.leading_zeros() as u8 } }
     leading_zeros_of_a_half(a: i16, _b: u8) -> i16 { if a == 0 { -1 } else { a.leading_zeros() as i16 } }
     pair_with_negative_zero(a: [f16; 2], b: f16) -> [f16; 2] { [a[0] * b, a[1] * f16::from_bits(0x8000)] }
+    negative_zero_before_a_half(a: [f16; 2], b: [f16; 2]) -> [f16; 2] { [a[0] * b[0] + f16::from_f32(0.0), f16::from_f32(0.0) - a[1]] }
+    negative_zero_in_a_pair(a: u32, b: [f16; 2]) -> [f16; 2] { [b[0] * -f16::from_f32(0.0), b[1] * f16::from_bits((a >> 16) as u16)] }
 }
 
 static COUNTING: [u8; 1024] = {
@@ -191,6 +193,10 @@ expressions! {
     zero_if_widened_is_negative(a: f32, _b: u8) -> f64 { if unseen(f64::from(a) < 0.0) { 0.0 } else { f64::from(a) } }
     positive_or_negative_zero(a: f32, _b: u8) -> f32 { if unseen(a > 0.0) { a } else { -0.0 } }
     widened_multiple(a: i32, _b: u8) -> f64 { let x = a as f32 * -0.25; 3.0 * if unseen(x < 0.0) { 0.0 } else { f64::from(x) } }
+    larger_then_widened(a: f32, _b: u8) -> f64 { unseen(match (a, 0.0_f32) { (p, q) => if p >= q { p } else { q } }) as f64 }
+    smaller_then_narrowed(a: f64, _b: u8) -> f32 { unseen(match (a, 0.0_f64) { (p, q) => if p <= q { p } else { q } }) as f32 }
+    floor_unless_negative(a: f32, _b: u8) -> f64 { let x = f64::from(a).floor(); if unseen(a.floor() < 0.0) { 0.0 } else { x } }
+    ceiling_unless_negative(a: f16, _b: u8) -> f32 { if unseen(a.to_f32().ceil() < 0.0) { 0.0 } else { a.to_f32().ceil() } }
 }
 
 // Signed bytes, converted side by side as unsigned.
