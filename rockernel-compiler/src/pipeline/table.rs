@@ -15,7 +15,7 @@ use crate::lower::{
 use crate::optimize::{
     fast_entry, float_options, inlining, jump_threading, libm, prune, read_only,
 };
-use crate::workarounds::{self, Workaround, amdgpu, float_conversions, nvptx};
+use crate::workarounds::{self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx};
 use crate::{Bitcode, Vendor, check, split};
 
 /// What a pass returns: nothing, or else a `Result`.
@@ -91,6 +91,7 @@ passes! {
         // LLVM simplifies the module once for the vendor. Markers for the arch and the launch stay opaque meanwhile.
         "cover-conversions" for FloatConversions => float_conversions::cover(&job.module),
         "min-max-zero" for MinMaxZero => workarounds::min_max_zero::apply(&job.module),
+        "cover-extremes" for InferredNsz => inferred_nsz::cover_all(&job.module),
         "hold-math" => math::hold(&job.module),
         "mark-convergent" => convergent::mark(&job.module),
         "mark-wave-markers" => waves::mark_markers(&job.module),
@@ -114,6 +115,7 @@ passes! {
         "record-statics" => statics::record(&job.module, &mut job.kernels),
         "uncover-arithmetic" for FloatConversions => float_conversions::uncover_for_arithmetic(&job.module),
         "cover-comparisons" for FloatConversions => float_conversions::cover_comparisons(&job.module),
+        "cover-sums" for InferredNsz => inferred_nsz::cover_sums(&job.module),
         "mark-read-only" => read_only::mark(&job.module),
 
         // A copy of each kernel becomes its fast entry.
@@ -152,6 +154,7 @@ passes! {
 
         // The workarounds for the back ends. No optimisation may follow, since it would undo them.
         "uncover-conversions" for FloatConversions => float_conversions::uncover(&job.module),
+        "inferred-nsz" for InferredNsz => workarounds::min_max_zero::apply(&job.module),
         "mixed-strides" for MixedStrides => workarounds::mixed_strides::apply(&job.module),
         "narrow-index" for NarrowIndex => workarounds::narrow_index::apply(&job.module),
 

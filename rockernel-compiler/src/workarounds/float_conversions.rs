@@ -135,7 +135,7 @@ fn may_order_with_zero(instruction: Value<'_>) -> bool {
 }
 
 /// The same value, with a cover under its widenings. So a comparison of widened floats can still be narrowed.
-fn cover_narrowest<'ctx>(builder: &Builder<'ctx>, value: Value<'ctx>) -> Value<'ctx> {
+pub(super) fn cover_narrowest<'ctx>(builder: &Builder<'ctx>, value: Value<'ctx>) -> Value<'ctx> {
     if value.is(Opcode::FPExt) {
         let covered = cover_narrowest(builder, value.operand(0));
         builder.cast(Opcode::FPExt, covered, value.ty())
@@ -145,7 +145,7 @@ fn cover_narrowest<'ctx>(builder: &Builder<'ctx>, value: Value<'ctx>) -> Value<'
 }
 
 /// Whether it is a constant, perhaps converted and covered.
-fn is_from_constant(value: Value<'_>) -> bool {
+pub(super) fn is_from_constant(value: Value<'_>) -> bool {
     let is_wrapped = value.is_any_of(&CONVERSIONS) || value.calls_intrinsic(&[COVER]);
     value.is_constant() || is_wrapped && is_from_constant(value.operand(0))
 }

@@ -20,16 +20,21 @@ const INTRINSICS: [&str; 4] = [
 ];
 
 pub(crate) fn apply(module: &Module<'_>) {
-    let mut intrinsics = module.functions();
-    intrinsics.retain(|function| function.is_intrinsic() && is_min_or_max(*function));
-    for intrinsic in intrinsics {
-        for call in intrinsic.calls() {
-            // LLVM's C interface can add a flag, but not take one away.
-            if call.ignores_the_sign_of_zero() {
-                call.replace_with(Builder::before(call).call(intrinsic, &call.arguments()));
-            }
+    for call in extremes(module) {
+        // LLVM's C interface can add a flag, but not take one away.
+        if let Some(intrinsic) = call.callee()
+            && call.ignores_the_sign_of_zero()
+        {
+            call.replace_with(Builder::before(call).call(intrinsic, &call.arguments()));
         }
     }
+}
+
+/// Every minimum and maximum of floats.
+pub(super) fn extremes<'ctx>(module: &Module<'ctx>) -> Vec<Value<'ctx>> {
+    let mut intrinsics = module.functions();
+    intrinsics.retain(|function| function.is_intrinsic() && is_min_or_max(*function));
+    intrinsics.into_iter().flat_map(Value::calls).collect()
 }
 
 fn is_min_or_max(intrinsic: Value<'_>) -> bool {

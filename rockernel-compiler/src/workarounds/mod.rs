@@ -5,6 +5,7 @@
 
 pub(crate) mod amdgpu;
 pub(crate) mod float_conversions;
+pub(crate) mod inferred_nsz;
 pub(crate) mod machine_sink;
 pub(crate) mod min_max_zero;
 pub(crate) mod mixed_strides;

@@ -1,7 +1,8 @@
-//! Keeps both back ends from making a minimum or maximum of a choice between a float and zero.
+//! Keeps both back ends from making a minimum or maximum of a choice between a float and a constant.
 //!
-//! `if x < 0.0 { x } else { 0.0 }` is `0.0` for `-0.0`, but the hardware's minimum of the two is `-0.0`. Instruction
-//! selection does not recognise a choice between the bits:
+//! `if x < 0.0 { x } else { 0.0 }` is `0.0` for `-0.0`, but the hardware's minimum of the two is `-0.0`. With any other
+//! bound, LLVM 23 gives the minimum the flag `nsz`, and then drops a `+ 0.0` from `x`. Instruction selection does not
+//! recognise a choice between the bits:
 //!
 //! ```text
 //! %less = fcmp olt float %x, 0.0                  %less = fcmp olt float %x, 0.0
@@ -29,26 +30,22 @@ fn may_give_the_other_zero(select: Value<'_>) -> bool {
     }
     let compared = condition.operands();
     let is_greater = condition.float_predicate() == Some(FloatPredicate::Ogt);
-    let is_maximum = is_greater
+    let is_positive_part = is_greater
         && arms == compared
-        && !arms[1].holds_float(f64::is_sign_negative)
-        && arms[1].is_constant();
-    let compares_with_zero = compared.iter().copied().any(is_zero);
-    let chooses_zero = arms.iter().copied().any(is_zero);
+        && arms[1].is_constant()
+        && !arms[1].holds_float(|bound| bound.to_bits() != 0);
+    let compares_with_bound = compared.iter().any(|each| each.is_constant());
+    let chooses_bound = arms.iter().any(|arm| arm.is_constant());
     let may_choose_compared = arms
         .iter()
         .any(|arm| compared.iter().any(|each| may_be_merged(*arm, *each)));
-    compares_with_zero && chooses_zero && may_choose_compared && !is_maximum
+    compares_with_bound && chooses_bound && may_choose_compared && !is_positive_part
 }
 
 /// Whether the back end may find that two variables are one. Behind a cover, the optimiser leaves a computation twice.
 fn may_be_merged<'ctx>(one: Value<'ctx>, other: Value<'ctx>) -> bool {
     let is_alike = one.opcode().is_some() && one.opcode() == other.opcode();
     !one.is_constant() && (one == other || is_alike)
-}
-
-fn is_zero(value: Value<'_>) -> bool {
-    value.holds_float(|constant| constant == 0.0)
 }
 
 /// Replaces a select of floats with one of their bits.

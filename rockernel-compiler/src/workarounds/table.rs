@@ -57,6 +57,8 @@ workarounds! {
 
     /// A conversion of floats is moved, dropped or narrowed, and gives another value.
     FloatConversions = "float-conversions", [Llvm22, Llvm23], [Llvm(157254)];
+    /// An operand of a minimum or a maximum loses an addition of zero, though the other operand is no zero.
+    InferredNsz = "inferred-nsz", [Llvm23], [];
     /// A load sinks below a barrier.
     MachineSink = "machine-sink", [Llvm22], [Llvm(181708), Llvm(182000)];
     /// Around a minimum or a maximum, an addition of zero is dropped and leaves `-0.0`.
@@ -65,7 +67,7 @@ workarounds! {
     NarrowIndex = "narrow-index", [Llvm22, Llvm23], [Llvm(183402), Llvm(204278), Llvm(223500)];
     /// A choice between a constant NaN and a square root gives the root's own NaN.
     SelectNan = "select-nan", [Llvm22, Llvm23], [];
-    /// A choice between a float and zero gives the other zero.
+    /// A choice between a float and a constant gives the other zero.
     SelectZero = "select-zero", [Llvm22, Llvm23], [Llvm(93414), Llvm(210077)];
     /// Two accesses with neighbouring indices are merged, though their element sizes differ.
     MixedStrides = "mixed-strides", [Llvm22], [Llvm(186671)];

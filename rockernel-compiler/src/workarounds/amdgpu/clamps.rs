@@ -48,6 +48,8 @@ fn completes_a_pattern(operand: Value<'_>) -> bool {
         Some(Opcode::FSub) => operand.operand(1).calls_intrinsic(&["llvm.floor."]),
         // The back end takes vectors apart, and then sees what made each element.
         Some(Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector) => true,
+        // It makes a maximum of `if x > 0.0 { x } else { 0.0 }`.
+        Some(Opcode::Select) => operand.operand(2).holds_float(|bound| bound == 0.0),
         _ => bound_of(operand).is_some(),
     }
 }

@@ -34,3 +34,11 @@ define i32 @integers(i32 %x) {
   %clamped = call i32 @llvm.smin.i32(i32 %above, i32 255)
   ret i32 %clamped
 }
+
+; The back end makes a maximum of this choice, so the bound after it would complete a clamp.
+define float @chosen(float %x) {
+  %positive = fcmp ogt float %x, 0.0
+  %above = select i1 %positive, float %x, float 0.0
+  %clamped = call float @llvm.minnum.f32(float %above, float 4.0)
+  ret float %clamped
+}

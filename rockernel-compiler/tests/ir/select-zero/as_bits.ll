@@ -27,3 +27,10 @@ define float @computed_twice(double %x) {
   %result = select i1 %negative, float %chosen, float 0.0
   ret float %result
 }
+
+; With any other bound, the back end may change a zero in the operand.
+define float @at_most_one(float %x) {
+  %small = fcmp olt float %x, 1.0
+  %result = select i1 %small, float %x, float 1.0
+  ret float %result
+}

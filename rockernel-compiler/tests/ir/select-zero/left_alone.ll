@@ -12,10 +12,10 @@ define float @either_zero(float %x) {
   ret float %result
 }
 
-; Neither is a minimum with zero: one has another bound, and the other chooses a value that is not compared.
-define void @no_minimum_with_zero(float %x, float %y) {
-  %small = fcmp olt float %x, 1.0
-  %at_most_one = select i1 %small, float %x, float 1.0
+; Neither becomes a minimum: one has no constant bound, and the other chooses a value that is not compared.
+define void @no_minimum(float %x, float %y) {
+  %less = fcmp olt float %x, %y
+  %least = select i1 %less, float %x, float %y
   %negative = fcmp olt float %x, 0.0
   %other = select i1 %negative, float %y, float 0.0
   ret void

@@ -121,7 +121,7 @@ as_on_the_host! {
     larger_then_widened smaller_then_narrowed floor_unless_negative ceiling_unless_negative
 
     large_integer_through_half large_integer_times_half zero_added_around_a_maximum top_byte_twice
-    extended_bytes_as_floats
+    extended_bytes_as_floats zero_added_before_a_maximum zero_added_before_a_half_minimum zero_added_before_a_choice
 
     or_a_chosen_mask or_a_complement
 

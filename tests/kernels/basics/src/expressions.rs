@@ -207,6 +207,9 @@ expressions! {
 // An addition of zero makes `0.0` of either zero, on whichever side of a maximum it stands.
 expressions! {
     zero_added_around_a_maximum(a: f32, _b: u8) -> f32 { unseen(unseen(a.max(-4.0) + 0.0).max(-0.5)) + 0.0 }
+    zero_added_before_a_maximum(a: f32, b: f32) -> f32 { unseen(a + 0.0).max(-0.5) * b }
+    zero_added_before_a_half_minimum(a: f16, b: f16) -> f16 { unseen(a + f16::from_bits(0)).min(f16::from_f32(6.0)) * b }
+    zero_added_before_a_choice(a: f32, _b: u8) -> f32 { let sum = unseen(a + 0.0); if sum > -0.5 { sum } else { -0.5 } }
 }
 
 // An integer with few significant bits, past the range of `f16`.
