@@ -15,7 +15,9 @@ use crate::lower::{
 use crate::optimize::{
     fast_entry, float_options, inlining, jump_threading, libm, prune, read_only,
 };
-use crate::workarounds::{self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx};
+use crate::workarounds::{
+    self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx, zero_quotient,
+};
 use crate::{Bitcode, Vendor, check, split};
 
 /// What a pass returns: nothing, or else a `Result`.
@@ -92,6 +94,7 @@ passes! {
         "cover-conversions" for FloatConversions => float_conversions::cover(&job.module),
         "min-max-zero" for MinMaxZero => workarounds::min_max_zero::apply(&job.module),
         "cover-extremes" for InferredNsz => inferred_nsz::cover_all(&job.module),
+        "veil-divisors" for ZeroQuotient => zero_quotient::veil_divisors(&job.module),
         "hold-math" => math::hold(&job.module),
         "mark-convergent" => convergent::mark(&job.module),
         "mark-wave-markers" => waves::mark_markers(&job.module),
@@ -113,6 +116,7 @@ passes! {
         "resolve-geometry" => geometry::resolve(&job.module, &job.kernels),
         "record-services" => services::record(&job.module, &mut job.kernels),
         "record-statics" => statics::record(&job.module, &mut job.kernels),
+        "narrow-veils" for ZeroQuotient => zero_quotient::narrow_veils(&job.module),
         "uncover-arithmetic" for FloatConversions => float_conversions::uncover_for_arithmetic(&job.module),
         "cover-comparisons" for FloatConversions => float_conversions::cover_comparisons(&job.module),
         "cover-sums" for InferredNsz => inferred_nsz::cover_sums(&job.module),
@@ -153,6 +157,7 @@ passes! {
         "ptx-loops" on Nvidia => ptx_loops::keep(&job.module),
 
         // The workarounds for the back ends. No optimisation may follow, since it would undo them.
+        "unveil-divisors" for ZeroQuotient => zero_quotient::unveil_divisors(&job.module),
         "uncover-conversions" for FloatConversions => float_conversions::uncover(&job.module),
         "inferred-nsz" for InferredNsz => workarounds::min_max_zero::apply(&job.module),
         "mixed-strides" for MixedStrides => workarounds::mixed_strides::apply(&job.module),

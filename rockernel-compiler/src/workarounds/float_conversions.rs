@@ -39,11 +39,11 @@ pub(crate) fn cover(module: &Module<'_>) {
             continue;
         }
         let source = conversion.operand(0);
-        let covered = Builder::before(conversion).intrinsic(COVER, Some(source), &[source]);
+        let covered = with_cover(&Builder::before(conversion), source);
         conversion.set_operand(0, covered);
 
         let users = conversion.users();
-        let covered = Builder::after(conversion).intrinsic(COVER, Some(conversion), &[conversion]);
+        let covered = with_cover(&Builder::after(conversion), conversion);
         conversion.redirect(&users, covered);
     }
 }
@@ -66,7 +66,7 @@ pub(crate) fn cover_unsigned(module: &Module<'_>) {
         };
         let whole = builder.resize(integer, width, false);
         let float = builder.cast(Opcode::BitCast, whole, float_type);
-        let covered = builder.intrinsic(COVER, Some(float), &[float]);
+        let covered = with_cover(&builder, float);
         let restored = builder.resize(builder.with_bits(whole, covered), bits, false);
         conversion.set_operand(0, restored);
     }
@@ -115,6 +115,15 @@ pub(crate) fn uncover(module: &Module<'_>) {
     }
 }
 
+/// The same float, behind a cover.
+pub(super) fn with_cover<'ctx>(builder: &Builder<'ctx>, float: Value<'ctx>) -> Value<'ctx> {
+    builder.intrinsic(COVER, Some(float), &[float])
+}
+
+pub(super) fn is_cover(value: Value<'_>) -> bool {
+    value.calls_intrinsic(&[COVER])
+}
+
 /// Every call of the cover, for any type.
 fn covers<'ctx>(module: &Module<'ctx>) -> Vec<Value<'ctx>> {
     let mut functions = module.functions();
@@ -140,13 +149,13 @@ pub(super) fn cover_narrowest<'ctx>(builder: &Builder<'ctx>, value: Value<'ctx>)
         let covered = cover_narrowest(builder, value.operand(0));
         builder.cast(Opcode::FPExt, covered, value.ty())
     } else {
-        builder.intrinsic(COVER, Some(value), &[value])
+        with_cover(builder, value)
     }
 }
 
 /// Whether it is a constant, perhaps converted and covered.
 pub(super) fn is_from_constant(value: Value<'_>) -> bool {
-    let is_wrapped = value.is_any_of(&CONVERSIONS) || value.calls_intrinsic(&[COVER]);
+    let is_wrapped = value.is_any_of(&CONVERSIONS) || is_cover(value);
     value.is_constant() || is_wrapped && is_from_constant(value.operand(0))
 }
 
@@ -177,7 +186,7 @@ fn is_free_of_large_integers(value: Value<'_>) -> bool {
 
 /// Whether it is a constant, or converted from at most 16 bits. No such integer is taken for exact and yet overflows.
 fn is_from_16_bits(value: Value<'_>) -> bool {
-    if value.calls_intrinsic(&[COVER]) {
+    if is_cover(value) {
         return is_from_16_bits(value.operand(0));
     }
     let is_converted = value.is_any_of(&[Opcode::FPExt, Opcode::SIToFP, Opcode::UIToFP]);
@@ -195,5 +204,5 @@ fn computes(user: Value<'_>) -> bool {
     ];
     user.is_any_of(&ARITHMETIC)
         || user.is_any_of(&other_uses)
-        || user.callee().is_some_and(Value::is_intrinsic) && !user.calls_intrinsic(&[COVER])
+        || user.callee().is_some_and(Value::is_intrinsic) && !is_cover(user)
 }

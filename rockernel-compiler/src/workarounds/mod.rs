@@ -15,6 +15,7 @@ mod opaque;
 pub(crate) mod select_nan;
 pub(crate) mod select_zero;
 mod table;
+pub(crate) mod zero_quotient;
 
 use std::ffi::CStr;
 

@@ -73,6 +73,8 @@ workarounds! {
     MixedStrides = "mixed-strides", [Llvm22], [Llvm(186671)];
     /// The atomic addition of NVIDIA, gfx908 and gfx90a flushes subnormal `f32` to zero.
     SubnormalAtomics = "subnormal-atomics", [Llvm22, Llvm23], [Llvm(200732)];
+    /// Under a product, zero divided by zero is zero.
+    ZeroQuotient = "zero-quotient", [Llvm23], [];
 
     // AMD.
 

@@ -123,6 +123,8 @@ as_on_the_host! {
     large_integer_through_half large_integer_times_half zero_added_around_a_maximum top_byte_twice
     extended_bytes_as_floats zero_added_before_a_maximum zero_added_before_a_half_minimum zero_added_before_a_choice
 
+    scaled_mean_of_nothing scaled_double_mean_of_nothing scaled_half_mean_of_nothing
+
     or_a_chosen_mask or_a_complement
 
     select_unless_equal clamp_a_magnitude fraction negate_medians

@@ -212,6 +212,13 @@ expressions! {
     zero_added_before_a_choice(a: f32, _b: u8) -> f32 { let sum = unseen(a + 0.0); if sum > -0.5 { sum } else { -0.5 } }
 }
 
+// Zero divided by a converted integer, which may be zero too.
+expressions! {
+    scaled_mean_of_nothing(a: i32, b: f32) -> f32 { unseen(0.0) / a as f32 * b }
+    scaled_double_mean_of_nothing(a: u8, b: f64) -> f64 { (unseen(-0.0) / f64::from(a) + 1.0) * b }
+    scaled_half_mean_of_nothing(a: i8, b: f16) -> f16 { unseen(f16::from_bits(0)) / f16::from_f32(a.into()) * b }
+}
+
 // An integer with few significant bits, past the range of `f16`.
 expressions! {
     large_integer_through_half(_a: u8, b: u8) -> f32 { f16::from_f32(unseen(u32::from(b) << 16) as f32).to_f32() }
