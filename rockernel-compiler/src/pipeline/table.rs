@@ -116,11 +116,11 @@ passes! {
         "resolve-geometry" => geometry::resolve(&job.module, &job.kernels),
         "record-services" => services::record(&job.module, &mut job.kernels),
         "record-statics" => statics::record(&job.module, &mut job.kernels),
+        "mark-read-only" => read_only::mark(&job.module),
         "narrow-veils" for ZeroQuotient => zero_quotient::narrow_veils(&job.module),
         "uncover-arithmetic" for FloatConversions => float_conversions::uncover_for_arithmetic(&job.module),
         "cover-comparisons" for FloatConversions => float_conversions::cover_comparisons(&job.module),
         "cover-sums" for InferredNsz => inferred_nsz::cover_sums(&job.module),
-        "mark-read-only" => read_only::mark(&job.module),
 
         // A copy of each kernel becomes its fast entry.
         "copy-kernels" => fast_entry::copy_kernels(&job.module, &job.kernels, &mut job.candidates),

@@ -11,7 +11,7 @@
 //! A division by a constant is left alone, and so is one of a constant other than zero.
 
 use super::float_conversions::{is_cover, is_from_constant, with_cover};
-use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::llvm::{Builder, MetadataKind, Module, Opcode, Value};
 
 /// Runs before any optimisation, when a dividend may yet become zero.
 pub(crate) fn veil_divisors(module: &Module<'_>) {
@@ -24,13 +24,14 @@ pub(crate) fn veil_divisors(module: &Module<'_>) {
     }
 }
 
-/// Runs after inlining. It moves each veil under a widening, so that a division of `f16` can be narrowed.
+/// Runs after inlining. A veil keeps floats from being packed, so it goes where the dividend cannot become zero.
+/// Others move under a widening, so that a division of `f16` can be narrowed.
 pub(crate) fn narrow_veils(module: &Module<'_>) {
     for division in divisions(module) {
         let Some(divisor) = under_veil(division.operand(1)) else {
             continue;
         };
-        if is_from_constant(divisor) {
+        if is_from_constant(divisor) || stays_unknown(division.operand(0), DEPTH) {
             division.set_operand(1, divisor);
         } else if is_cover(divisor) && divisor.operand(0).is(Opcode::FPExt) {
             let builder = Builder::before(division);
@@ -55,6 +56,24 @@ pub(crate) fn unveil_divisors(module: &Module<'_>) {
             layer = inner;
         }
     }
+}
+
+/// How many operations deep a dividend is searched for an input.
+const DEPTH: u32 = 4;
+
+/// Whether it is an element of a read-only buffer, or arithmetic that passes on a NaN in one.
+fn stays_unknown(value: Value<'_>, depth: u32) -> bool {
+    use Opcode::{BitCast, FAdd, FDiv, FMul, FNeg, FPExt, FPTrunc, FSub, Load};
+    let has_one_source = match value.opcode() {
+        Some(Load) => return value.has_metadata(MetadataKind::InvariantLoad),
+        Some(FAdd | FSub | FMul | FDiv) if depth > 0 => {
+            let mut operands = value.operands().into_iter();
+            return operands.any(|operand| stays_unknown(operand, depth - 1));
+        }
+        Some(BitCast | FNeg | FPExt | FPTrunc) => true,
+        _ => is_cover(value),
+    };
+    has_one_source && stays_unknown(value.operand(0), depth)
 }
 
 /// Rust has no division of vectors, and those that the optimiser makes keep their veils.
