@@ -1,6 +1,6 @@
 //! Failures, from their discovery until a call returns them or they are printed.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
@@ -144,7 +144,7 @@ pub(crate) fn take_all() -> String {
 
 /// The failures that a `synchronize` can return: of one stream, or of all streams of one opening of a device.
 #[derive(Debug)]
-pub(crate) struct Inbox(Mutex<VecDeque<Letter>>);
+pub(crate) struct Inbox(Mutex<BTreeMap<FailureId, Letter>>);
 
 #[derive(Debug)]
 struct Letter {
@@ -155,7 +155,7 @@ struct Letter {
 
 impl Default for Inbox {
     fn default() -> Self {
-        Self(Mutex::new(Rank::Inbox, VecDeque::new()))
+        Self(Mutex::new(Rank::Inbox, BTreeMap::new()))
     }
 }
 
@@ -163,20 +163,23 @@ impl Inbox {
     /// Adds a failure, unless [`MAX_KEPT`] and `extra_room` others are waiting.
     pub(super) fn add(&self, since: Ticket, failure: &Arc<Failure>, extra_room: usize) {
         let mut letters = self.0.lock();
-        if letters.iter().any(|letter| letter.failure.id == failure.id) {
+        if letters.contains_key(&failure.id) {
             return;
         }
-        letters.retain(|letter| !letter.failure.is_returned());
-        if letters.len() < MAX_KEPT + extra_room {
+        let room = MAX_KEPT + extra_room;
+        if letters.len() >= room {
+            letters.retain(|_, letter| !letter.failure.is_returned());
+        }
+        if letters.len() < room {
             let failure = failure.clone();
-            letters.push_back(Letter { since, failure });
+            letters.insert(failure.id, Letter { since, failure });
         }
     }
 
     /// The failures that a wait for `ticket` could return.
     pub(super) fn up_to(&self, ticket: Ticket) -> Vec<Arc<Failure>> {
         let letters = self.0.lock();
-        let covered = letters.iter().filter(|letter| letter.since <= ticket);
+        let covered = letters.values().filter(|letter| letter.since <= ticket);
         covered.map(|letter| letter.failure.clone()).collect()
     }
 
@@ -185,12 +188,10 @@ impl Inbox {
     pub fn take(&self, ticket: Ticket) -> Option<Arc<Failure>> {
         let mut letters = self.0.lock();
         loop {
-            let covered = (0..letters.len()).filter(|&at| letters[at].since <= ticket);
-            let at = covered.min_by_key(|&at| {
-                let failure = &letters[at].failure;
-                (failure.thread != thread::id(), failure.id)
-            })?;
-            let failure = letters.remove(at)?.failure;
+            let mut covered = letters.values().filter(|letter| letter.since <= ticket);
+            let is_own = |letter: &&Letter| letter.failure.thread == thread::id();
+            let chosen = covered.clone().find(is_own).or(covered.next())?.failure.id;
+            let failure = letters.remove(&chosen)?.failure;
             // Another inbox or a mark may be returning it at this moment.
             if !failure.is_returned.swap(true, Relaxed) {
                 return Some(failure);
@@ -200,7 +201,7 @@ impl Inbox {
 
     pub(super) fn is_empty(&self) -> bool {
         let mut letters = self.0.lock();
-        letters.retain(|letter| !letter.failure.is_returned());
+        letters.retain(|_, letter| !letter.failure.is_returned());
         letters.is_empty()
     }
 }

@@ -1,9 +1,9 @@
-//! The orders between streams grow no faster than the jobs, each of which has a new stream.
+//! The work of a job does not grow with the jobs before it. These tests count, and measure no time.
 
 use super::device::device;
 use super::explore;
 use super::host::{Buffer, Host, Stream};
-use super::outcomes::Ending::Success;
+use super::outcomes::Ending::{Panic, Success};
 
 const JOBS: usize = 60;
 
@@ -39,5 +39,20 @@ fn writers_of_a_part_after_many_readers_follow_few_others() {
                 stream.fill(shared.view(start..start + 1), 1);
             }
         });
+    });
+}
+
+/// Each job inherits the failures of all before it, so the square of their number is the least that this can take.
+#[test]
+fn passing_a_failure_on_does_not_go_through_all_others() {
+    explore(1, |host| {
+        let streams = [host.stream(), host.stream()];
+        let shared = streams[0].filled(0);
+        for stream in streams.iter().cycle().take(JOBS) {
+            stream.launch(shared.whole(), None, Panic);
+        }
+        host.synchronize();
+        let steps = shuttle::current::context_switches();
+        assert!(steps <= 20 * JOBS * JOBS, "{JOBS} jobs take {steps} steps");
     });
 }
