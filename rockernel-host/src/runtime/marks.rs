@@ -5,21 +5,21 @@
 //! find them. So a read removes nothing. It puts a [`Claim`] on each mark that it sees, and when it returns a
 //! failure it writes into those claims from which place in program order they no longer count.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, OnceLock};
 
 use rangemap::RangeMap;
 
-use super::ids::Sequence;
+use super::ids::{FailureId, Sequence};
 use super::journal::Touch;
 use super::{Access, Failure, Mode, Resource, hazards};
 use crate::Result;
 use crate::sync::atomic::{AtomicBool, AtomicU64};
 use crate::sync::{Mutex, Rank};
 
-/// The most failures on one byte. Of more, the oldest and the newest stay.
+/// The most failures on one byte: of more, the oldest and the newest stay. A resource keeps as many wide claims.
 const MAX_MARKS: usize = 64;
 
 /// The marks on one resource. They outlive it for as long as a command that used it awaits review.
@@ -28,7 +28,15 @@ pub(super) struct Marks {
     is_empty: AtomicBool,
     /// Whether the host has no way to read or overwrite the resource.
     is_private: AtomicBool,
-    ranges: Mutex<RangeMap<u64, MarkSet>>,
+    state: Mutex<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    ranges: RangeMap<u64, MarkSet>,
+    /// The latest claims on a failure all over the resource. A command that came before such a read, and
+    /// writes other elements, may be reviewed after it. The marks that it brings belong to the claim too.
+    wide_claims: VecDeque<(FailureId, Arc<Claim>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -105,7 +113,7 @@ impl Default for Marks {
         Self {
             is_empty: AtomicBool::new(true),
             is_private: AtomicBool::new(false),
-            ranges: Mutex::new(Rank::Marks, RangeMap::new()),
+            state: Mutex::new(Rank::Marks, State::default()),
         }
     }
 }
@@ -139,7 +147,7 @@ impl Touch {
             return Vec::new();
         }
         let mut found = BTreeMap::new();
-        let ranges = self.marks.ranges.lock();
+        let ranges = &self.marks.state.lock().ranges;
         for row in self.rows() {
             let marks = ranges.overlapping(row).flat_map(|(_, set)| &set.0);
             for mark in marks.filter(|mark| counts(mark)) {
@@ -152,12 +160,21 @@ impl Touch {
         found.into_values().collect()
     }
 
-    /// Replaces the marks on its elements.
-    fn set(&self, set: &MarkSet) {
+    /// Replaces the marks on its elements with those that the command at `sequence` leaves.
+    fn set(&self, mut set: MarkSet, sequence: Sequence) {
         if set.0.is_empty() && self.is_unmarked() {
             return;
         }
-        let mut ranges = self.marks.ranges.lock();
+        let State {
+            ranges,
+            wide_claims,
+        } = &mut *self.marks.state.lock();
+        for mark in set.0.iter_mut().filter(|mark| mark.claim.is_none()) {
+            let mut claims = wide_claims.iter().rev();
+            let later =
+                claims.find(|(id, claim)| *id == mark.failure.id && claim.seen_by > sequence);
+            mark.claim = later.map(|(_, claim)| claim.clone());
+        }
         for row in self.rows() {
             if set.0.is_empty() {
                 ranges.remove(row);
@@ -209,7 +226,7 @@ pub(super) fn spread(
         if let Some(own) = own {
             set.add(Mark::new(own));
         }
-        target.set(&set);
+        target.set(set, sequence);
     }
     let inherited = sources.into_iter().flat_map(|(_, found)| found);
     inherited.map(|mark| mark.failure).collect()
@@ -279,7 +296,10 @@ impl Reading {
 /// all over the resource.
 fn claim(touch: &Touch, returned: &Failure, sequence: Sequence) {
     let mut claims = BTreeMap::new();
-    let mut ranges = touch.marks.ranges.lock();
+    let State {
+        ranges,
+        wide_claims,
+    } = &mut *touch.marks.state.lock();
     let mut claim_in = |part: Range<u64>, is_wanted: &dyn Fn(&Mark) -> bool| {
         let is_open = |mark: &Mark| mark.claim.is_none() && is_wanted(mark);
         let open: Vec<_> = (ranges.overlapping(&part))
@@ -304,4 +324,8 @@ fn claim(touch: &Touch, returned: &Failure, sequence: Sequence) {
         claim_in(row, &|_| true);
     }
     claim_in(0..u64::MAX, &|mark| mark.failure.id == returned.id);
+    if wide_claims.len() == MAX_MARKS {
+        wide_claims.pop_front();
+    }
+    wide_claims.extend(claims.remove_entry(&returned.id));
 }
