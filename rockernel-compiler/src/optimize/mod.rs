@@ -5,5 +5,6 @@ pub(crate) mod float_options;
 pub(crate) mod inlining;
 pub(crate) mod jump_threading;
 pub(crate) mod libm;
+pub(crate) mod overflow_checks;
 pub(crate) mod prune;
 pub(crate) mod read_only;

@@ -13,7 +13,7 @@ use crate::lower::{
     waves,
 };
 use crate::optimize::{
-    fast_entry, float_options, inlining, jump_threading, libm, prune, read_only,
+    fast_entry, float_options, inlining, jump_threading, libm, overflow_checks, prune, read_only,
 };
 use crate::workarounds::{
     self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx, zero_quotient,
@@ -101,6 +101,7 @@ passes! {
         "mark-kernel-bodies" => inlining::mark_bodies(&job.module, &job.kernels),
         "thread-iterators" => jump_threading::thread_iterators(&job.module),
         "forbid-peeling" => waves::forbid_peeling(&job.module),
+        "fold-overflow-checks" => overflow_checks::fold(&job.module),
         "simplify" => job.module.run("thinlto-pre-link<O3>"),
         "write-entries" => entry::generate(&job.module, &job.kernels),
         "inline-kernels" => inlining::into_kernels(&job.module, &job.kernels),
