@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::{self, Cache, Slot};
 use crate::error::Result;
+use crate::graph::is_same_file;
 use crate::host::Host;
 use crate::package::Package;
 use crate::plan::{self, Plan};
@@ -114,7 +115,7 @@ fn active_compiler(package: &Package) -> Result<Compiler> {
         sysroot,
     } = &compiler;
     // Any other program, such as rustup's proxy, may stand for another compiler next time.
-    if rustc == sysroot.join("bin/rustc") {
+    if is_same_file(&rustc, &sysroot.join("bin/rustc")) {
         // Without the record, rustc is only asked again.
         _ = slot.put_with_files(&(release, commit, llvm, host, sysroot), [&rustc]);
     }

@@ -179,7 +179,7 @@ impl Graph {
         let is_its_library = |unit: &Unit| {
             unit.pkg_id.name() == package.name
                 && unit.is_library()
-                && is_same_folder(&unit.dir(), &package.dir)
+                && is_same_file(&unit.dir(), &package.dir)
         };
         // One build can compile a package several times, and this build script serves those with its features.
         let unlikeliness = |&(index, is_tool): &(usize, bool)| {
@@ -271,11 +271,10 @@ impl Unit {
     }
 }
 
-fn is_same_folder(one: &Path, other: &Path) -> bool {
-    one == other
-        || one
-            .canonicalize()
-            .is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+/// Whether two paths lead to one file or folder.
+pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
+    let real = |path: &Path| path.canonicalize().ok();
+    one == other || real(one).is_some_and(|one| Some(one) == real(other))
 }
 
 #[cfg(test)]

@@ -88,8 +88,16 @@ impl Host {
         }
         let (cargo, build) = match (found, complaint) {
             (Some(found), _) => found,
-            (None, Some(error)) => return Err(error),
-            (None, None) => {
+            // The package that is being installed has only been guessed at, so a complaint may be about another.
+            (None, Some(error)) if installation.is_none() => return Err(error),
+            (None, _) => {
+                if installation.is_some() {
+                    println!(
+                        "cargo::warning=the package that is being installed cannot be found, so the kernels' \
+                         dependencies get only the features that `{}` asks for. Install it with `--path`",
+                        package.name
+                    );
+                }
                 let build = guess(package, &cargo, profile);
                 (cargo, build)
             }
@@ -140,7 +148,10 @@ fn guess(package: &Package, cargo: &Cargo, profile: Option<String>) -> Build {
         root.join("Cargo.toml").exists()
             && lock.is_ok_and(|lock| lock.lines().any(|line| line == listing))
     };
-    let mut folders = cargo.folder.ancestors().chain(package.dir.ancestors());
+    // An installation has nothing to do with the folder where it was started.
+    let is_from_here = cargo.request.subcommand != "install";
+    let started = cargo.folder.ancestors().filter(|_| is_from_here);
+    let mut folders = started.chain(package.dir.ancestors());
     let root = folders.find(lists_it).map(Path::to_owned);
     let lock = root.as_ref().map(|root| root.join("Cargo.lock"));
     let mut files = cargo.config_files();

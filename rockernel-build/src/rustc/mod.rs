@@ -148,7 +148,7 @@ impl<'a> Inner<'a> {
         let mut cargo = self
             .commands
             .kernels(subcommand, &folder, &self.target_dir, sysroot);
-        self.run(cargo.args(["--package", &project.kernels.0]))
+        self.run(cargo.args(["--lib", "--package", &project.kernels.0]))
     }
 
     fn make_sysroot(&self) -> Result<()> {
