@@ -7,6 +7,7 @@ use rockernel_code_object::Target;
 
 use super::api::{self, Api, Copy2D, Copy2DSide};
 use crate::backend::driver::api::{Common, HOST_PORTABLE_MAPPED, Status, call};
+use crate::backend::driver::gate::Inside;
 use crate::backend::driver::{Driver, Vendor, text};
 use crate::backend::{Capabilities, RawFunction, RawModule, RawStream, Side, Transfer};
 use crate::{DeviceKind, Error, Properties, Result};
@@ -91,15 +92,16 @@ impl Vendor for Cuda {
     }
 
     #[inline]
-    fn bind(&self) -> Result<()> {
+    fn bind_inside(&self, inside: &Inside) -> Result<()> {
+        let own = &self.api.own;
         let mut current = 0;
         // SAFETY: the first call writes one handle, and the context is never released.
         unsafe {
-            call!(self, self.api.own.cuCtxGetCurrent, &mut current)?;
+            call!(inside = inside, self, own.cuCtxGetCurrent, &mut current)?;
             if current == self.context {
                 return Ok(());
             }
-            call!(self, self.api.own.cuCtxSetCurrent, self.context)
+            call!(inside = inside, self, own.cuCtxSetCurrent, self.context)
         }
     }
 

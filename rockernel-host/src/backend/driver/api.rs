@@ -240,18 +240,23 @@ pub(crate) unsafe fn failure(call: &'static str, code: Status, name: *const c_ch
     }
 }
 
-/// Calls a function of a table and turns its status into a `Result`, by `$api.failure`.
+/// Calls a function of a table and turns its status into a `Result`, by `$api.failure`. It passes the gate
+/// first, unless it is given the proof that the caller has.
 macro_rules! call {
-    ($api:expr, $call:expr, $($argument:expr),* $(,)?) => {{
+    (inside = $inside:expr, $api:expr, $call:expr, $($argument:expr),* $(,)?) => {{
+        let _: &$crate::backend::gate::Inside = $inside;
         let call = $call;
-        match $crate::backend::gate::enter() {
-            Ok(_inside) => match (call.function)($($argument),*) {
-                $crate::backend::driver::api::SUCCESS => Ok(()),
-                code => Err($api.failure(call.name, code)),
-            },
-            Err(error) => Err(error),
+        match (call.function)($($argument),*) {
+            $crate::backend::driver::api::SUCCESS => Ok(()),
+            code => Err($api.failure(call.name, code)),
         }
     }};
+    ($api:expr, $call:expr, $($argument:expr),* $(,)?) => {
+        match $crate::backend::gate::enter() {
+            Ok(inside) => $crate::backend::driver::api::call!(inside = &inside, $api, $call, $($argument),*),
+            Err(error) => Err(error),
+        }
+    };
 }
 
 pub(crate) use call;

@@ -37,7 +37,10 @@ pub(crate) struct Driver<V> {
 /// Binds the device and calls a function of [`api::Common`].
 macro_rules! bound {
     ($self:ident.$call:ident($($argument:expr),*)) => {
-        $self.vendor.bind().and_then(|()| call!($self.vendor, $self.vendor.common().$call, $($argument),*))
+        gate::enter().and_then(|inside| {
+            $self.vendor.bind_inside(&inside)?;
+            call!(inside = &inside, $self.vendor, $self.vendor.common().$call, $($argument),*)
+        })
     };
 }
 

@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_uint};
 
 use super::api::{Common, Status, call};
+use super::gate::{self, Inside};
 use crate::backend::{Capabilities, RawFunction, RawModule, RawStream, Transfer};
 use crate::{Error, Result};
 
@@ -16,12 +17,18 @@ pub(crate) trait Vendor: Send + Sync + Sized + 'static {
 
     fn common(&self) -> &'static Common;
     fn failure(&self, call: &'static str, code: Status) -> Error;
-    fn bind(&self) -> Result<()>;
+    /// As [`Vendor::bind`], for a caller that has passed the gate.
+    fn bind_inside(&self, inside: &Inside) -> Result<()>;
     unsafe fn copy(&self, stream: RawStream, transfer: &Transfer) -> Result<()>;
     unsafe fn copy_peer(&self, stream: RawStream, peer: &Self, transfer: &Transfer) -> Result<()>;
     unsafe fn load_module(&self, image: &[u8]) -> Result<RawModule>;
     /// Lets launches of `function` ask for this much LDS.
     unsafe fn allow_shared(&self, function: RawFunction, bytes: u32) -> Result<()>;
+
+    /// Makes the device the calling thread's current one.
+    fn bind(&self) -> Result<()> {
+        self.bind_inside(&gate::enter()?)
+    }
 
     /// See [`Backend::settle`](crate::backend::Backend::settle).
     fn settle(&self) -> Result<()> {

@@ -103,9 +103,16 @@ impl Vendor for Hip {
         self.api.failure(call, code)
     }
 
-    fn bind(&self) -> Result<()> {
+    fn bind_inside(&self, inside: &gate::Inside) -> Result<()> {
         // SAFETY: it takes no pointer.
-        unsafe { call!(self, self.api.own.hipSetDevice, self.ordinal) }
+        unsafe {
+            call!(
+                inside = inside,
+                self,
+                self.api.own.hipSetDevice,
+                self.ordinal
+            )
+        }
     }
 
     fn settle(&self) -> Result<()> {
