@@ -12,6 +12,7 @@ mod copy;
 mod emulator;
 mod gpu;
 mod hostcall;
+mod jobs;
 mod launch;
 mod random;
 mod reference;
@@ -41,6 +42,8 @@ enum Benchmark {
     Gpu(gpu::Options),
     /// Times a launch beside the bare driver's
     Launch(launch::Options),
+    /// Times one job among 200 to 8,000, each with a stream or a graph of its own
+    Jobs(jobs::Options),
     /// Times large copies beside the bare driver's
     Copy(copy::Options),
     /// Times the emulator beside native loops, with and without its checks
@@ -58,6 +61,7 @@ fn run(benchmark: Benchmark) -> Result<()> {
         Benchmark::Chart => chart::run(),
         Benchmark::Gpu(options) => options.run(),
         Benchmark::Launch(options) => options.run(),
+        Benchmark::Jobs(options) => options.run(),
         Benchmark::Copy(options) => options.run(),
         Benchmark::Emulator(options) => options.run(),
         Benchmark::Hostcall(options) => options.run(),

@@ -5,7 +5,7 @@ mod algorithms;
 mod blur;
 mod language;
 mod matmul;
-mod talk;
+mod services;
 
 use std::path::Path;
 use std::process::Command;

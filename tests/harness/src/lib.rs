@@ -33,6 +33,9 @@ pub type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 /// A test's name and its body.
 pub type Test = (&'static str, fn() -> Outcome);
 
+/// Calls a test's body, and gives the test's outcome.
+pub type Wrapper = fn(fn() -> Outcome) -> Outcome;
+
 #[derive(Debug)]
 struct NotRun(String);
 
@@ -66,20 +69,30 @@ macro_rules! tests {
 
 /// Runs the tests that the command line selects, which is that of Rust's own harness.
 pub fn run(tests: impl IntoIterator<Item = Test>) -> ExitCode {
-    run_with(&Arguments::from_args(), tests)
+    run_with(&Arguments::from_args(), tests, |body| body())
 }
 
 /// As [`run`], but one test at a time, for tests that share something.
 pub fn run_serially(tests: impl IntoIterator<Item = Test>) -> ExitCode {
+    run_serially_through(tests, |body| body())
+}
+
+/// As [`run_serially`], but `wrapper` calls each test's body, and can check what it leaves behind.
+pub fn run_serially_through(tests: impl IntoIterator<Item = Test>, wrapper: Wrapper) -> ExitCode {
     let arguments = Arguments {
         test_threads: Some(1),
         ..Arguments::from_args()
     };
-    run_with(&arguments, tests)
+    run_with(&arguments, tests, wrapper)
 }
 
-fn run_with(arguments: &Arguments, tests: impl IntoIterator<Item = Test>) -> ExitCode {
-    libtest_mimic::run(arguments, tests.into_iter().map(trial).collect()).exit_code()
+fn run_with(
+    arguments: &Arguments,
+    tests: impl IntoIterator<Item = Test>,
+    wrapper: Wrapper,
+) -> ExitCode {
+    let trials = tests.into_iter().map(|test| trial(test, wrapper));
+    libtest_mimic::run(arguments, trials.collect()).exit_code()
 }
 
 /// Asserts that `text` holds each of `parts`.
@@ -100,9 +113,9 @@ pub fn assert_fails<T, E: fmt::Display>(result: Result<T, E>, parts: &[&str]) {
     }
 }
 
-fn trial((path, body): Test) -> Trial {
+fn trial((path, body): Test, wrapper: Wrapper) -> Trial {
     let name = path.split_once("::").map_or(path, |(_crate, name)| name);
-    Trial::ignorable_test(name, move || match body() {
+    Trial::ignorable_test(name, move || match wrapper(body) {
         Ok(()) => Ok(Completion::Completed),
         Err(error) => match error.downcast_ref::<NotRun>() {
             Some(not_run) => {

@@ -17,7 +17,7 @@ pub fn tests() -> Vec<Test> {
 /// Between them, these crates have atomics, fences, LDS, calls, panics and the heap.
 fn line_tables_change_nothing_that_a_gpu_loads() -> Outcome {
     let (folder, archs) = (tempfile::tempdir()?, ["gfx1100", "gfx942"]);
-    for package in ["basics-kernels", "talk-kernels"] {
+    for package in ["basics-kernels", "services-kernels"] {
         let with = archs.map(|arch| images::image(package, arch));
         let mut build = images::build_kernels(folder.path());
         build.args(["--package", package, "--arch", &archs.join(",")]);

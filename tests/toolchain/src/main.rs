@@ -16,7 +16,7 @@ mod ptx_forms;
 mod rebuilds;
 mod refusals;
 mod same_code;
-mod talk;
+mod services;
 mod tool;
 mod traps;
 mod ui;
@@ -33,7 +33,7 @@ fn main() -> ExitCode {
     tests.extend(ptx_forms::tests());
     tests.extend(language::tests());
     tests.extend(math::tests());
-    tests.extend(talk::tests());
+    tests.extend(services::tests());
     tests.extend(waves::tests());
     tests.extend(ui::tests());
     tests.extend(outside::tests());

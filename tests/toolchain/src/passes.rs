@@ -46,7 +46,7 @@ fn the_ir_after_a_pass_can_be_printed_and_a_pass_skipped() -> Outcome {
 fn the_ir_is_valid_after_every_pass() -> Outcome {
     let folder = tempfile::tempdir()?;
     let mut build = images::build_kernels(folder.path());
-    for name in ["basics", "entries", "language", "talk", "waves"] {
+    for name in ["basics", "entries", "language", "services", "waves"] {
         build.arg(format!("--package={name}-kernels"));
     }
     let table = tools::output(build.arg("--arch=gfx1101,sm_75").env(VERIFY_PASSES, "1"))?;

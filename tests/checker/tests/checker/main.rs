@@ -3,6 +3,7 @@
 mod correct;
 mod faults;
 mod foreign;
+mod memory;
 mod profile;
 mod settings;
 
@@ -50,6 +51,7 @@ fn main() -> ExitCode {
     let tests = [
         faults::tests(),
         correct::tests(),
+        memory::tests(),
         foreign::tests(),
         profile::tests(),
         settings::tests(),

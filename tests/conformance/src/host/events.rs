@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::task::{Context, Waker};
 use std::time::{Duration, Instant};
 
+use host_kernels::jobs::job_on;
 use host_kernels::steps::{refuse, step};
 use rockernel::launch;
 use test_harness::{Outcome, Test, assert_fails, tests};
@@ -134,10 +135,11 @@ fn many_tasks_await_at_once() -> Outcome {
 }
 
 fn awaiting_returns_a_failure() -> Outcome {
-    let (stream, buffer) = (gpu().stream()?, gpu().zeros::<u32>(1)?);
+    let stream = gpu().stream()?;
+    let mut buffer = gpu().zeros::<u32>(1)?;
     launch!(refuse<<<1, 1, stream = &stream>>>(1))?;
     assert_fails(block_on(&stream), &["panicked"]);
-    launch!(refuse<<<1, 1, stream = &stream>>>(1))?;
+    launch!(job_on<<<1, 1, stream = &stream>>>(1, 1, &mut buffer))?;
     assert_fails(block_on(stream.download(&buffer)?), &["panicked"]);
     Ok(block_on(stream)?)
 }

@@ -1,9 +1,11 @@
 //! The host runtime: devices, memory, streams, graphs, statics and foreign code.
 
+mod capturing;
 mod cooperative;
 mod copies;
 mod devices;
 mod events;
+mod failures;
 mod foreign;
 mod graphs;
 mod growth;
@@ -13,11 +15,11 @@ mod memory;
 mod model;
 mod ordering;
 mod pool;
-mod replays;
 mod reports;
 mod statics;
 mod streams;
-mod support;
+pub mod support;
+mod zeroing;
 
 use test_harness::Test;
 
@@ -27,11 +29,13 @@ pub fn tests() -> Vec<Test> {
         memory::tests(),
         copies::tests(),
         pool::tests(),
+        zeroing::tests(),
         streams::tests(),
         ordering::tests(),
         events::tests(),
         graphs::tests(),
-        replays::tests(),
+        capturing::tests(),
+        failures::tests(),
         reports::tests(),
         statics::tests(),
         kernels::tests(),

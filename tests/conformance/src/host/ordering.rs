@@ -1,10 +1,10 @@
 //! Work that shares memory runs in program order on any streams, and other work does not wait.
 
-use host_kernels::steps::{refuse, step, step_by};
+use host_kernels::steps::{step, step_by};
 use rockernel::{Stream, launch};
 use test_harness::{Outcome, Test, tests};
 
-use super::support::{Gate, after_steps, assert_error, await_idle, delay, ramp};
+use super::support::{Gate, after_steps, ramp};
 use crate::support::gpu;
 
 pub fn tests() -> Vec<Test> {
@@ -14,8 +14,8 @@ pub fn tests() -> Vec<Test> {
         order_carries_through_a_chain_of_buffers,
         readers_and_separate_views_do_not_wait_for_each_other,
         many_small_views_are_all_waited_for,
-        a_failure_is_returned_once_by_the_wait_that_depends_on_it,
-        each_of_a_followers_waits_covers_what_it_followed,
+        a_new_stream_for_each_job_keeps_their_order,
+        a_writer_waits_for_one_slow_reader_among_many,
     ]
 }
 
@@ -106,35 +106,34 @@ fn many_small_views_are_all_waited_for() -> Outcome {
     Ok(())
 }
 
-fn a_failure_is_returned_once_by_the_wait_that_depends_on_it() -> Outcome {
-    let [failing, dependent, unrelated] = streams()?;
-    let (mut data, mut copy) = (gpu().zeros::<u32>(9)?, gpu().zeros::<u32>(9)?);
-    delay(&failing)?;
-    launch!(refuse<<<1, 1, stream = &failing>>>(1))?;
-    failing.fill(&mut data, 1)?;
-    dependent.copy(&mut copy, &data)?;
-    unrelated.zeros::<u32>(9)?;
-    unrelated.synchronize()?;
-    test_harness::assert_fails(copy.to_vec(), &["panicked"]);
-    gpu().synchronize()?;
-    assert_eq!(copy.to_vec()?, [1; 9]);
+fn a_new_stream_for_each_job_keeps_their_order() -> Outcome {
+    let [busy] = streams()?;
+    let mut values = gpu().upload(&ramp(9))?;
+    let gate = Gate::on(&busy)?;
+    launch!(step<<<1, 64, stream = &busy>>>(1, &mut values))?;
+    for by in 2..=100 {
+        launch!(step<<<1, 64, stream = &gpu().stream()?>>>(by, &mut values))?;
+    }
+    gate.open();
+    assert_eq!(values.to_vec()?, after_steps(&ramp(9), &ramp(100)));
     Ok(())
 }
 
-fn each_of_a_followers_waits_covers_what_it_followed() -> Outcome {
-    let ([leader, follower], mut data) = (streams()?, gpu().zeros::<u32>(1)?);
-    let mut downloads = Vec::new();
-    for value in [0, 0, 1, 0] {
-        launch!(refuse<<<1, 1, stream = &leader>>>(value))?;
-        leader.fill(&mut data, value)?;
-        downloads.push((value, follower.download(&data)?));
+fn a_writer_waits_for_one_slow_reader_among_many() -> Outcome {
+    let [slow, writer] = streams()?;
+    let mut input = gpu().upload(&[7u32])?;
+    let mut output = gpu().zeros::<u32>(100)?;
+    let gate = Gate::on(&slow)?;
+    for (job, mut part) in output.chunks_mut(1)?.enumerate() {
+        let stream = if job == 3 {
+            slow.clone()
+        } else {
+            gpu().stream()?
+        };
+        launch!(step_by<<<1, 1, stream = &stream>>>(&input, &mut part))?;
     }
-    await_idle(&follower)?;
-    for (value, download) in downloads {
-        match value {
-            0 => assert_eq!(download.wait()?, [0]),
-            _ => assert_error!(download.wait(), Panic, "refused"),
-        }
-    }
-    Ok(gpu().synchronize()?)
+    writer.fill(&mut input, 0)?;
+    gate.assert_holds(&writer);
+    assert_eq!(output.to_vec()?, [7; 100]);
+    Ok(())
 }

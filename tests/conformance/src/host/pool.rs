@@ -10,6 +10,7 @@ use crate::support::{gpu, on_emulator, on_hardware};
 pub fn tests() -> Vec<Test> {
     tests![
         a_stream_reuses_its_own_memory_without_a_wait,
+        idle_memory_is_used_again_by_any_stream,
         memory_in_use_is_not_handed_to_another_stream,
         a_crowded_pool_makes_streams_queue_up_for_memory,
         dropping_every_handle_in_flight_defers_the_free,
@@ -34,6 +35,21 @@ fn a_stream_reuses_its_own_memory_without_a_wait() -> Outcome {
     }
     gate.open();
     assert_eq!(total.to_vec()?, after_steps(&[0; 777], &[1, 2, 3, 4, 5]));
+    Ok(())
+}
+
+fn idle_memory_is_used_again_by_any_stream() -> Outcome {
+    let other = gpu().stream()?;
+    gpu().trim()?;
+    let first = gpu().upload(&ramp(1000))?;
+    let place = first.as_ptr();
+    gpu().synchronize()?;
+    drop(first);
+    assert!(gpu().memory_usage()?.pooled >= 4000);
+    // A size that is nearly the same falls into the same class.
+    let second = other.zeros::<u32>(999)?;
+    assert_eq!(second.as_ptr(), place);
+    assert_eq!(second.to_vec()?, [0; 999]);
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use rockernel::{CapturedOutput, DefaultStreamMode, Priority, Stream, launch};
-use talk_kernels::{heap::reserve, hostcalls::ask, panics::assert_not, printing::numbered};
+use services_kernels::{heap::reserve, hostcalls::ask, panics::assert_not, printing::numbered};
 use test_harness::{Outcome, Test, tests};
 
 use super::support::{assert_error, await_idle, elsewhere, in_mode};

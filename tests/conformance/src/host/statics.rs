@@ -1,7 +1,11 @@
-//! The host's reads and writes of device statics.
+//! The host's reads and writes of device statics, and the order of the launches that share one.
 
+use host_kernels::jobs::{
+    FIRST, SECOND, job_from_first, job_from_private, job_on_both_statics, job_on_private,
+    job_on_second,
+};
 use host_kernels::statics::*;
-use rockernel::{Buffer, launch};
+use rockernel::{Buffer, Stream, launch};
 use test_harness::{Outcome, Test, tests};
 
 use super::support::{Gate, after_steps, delay};
@@ -12,7 +16,12 @@ pub fn tests() -> Vec<Test> {
         statics_start_with_their_initial_values,
         kernels_and_the_host_see_each_others_writes,
         reads_and_writes_are_ordered_against_every_stream,
-        a_static_does_not_make_named_streams_wait_for_each_other,
+        a_launch_that_reads_a_static_waits_for_its_writer,
+        a_launch_that_writes_a_static_waits_for_its_readers_and_writers,
+        a_replay_is_ordered_by_its_statics,
+        a_private_static_orders_launches_too,
+        readers_of_a_static_do_not_wait_for_each_other,
+        launches_with_different_statics_do_not_wait_for_each_other,
         a_statics_address_is_where_its_value_is,
         a_function_pointer_is_registered_as_a_callback,
         a_pointer_is_patched_to_another_modules_memory,
@@ -55,7 +64,90 @@ fn reads_and_writes_are_ordered_against_every_stream() -> Outcome {
     Ok(())
 }
 
-fn a_static_does_not_make_named_streams_wait_for_each_other() -> Outcome {
+/// Two streams whose first launch, which may wait, is behind them. `FIRST` is zero.
+fn two_streams() -> Outcome<[Stream; 2]> {
+    let streams = [gpu().stream()?, gpu().stream()?];
+    for stream in &streams {
+        launch!(job_on_both_statics<<<1, 1, stream = stream>>>(0, 0))?;
+        launch!(job_from_first<<<1, 1, stream = stream>>>(0, &mut gpu().zeros(1)?))?;
+    }
+    gpu().synchronize()?;
+    Ok(streams)
+}
+
+fn a_launch_that_reads_a_static_waits_for_its_writer() -> Outcome {
+    let [writer, reader] = two_streams()?;
+    let mut seen = gpu().zeros::<u32>(1)?;
+    let gate = Gate::on(&writer)?;
+    launch!(job_on_both_statics<<<1, 1, stream = &writer>>>(0, 7))?;
+    launch!(job_from_first<<<1, 1, stream = &reader>>>(0, &mut seen))?;
+    gate.assert_holds(&reader);
+    assert_eq!(seen.to_vec()?, [7]);
+    Ok(())
+}
+
+fn a_launch_that_writes_a_static_waits_for_its_readers_and_writers() -> Outcome {
+    let [early, late] = two_streams()?;
+    let mut seen = gpu().zeros::<u32>(1)?;
+    let by = gpu().upload(&[3])?;
+    let gate = Gate::on(&early)?;
+    launch!(job_from_first<<<1, 1, stream = &early>>>(0, &mut seen))?;
+    launch!(job_on_both_statics<<<1, 1, stream = &late>>>(0, 7))?;
+    gate.assert_holds(&late);
+    assert_eq!(seen.to_vec()?, [0]);
+
+    let gate = Gate::on(&early)?;
+    launch!(job_on_both_statics<<<1, 1, stream = &early>>>(0, 8))?;
+    launch!(job_on_second<<<1, 1, stream = &late>>>(0, &by))?;
+    gate.assert_holds(&late);
+    assert_eq!([SECOND.read(&gpu())?], *after_steps(&[8], &[3]));
+    Ok(())
+}
+
+fn a_replay_is_ordered_by_its_statics() -> Outcome {
+    let [early, late] = two_streams()?;
+    let mut seen = gpu().zeros::<u32>(1)?;
+    let writes =
+        gpu().capture(|stream| launch!(job_on_both_statics<<<1, 1, stream = stream>>>(0, 7)))?;
+    let reads =
+        gpu().capture(|stream| launch!(job_from_first<<<1, 1, stream = stream>>>(0, &mut seen)))?;
+    let gate = Gate::on(&early)?;
+    writes.launch_on(&early)?;
+    reads.launch_on(&late)?;
+    launch!(job_on_both_statics<<<1, 1>>>(0, 8))?;
+    reads.launch_on(&late)?;
+    gate.assert_holds(&late);
+    assert_eq!(seen.to_vec()?, after_steps(&[0], &[7, 8]));
+    Ok(())
+}
+
+fn a_private_static_orders_launches_too() -> Outcome {
+    let [writer, reader] = two_streams()?;
+    let mut seen = gpu().zeros::<u32>(1)?;
+    let gate = Gate::on(&writer)?;
+    launch!(job_on_private<<<1, 1, stream = &writer>>>(0, 7))?;
+    launch!(job_from_private<<<1, 1, stream = &reader>>>(0, &mut seen))?;
+    gate.assert_holds(&reader);
+    assert_eq!(seen.to_vec()?, [7]);
+    Ok(())
+}
+
+fn readers_of_a_static_do_not_wait_for_each_other() -> Outcome {
+    let [held, free] = two_streams()?;
+    let mut late = gpu().zeros::<u32>(1)?;
+    let mut early = gpu().zeros::<u32>(1)?;
+    FIRST.write(&gpu(), 7)?;
+    gpu().synchronize()?;
+    let gate = Gate::on(&held)?;
+    launch!(job_from_first<<<1, 1, stream = &held>>>(0, &mut late))?;
+    launch!(job_from_first<<<1, 1, stream = &free>>>(0, &mut early))?;
+    assert_eq!(early.to_vec()?, [7]);
+    gate.open();
+    assert_eq!(late.to_vec()?, [7]);
+    Ok(())
+}
+
+fn launches_with_different_statics_do_not_wait_for_each_other() -> Outcome {
     let (held, free, mut out) = (gpu().stream()?, gpu().stream()?, gpu().zeros::<u32>(4)?);
     for stream in [&held, &free] {
         launch!(look_up<<<1, 64, stream = stream>>>(&mut out))?;
@@ -64,6 +156,7 @@ fn a_static_does_not_make_named_streams_wait_for_each_other() -> Outcome {
     let gate = Gate::on(&held)?;
     launch!(step_state<<<1, 1, stream = &held>>>(1))?;
     launch!(look_up<<<1, 64, stream = &free>>>(&mut out))?;
+    launch!(job_on_both_statics<<<1, 1, stream = &free>>>(0, 1))?;
     free.synchronize()?;
     gate.open();
     Ok(held.synchronize()?)

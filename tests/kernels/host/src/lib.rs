@@ -6,6 +6,7 @@
 rockernel::module!();
 
 pub mod cooperative;
+pub mod jobs;
 pub mod resources;
 pub mod statics;
 pub mod steps;

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use rockernel::{Error, HostcallHandler, launch};
-use talk_kernels::hostcalls::*;
+use rockernel::{Error, HostcallHandler, Stream, launch};
+use services_kernels::hostcalls::*;
 use test_harness::{Outcome, Test, assert_mentions, not_run, tests};
 
 use super::{PATIENCE, panic_of, scaled};
@@ -20,6 +20,7 @@ pub fn tests() -> Vec<Test> {
         kernels_on_several_streams_call_at_once,
         a_graph_keeps_its_handler,
         a_panicking_handler_is_an_error,
+        a_handler_that_panicked_serves_the_next_launch,
         a_handler_that_waits_on_its_device_is_an_error,
         a_handler_may_drop_a_pinned_buffer,
         waves_in_a_hostcall_end_after_another_panics,
@@ -172,6 +173,35 @@ fn a_panicking_handler_is_an_error() -> Outcome {
     );
     assert!(panic.file.ends_with("src/hostcalls.rs"), "{}", panic.file);
     assert_still_serves()
+}
+
+fn a_handler_that_panicked_serves_the_next_launch() -> Outcome {
+    for as_graph in [false, true] {
+        let calls = Arc::new(AtomicUsize::new(0));
+        let counter = calls.clone();
+        let handler = gpu().hostcall_handler(move |i| {
+            if counter.fetch_add(1, Ordering::Relaxed) == 0 {
+                std::panic::resume_unwind(Box::new("not yet"));
+            }
+            hash(i)
+        });
+        let mut refused = gpu().zeros::<u64>(256)?;
+        let mut served = gpu().zeros::<u64>(100)?;
+        let stream = gpu().stream()?;
+        for out in [&mut refused, &mut served] {
+            let mut work =
+                |stream: &Stream| launch!(ask<<<4, 64, stream = stream>>>(&handler, &mut *out));
+            if as_graph {
+                gpu().capture(work)?.launch_on(&stream)?;
+            } else {
+                work(&stream)?;
+            }
+        }
+        assert_eq!(served.to_vec()?, hashes(100));
+        assert_mentions(panic_of(refused.to_vec()), &["not yet"]);
+        assert_eq!(calls.load(Ordering::Relaxed), 1 + 100);
+    }
+    Ok(())
 }
 
 fn a_handler_that_waits_on_its_device_is_an_error() -> Outcome {

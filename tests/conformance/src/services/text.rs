@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use rockernel::{CapturedOutput, Panic, launch};
-use talk_kernels::hostcalls::ask;
-use talk_kernels::text::*;
+use services_kernels::hostcalls::ask;
+use services_kernels::text::*;
 use test_harness::{Outcome, Test, tests};
 
 use super::panic_of;
@@ -54,7 +54,7 @@ fn printed_text_stays_text() -> Outcome {
         macro_rules! collect {
             ($($message:tt)*) => { expected.write_fmt(format_args!($($message)*))? };
         }
-        talk_kernels::texts!(collect, text, letter, 77);
+        services_kernels::texts!(collect, text, letter, 77);
 
         let printed = CapturedOutput::start();
         let bytes = gpu().upload(text.as_bytes())?;

@@ -15,7 +15,7 @@ pub fn tests() -> Vec<Test> {
     ]
 }
 
-const KERNELS: &str = "talk-kernels";
+const KERNELS: &str = "services-kernels";
 
 fn plain_panics_and_small_hostcalls_need_no_stack() -> Outcome {
     for target in amd() {

@@ -80,6 +80,13 @@ pub fn leak_until_full() {
     }
 }
 
+/// A panic runs no destructors, so the block is never freed.
+#[kernel]
+pub fn leak_and_fail(bytes: usize) {
+    let block = black_box(Vec::<u8>::with_capacity(bytes));
+    assert!(block.capacity() == 0, "it holds a block");
+}
+
 #[kernel]
 pub fn spell(n: i16, out: Scatter<u8>) {
     let mut text = String::from("n = ");

@@ -4,8 +4,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::ptr::without_provenance_mut;
 
 use rockernel::{CapturedOutput, DeviceKind, Error, launch};
-use talk_kernels::faults::stray;
-use talk_kernels::printing::numbered;
+use services_kernels::faults::stray;
+use services_kernels::printing::numbered;
 use test_harness::{Outcome, Test, assert_mentions, not_run, tests};
 
 use super::{PATIENCE, alone};

@@ -1,7 +1,7 @@
 //! `Vec`, `Box` and `String` in kernels.
 
-use rockernel::{Device, Error, launch};
-use talk_kernels::heap::*;
+use rockernel::{Device, Error, Stream, launch};
+use services_kernels::heap::*;
 use test_harness::{Outcome, Test, assert_mentions, tests};
 
 use super::{panic_of, scaled};
@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Test> {
         freed_memory_is_used_again,
         every_hole_is_found,
         exhaustion_is_a_panic_that_leaks_nothing,
+        a_panics_leak_cannot_fail_the_launch_behind_it,
         the_size_can_be_raised,
         the_size_reaches_a_thread_that_has_its_own_handle,
         a_string_is_formatted_on_the_gpu,
@@ -86,6 +87,25 @@ fn exhaustion_is_a_panic_that_leaks_nothing() -> Outcome {
         );
         launch!(reserve<<<1, 1>>>(128 << 10, 1))?;
         Ok(gpu().synchronize()?)
+    })
+}
+
+fn a_panics_leak_cannot_fail_the_launch_behind_it() -> Outcome {
+    fn leak_and_then_take_all(stream: &Stream) -> rockernel::Result<()> {
+        launch!(leak_and_fail<<<1, 1, stream = stream>>>(3000))?;
+        launch!(reserve<<<1, 1, stream = stream>>>(4096, 1))
+    }
+    with_heap(4096, || {
+        let stream = gpu().stream()?;
+        let graph = gpu().capture(leak_and_then_take_all)?;
+        for _ in 0..3 {
+            leak_and_then_take_all(&stream)?;
+            graph.launch_on(&stream)?;
+        }
+        for _ in 0..6 {
+            assert_eq!(panic_of(stream.synchronize()).message, "it holds a block");
+        }
+        Ok(stream.synchronize()?)
     })
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use rockernel::{CapturedOutput, launch};
-use talk_kernels::printing::*;
+use services_kernels::printing::*;
 use test_harness::{Outcome, Test, assert_mentions, tests};
 
 use super::{alone, panic_of, scaled};
@@ -49,7 +49,7 @@ fn every_format_reads_as_on_the_host() -> Outcome {
         macro_rules! collect {
             ($($line:tt)*) => { writeln!(expected, $($line)*)? };
         }
-        talk_kernels::lines!(collect, n, f, particle, text.as_bytes());
+        services_kernels::lines!(collect, n, f, particle, text.as_bytes());
 
         let (printed, bytes) = (CapturedOutput::start(), gpu().upload(text.as_bytes())?);
         launch!(formats<<<1, 1>>>(n, f, particle, &bytes))?;

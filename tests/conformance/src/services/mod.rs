@@ -1,12 +1,15 @@
 //! Panics, printing, hostcalls, replies and the heap.
 
-mod alone;
+pub mod alone;
+pub mod exit;
 mod faults;
 mod heap;
 mod hostcalls;
+mod order;
 mod panics;
 mod printing;
 mod text;
+mod unwritable;
 
 use std::time::Duration;
 
@@ -23,6 +26,9 @@ pub fn tests() -> Vec<Test> {
         hostcalls::tests(),
         heap::tests(),
         faults::tests(),
+        order::tests(),
+        unwritable::tests(),
+        exit::tests(),
     ]
     .concat()
 }
@@ -33,6 +39,11 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// A size that suits the device under test.
 fn scaled(emulated: usize, real: usize) -> usize {
     if on_hardware() { real } else { emulated }
+}
+
+/// A line for each number from one to `last`.
+fn counted_to(last: u32) -> String {
+    (1..=last).map(|number| format!("{number}\n")).collect()
 }
 
 /// The panic that a wait must have returned.

@@ -4,7 +4,7 @@ use std::panic::UnwindSafe;
 use std::sync::{Arc, Mutex};
 
 use rockernel::{Panic, launch};
-use talk_kernels::panics::*;
+use services_kernels::panics::*;
 use test_harness::{Outcome, Test, assert_mentions, tests};
 
 use super::{PATIENCE, panic_of, scaled};
@@ -26,7 +26,7 @@ pub fn tests() -> Vec<Test> {
         waves_that_spin_on_a_flag_still_end,
         lanes_that_wait_for_their_own_wave_still_end,
         each_panicking_launch_is_followed_by_a_good_one,
-        a_queue_of_launches_reports_its_first_panic,
+        a_queue_of_launches_reports_each_panic_in_turn,
         a_panic_stays_on_its_stream,
         a_graph_reports_a_panic_at_each_replay,
     ]
@@ -67,7 +67,7 @@ fn a_failed_assertion_names_kernel_place_and_work_item() -> Outcome {
     assert_mentions(
         &error,
         &[
-            "talk_kernels::panics::assert_not",
+            "services_kernels::panics::assert_not",
             &format!("panics.rs:{line}"),
             "workgroup 2",
             "work-item 70",
@@ -77,7 +77,7 @@ fn a_failed_assertion_names_kernel_place_and_work_item() -> Outcome {
     let panic = panic_of::<()>(Err(error));
     assert_eq!(
         (&*panic.kernel, &*panic.message),
-        ("talk_kernels::panics::assert_not", "this is the one")
+        ("services_kernels::panics::assert_not", "this is the one")
     );
     assert!(panic.file.ends_with("src/panics.rs"), "{}", panic.file);
     assert_eq!(
@@ -239,7 +239,7 @@ fn each_panicking_launch_is_followed_by_a_good_one() -> Outcome {
     Ok(())
 }
 
-fn a_queue_of_launches_reports_its_first_panic() -> Outcome {
+fn a_queue_of_launches_reports_each_panic_in_turn() -> Outcome {
     let (x, mut y) = (gpu().zeros::<f32>(1)?, gpu().zeros::<f32>(1)?);
     launch!(saxpy<<<1, 1>>>(1.0, &x, &mut y))?;
     launch!(assert_not<<<1, 8>>>(5))?;
@@ -248,7 +248,12 @@ fn a_queue_of_launches_reports_its_first_panic() -> Outcome {
     let panic = panic_of(gpu().synchronize());
     assert_eq!(
         (&*panic.kernel, panic.workitem[0]),
-        ("talk_kernels::panics::assert_not", 5)
+        ("services_kernels::panics::assert_not", 5)
+    );
+    let panic = panic_of(gpu().synchronize());
+    assert_eq!(
+        (&*panic.kernel, panic.line),
+        ("services_kernels::panics::all_fail", line_of("gives up"))
     );
     Ok(gpu().synchronize()?)
 }
@@ -272,7 +277,7 @@ fn a_graph_reports_a_panic_at_each_replay() -> Outcome {
         let panic = panic_of(gpu().synchronize());
         assert_eq!(
             (&*panic.kernel, panic.workitem[0]),
-            ("talk_kernels::panics::assert_not", 6)
+            ("services_kernels::panics::assert_not", 6)
         );
     }
     Ok(())

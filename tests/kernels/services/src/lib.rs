@@ -10,6 +10,7 @@ rockernel::module!();
 pub mod faults;
 pub mod heap;
 pub mod hostcalls;
+pub mod order;
 pub mod panics;
 pub mod printing;
 pub mod text;
