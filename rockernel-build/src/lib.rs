@@ -59,7 +59,8 @@ mod workers;
 /// The kernels get the dependencies, features, `--cfg` flags, overflow checks and debug assertions that the host's
 /// build has.
 ///
-/// A published crate that ships its kernels, from `cargo rockernel build-kernels --ship`, uses those.
+/// A published crate that ships its kernels, from `cargo rockernel build-kernels --ship`, uses those if they
+/// fit this build, and is else built from source.
 /// With `ROCKERNEL_SKIP_BUILD=1`, and on docs.rs, nothing is compiled, and a launch says so.
 ///
 /// If the kernels do not build, it prints why and ends the build script with a failure.

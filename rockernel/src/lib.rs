@@ -64,7 +64,8 @@
 //! | Run HIP C++ or PTX, or call another library | [`ForeignModule`], [`External`] |
 //!
 //! Launches and copies are queued, and those that share memory run in program order. Anything can be dropped
-//! at any time: it is freed after the work that uses it.
+//! at any time: it is freed after the work that uses it. A kernel's panic is the error of a read of what
+//! it could write, or of what was computed from that, and of `synchronize`.
 //!
 //! # Safety
 //!

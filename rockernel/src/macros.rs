@@ -22,7 +22,7 @@
 /// |---|---|
 /// | `workgroup_size = 256` or `[16, 16]` | Every launch has exactly this block, and the code is tuned to it. |
 /// | `instances(f32, f64)` or `instances(<f32, 4>, <f64, 2>)` | The instances of a generic kernel to build. |
-/// | `stack_size = 4096` | Bytes of stack for each work-item, where there is recursion or an indirect call. |
+/// | `stack_size = 4096` | Bytes of stack for each work-item, where there is recursion. |
 /// | `fuse` | `a * b + c` may become one fused multiply-add, as it does in C++. |
 /// | `fast_math` | Float arithmetic may also be reordered and approximated. NaN and infinity still work. |
 ///

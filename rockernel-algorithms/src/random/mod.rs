@@ -49,6 +49,8 @@ impl Philox {
     }
 
     /// The same seed and position, in another stream.
+    ///
+    /// It is a copy, so `self` does not move on when it is used. Pass a launch the generator itself.
     #[inline]
     #[must_use]
     pub const fn with_stream(&self, stream: u64) -> Self {

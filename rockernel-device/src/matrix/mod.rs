@@ -42,8 +42,8 @@ pub fn is_native() -> bool {
     cores() != Cores::None
 }
 
-/// The instructions, each with its own way of spreading a tile over lanes. `library/matrix.rs` in
-/// the build makes the same choice.
+/// The instructions, each with its own way of spreading a tile over lanes. `lower/library/matrix/` in
+/// the compiler makes the same choice.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Cores {
     /// Tiles are spread as for `Rdna3`.

@@ -280,7 +280,9 @@ impl Device {
     ///
     /// One failure of that work which no call has returned yet: the calling thread's own first, and else the
     /// oldest. If this thread made the launch, the data that it has spoilt can be read from then on. The device
-    /// stays usable.
+    /// stays usable after a panic. The failures of another thread that has opened the device itself are left alone.
+    ///
+    /// Else [`Error::Output`], if what kernels have printed could not be written.
     #[doc(alias = "hipDeviceSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         self.wait(None)

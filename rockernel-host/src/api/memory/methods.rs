@@ -44,6 +44,8 @@ macro_rules! shared {
             ///
             /// The panic or fault of a launch that could write them, or from whose output they were computed. Reading
             /// them again then gives what is there.
+            ///
+            /// Else [`Error::Output`](crate::Error::Output), if what kernels have printed could not be written.
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 let mut elements = copy::zeroed_vec(self.len())?;
                 self.copy_to_slice(&mut elements)?;

@@ -11,7 +11,8 @@ use crate::{Device, Result};
 /// Launches, copies and fills that one call submits again, faster than one by one.
 ///
 /// It keeps its buffers' memory and its modules alive, and each replay is ordered against other
-/// work on them as a launch would be. Values are fixed at capture.
+/// work on them as a launch would be. Values are fixed at capture, except that a random generator draws other
+/// numbers in each replay.
 ///
 /// ```
 /// let gpu = rockernel::Device::auto()?;
@@ -41,7 +42,8 @@ impl Device {
     /// launches, and copies to pageable memory or between devices.
     ///
     /// It also fails if `record` submits work to another stream that writes what the graph uses, or reads what
-    /// the graph writes. It may read on the host, and set up data that the graph only reads.
+    /// the graph writes. It may read on the host, and set up data that the graph only reads. Work that other
+    /// threads submit is not checked.
     #[doc(alias = "hipStreamBeginCapture")]
     pub fn capture(&self, record: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
         let stream = Stream::new(self, QueueKind::Capture)?;

@@ -111,6 +111,8 @@ impl Stream {
     /// One failure which no call has returned yet, of that work or of work that it followed: the calling
     /// thread's own first, and else the oldest. If this thread made the launch, the data that it has spoilt can
     /// be read from then on. Awaiting leaves that data marked.
+    ///
+    /// Else [`Error::Output`], if what kernels have printed could not be written.
     #[doc(alias = "hipStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         self.wait(None)
@@ -150,7 +152,8 @@ impl Stream {
     /// Runs `callback` on another thread, after the stream's earlier work and before its later work.
     ///
     /// The callback may drop buffers and streams. Any other use of a device gives it
-    /// [`Error::WouldDeadlock`]. If it panics, `synchronize` returns [`Error::Callback`].
+    /// [`Error::WouldDeadlock`]. If it panics, `synchronize` returns [`Error::Callback`]. It runs even if the
+    /// earlier work has failed.
     ///
     /// ```
     /// let gpu = rockernel::Device::auto()?;
