@@ -89,7 +89,7 @@ pub use self::{
 /// What the macros expand to. Nothing here is stable.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::kernels::{GROUP, WAVES, fold::Plain, map, reduce, relay::LEVELS, scan};
+    pub use crate::kernels::{GROUP, WAVES, fold::Plain, lookback::LEVELS, map, reduce, scan};
     #[cfg(host)]
     pub use crate::{reduce::Reduction, scan::Scanning};
 }

@@ -8,7 +8,7 @@ use crate::error::same_shape;
 use crate::kernels::memory::{recast, zeroed};
 use crate::kernels::order::Order;
 use crate::kernels::scan::{GROUP, Plan, tile_len};
-use crate::kernels::{self, relay};
+use crate::kernels::{self, lookback};
 use crate::number::sealed::{Addend, Word};
 use crate::stream::workgroups;
 use crate::units::with_unit;
@@ -66,7 +66,7 @@ impl<T: Bits> Scanning<'_, T> {
                 nothing.as_view()
             }
         };
-        let mut cells = self.stream.zeros(relay::cells::<U>(plan.tiles))?;
+        let mut cells = self.stream.zeros(lookback::cells::<U>(plan.tiles))?;
         let (launch, initial) = (
             workgroups(self.stream, plan.tiles),
             self.initial.map_or(zeroed(), recast),
@@ -252,7 +252,7 @@ pub fn compact<T: Bits>(
     );
     // SAFETY: the kernel's last tile writes the count.
     let mut count = unsafe { stream.alloc_uninit(1) }?;
-    let mut cells = stream.zeros(relay::cells::<usize>(tiles))?;
+    let mut cells = stream.zeros(lookback::cells::<usize>(tiles))?;
     with_unit!(size_of::<T>(), input.as_ptr().addr(), output.as_ptr().addr() => |U| {
         let (launch, width) = (workgroups(&stream, tiles), size_of::<T>() / size_of::<U>());
         let (from, to) = (&input.cast()?, &mut output.cast_mut()?);

@@ -2,8 +2,8 @@
 
 use rockernel::prelude::*;
 
+use super::lookback::{self, LEVELS};
 use super::memory::{Input, set_if_inside, zeroed};
-use super::relay::{self, LEVELS};
 use super::unroll::unroll;
 use super::{GROUP, WAVES};
 
@@ -24,7 +24,10 @@ pub(crate) fn compact<U: Bits>(
     #[shared] waves: Shared<u32, WAVES>,
     #[shared] levels: Shared<usize, LEVELS>,
 ) {
-    let (tile, tiles) = (relay::draw(&cells[0], ticket), flags.len().div_ceil(TILE));
+    let (tile, tiles) = (
+        lookback::draw(&cells[0], ticket),
+        flags.len().div_ceil(TILE),
+    );
     if tile >= tiles {
         return;
     }
@@ -36,8 +39,8 @@ pub(crate) fn compact<U: Bits>(
         kept |= u32::from(flags[i][0] != 0) << i;
     });
     let in_wave = wave::sum(kept.count_ones());
-    let (waves_before, total) = relay::across_waves(in_wave, waves, (0, |a, b| a + b));
-    let before = relay::before(
+    let (waves_before, total) = lookback::across_waves(in_wave, waves, (0, |a, b| a + b));
+    let before = lookback::before(
         cells,
         (tile, tiles),
         total as usize,

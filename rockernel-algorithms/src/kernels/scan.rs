@@ -3,9 +3,9 @@
 use rockernel::prelude::*;
 
 use super::fold::{Extreme, Fold, Plain};
+use super::lookback::{self, LEVELS};
 use super::memory::{Input, Window, chunk_len, set_team_chunks};
 use super::order::Order;
-use super::relay::{self, LEVELS};
 use super::unroll::unroll;
 use crate::{Operator, Sum};
 
@@ -94,7 +94,7 @@ fn tile<F: Fold<Element = T, State = T>, T: Bits, const K: usize, const U: usize
 ) {
     let (identity, combine) = (F::Operator::IDENTITY, F::Operator::combine);
     let Some(counter) = cells.first() else { return };
-    let tile = relay::draw(counter, ticket);
+    let tile = lookback::draw(counter, ticket);
     if tile >= plan.tiles {
         return;
     }
@@ -124,8 +124,8 @@ fn tile<F: Fold<Element = T, State = T>, T: Bits, const K: usize, const U: usize
         carry = combine(carry, wave::broadcast(inclusive, lanes - 1));
     });
 
-    let (waves_before, total) = relay::across_waves(carry, waves, (identity, combine));
-    let mut before = relay::before(
+    let (waves_before, total) = lookback::across_waves(carry, waves, (identity, combine));
+    let mut before = lookback::before(
         cells,
         (tile, plan.tiles),
         total,

@@ -2,15 +2,15 @@
 //!
 //! One kernel counts the digits of every pass. Each pass then reads and writes the keys once: a
 //! workgroup sorts a tile by the digit in LDS, and learns where each digit's run goes by looking back
-//! at the counts that earlier tiles publish. Tiles are drawn from a counter, as in [`relay`].
+//! at the counts that earlier tiles publish. Tiles are drawn from a counter, as in [`lookback`].
 
 use rockernel::atomic::{Ordered, Ordering, Scope};
 use rockernel::prelude::*;
 
 use super::histogram::{clear, flush, for_each};
+use super::lookback;
 use super::memory::{Input, Window, set_if_inside, zeroed};
 use super::order::{Order, Word};
-use super::relay;
 use super::unroll::unroll;
 use super::{GROUP, WAVES};
 
@@ -134,7 +134,7 @@ fn run<W: Word, V: Bits, const ITEMS: usize, const TILE: usize>(
     for digit in (0..DIGITS).step_by(wave::size()) {
         local(&of_my_wave[digit + wave::lane()]).store(0);
     }
-    let tile = relay::draw(&cells[number], scratch.ticket);
+    let tile = lookback::draw(&cells[number], scratch.ticket);
     if tile >= tiles {
         return;
     }
@@ -164,7 +164,7 @@ fn run<W: Word, V: Bits, const ITEMS: usize, const TILE: usize>(
     }
     let inclusive = wave::inclusive_sum(count);
     let in_wave = wave::broadcast(inclusive, wave::size() - 1).into();
-    let (waves_before, _) = relay::across_waves(in_wave, scratch.sums, (0, |a, b| a + b));
+    let (waves_before, _) = lookback::across_waves(in_wave, scratch.sums, (0, |a, b| a + b));
     let run_start = waves_before as u32 + inclusive - count;
     let mut next = run_start;
     for wave in 0..wave::count() {
