@@ -182,6 +182,7 @@ impl Condvar {
         self.0.notify_all();
     }
 
+    #[cfg(feature = "emulator")]
     pub fn wait_while<'a, T>(
         &self,
         guard: Guard<'a, T>,
@@ -193,7 +194,7 @@ impl Condvar {
         Guard { inner, held }
     }
 
-    /// As [`Condvar::wait_while`], for at most `limit`.
+    /// Waits while the condition holds, for at most `limit`.
     pub fn wait_timeout_while<'a, T>(
         &self,
         guard: Guard<'a, T>,

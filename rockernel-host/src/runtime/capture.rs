@@ -13,6 +13,9 @@ use crate::backend::RawGraph;
 use crate::sync::per_thread;
 use crate::{Error, Result};
 
+const GIVE_IT_THE_STREAM: &str = "give it the closure's stream, as in `stream.fill(..)`, `stream.zeros(..)` \
+                                  and `stream = stream`, or move it out of the closure";
+
 per_thread! {
     /// How many captures this thread is inside. Every command asks, so this has no destructor to check for.
     static DEPTH: Cell<usize> = const { Cell::new(0) };
@@ -108,8 +111,13 @@ impl<'a> Capture<'a> {
             return Err(Error::unsupported(
                 "a launch, copy or fill in `capture`'s closure was not captured, and shares memory with \
                  the graph: it has run once, and the replays would not repeat it",
-                "give it the closure's stream, as in `stream.fill(..)`, `stream.zeros(..)` and `stream = \
-                 stream`, or move it out of the closure",
+                GIVE_IT_THE_STREAM,
+            ));
+        }
+        if captured.recording.len() == 0 && with_strays(|strays| strays.len() > self.first_stray) {
+            return Err(Error::unsupported(
+                "the work in `capture`'s closure was not captured: it has run once, and the graph is empty",
+                GIVE_IT_THE_STREAM,
             ));
         }
         Ok(captured)

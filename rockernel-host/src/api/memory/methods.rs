@@ -34,6 +34,9 @@ macro_rules! shared {
 
             /// The first element's address on the device. Work that is given it is not ordered
             /// against other streams, and does not keep the memory alive.
+            ///
+            /// It zeroes the elements of an `alloc` that nothing has used yet. A callback or a hostcall's
+            /// handler cannot wait for that, so take the pointer of such a buffer beforehand.
             pub fn as_ptr(&self) -> *const T {
                 std::ptr::with_exposed_provenance(self.span().expose())
             }

@@ -42,8 +42,8 @@ impl Device {
     /// launches, and copies to pageable memory or between devices.
     ///
     /// It also fails if `record` submits work to another stream that writes what the graph uses, or reads what
-    /// the graph writes. It may read on the host, and set up data that the graph only reads. Work that other
-    /// threads submit is not checked.
+    /// the graph writes, or if all of its work goes to other streams. It may read on the host, and set up data
+    /// that the graph only reads. Work that other threads submit is not checked.
     #[doc(alias = "hipStreamBeginCapture")]
     pub fn capture(&self, record: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
         let stream = Stream::new(self, QueueKind::Capture)?;

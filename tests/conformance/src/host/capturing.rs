@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Test> {
         an_uncaptured_overwrite_of_an_input_is_allowed_only_beforehand,
         uncaptured_work_that_does_not_conflict_is_allowed,
         uncaptured_zeros_that_the_graph_changes_are_refused,
+        a_closure_that_gives_its_stream_none_of_its_work_is_refused,
         an_uncaptured_conflict_over_a_static_is_refused,
         the_closure_may_make_the_graphs_inputs_and_outputs,
     ]
@@ -135,6 +136,15 @@ fn uncaptured_zeros_that_the_graph_changes_are_refused() -> Outcome {
     });
     assert_error!(graph, Unsupported, "not captured");
     Ok(())
+}
+
+fn a_closure_that_gives_its_stream_none_of_its_work_is_refused() -> Outcome {
+    let mut values = gpu().zeros::<u32>(2)?;
+    let graph = gpu().capture(|_| launch!(step<<<1, 2>>>(1, &mut values)));
+    assert_error!(graph, Unsupported, "the graph is empty");
+    let graph = gpu().capture(|_| values.fill(0));
+    assert_error!(graph, Unsupported, "the graph is empty");
+    Ok(gpu().capture(|_| Ok(()))?.launch()?)
 }
 
 fn an_uncaptured_conflict_over_a_static_is_refused() -> Outcome {
