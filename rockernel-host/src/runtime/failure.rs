@@ -33,7 +33,7 @@ pub(crate) struct Failure {
 struct Unreturned {
     living: BTreeMap<FailureId, Weak<Failure>>,
     /// The texts of those that nothing can return any more.
-    abandoned: Vec<String>,
+    abandoned: BTreeMap<FailureId, String>,
     /// How many have been abandoned, printed or not.
     count: usize,
 }
@@ -43,7 +43,7 @@ per_process! {
         Rank::Registry,
         Unreturned {
             living: BTreeMap::new(),
-            abandoned: Vec::new(),
+            abandoned: BTreeMap::new(),
             count: 0,
         },
     );
@@ -104,7 +104,7 @@ impl Failure {
         unreturned.count += 1;
         if unreturned.count <= MAX_PRINTED {
             let text = format!("rockernel: no call returned this error: {}\n", self.error);
-            unreturned.abandoned.push(text);
+            unreturned.abandoned.insert(self.id, text);
             HAS_ABANDONED.store(true, Relaxed);
         }
     }
@@ -116,7 +116,7 @@ impl Drop for Failure {
     }
 }
 
-/// What is to be printed about the failures that nothing can return any more.
+/// What is to be printed about the failures that nothing can return any more, in program order.
 #[inline]
 pub(crate) fn take_abandoned() -> Option<String> {
     if !HAS_ABANDONED.load(Relaxed) {
@@ -124,7 +124,8 @@ pub(crate) fn take_abandoned() -> Option<String> {
     }
     let mut unreturned = UNRETURNED.lock();
     HAS_ABANDONED.store(false, Relaxed);
-    Some(std::mem::take(&mut unreturned.abandoned).concat())
+    let texts = std::mem::take(&mut unreturned.abandoned);
+    Some(texts.into_values().collect())
 }
 
 /// What is to be printed as the process ends, about all failures that nothing has returned.
