@@ -9,9 +9,9 @@ use core::mem::{MaybeUninit, transmute};
 use core::panic::{Location, PanicInfo, PanicMessage};
 
 use crate::abi::Header;
-use crate::services::wire::{Context, MAILBOXES, Mailbox, Outcome, PANIC_TEXT_BYTES, PANIC_VALUES};
+use crate::services::wire::{Context, Mailbox, Outcome, PANIC_TEXT_BYTES, PANIC_VALUES};
 use crate::services::{context_of, global, shared_with_host, text};
-use crate::{Atomic, marker, wave};
+use crate::{Atomic, Bits, marker, wave};
 
 marker::markers! {
     #[allow(improper_ctypes, reason = "only Rust reads the place")]
@@ -112,7 +112,7 @@ type Value = MaybeUninit<u64>;
 /// A value that all active lanes share. On AMD it goes to scalar registers, so that a small kernel needs no
 /// more vector registers to fail than to work.
 #[inline(always)]
-fn uniform(value: u64) -> u64 {
+fn uniform<T: Bits>(value: T) -> T {
     if AMD {
         wave::broadcast_first(value)
     } else {
@@ -129,8 +129,9 @@ fn uniform(value: u64) -> u64 {
 unsafe fn claim_mailbox(context: &Context, outcome: *mut Outcome) -> Option<*mut Mailbox> {
     let mailboxes = global::<Mailbox>(uniform(context.mailboxes));
     let claims = global::<u32>(uniform(context.claims));
+    let count = uniform(context.mailbox_count);
     let mut index = 0;
-    while index < MAILBOXES as u32 {
+    while index < count {
         // SAFETY: the device has that many mailboxes and counts, which last as long as the process.
         unsafe {
             let mailbox = mailboxes.add(index as usize);
@@ -138,9 +139,9 @@ unsafe fn claim_mailbox(context: &Context, outcome: *mut Outcome) -> Option<*mut
             // A claimant whose `released` is out of date leaves the count as it is.
             let claimed = Atomic::from_ptr(claims.add(index as usize)).fetch_max(released + 1);
             index += 1;
-            if claimed == released {
+            if uniform(claimed ^ released) == 0 {
                 put(&raw mut (*outcome).mailbox, index);
-                return Some(global(uniform(mailbox.addr() as u64)));
+                return Some(mailbox);
             }
         }
     }

@@ -72,6 +72,8 @@ pub struct Context {
     pub mailboxes: u64,
     /// The address of a `u32` for each of them in device memory, which counts how often it was claimed.
     pub claims: u64,
+    /// Always [`MAILBOXES`]. LLVM would unroll a search up to a constant, in every kernel that can panic.
+    pub mailbox_count: u32,
     /// The address of the ring, if a kernel uses it.
     pub ring: u64,
     /// The addresses of the context's own [`Heap`] and of the device's, if a kernel uses them.

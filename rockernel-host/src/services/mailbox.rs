@@ -40,6 +40,8 @@ impl Mailboxes {
         bytes[offset_of!(Context, mailboxes)..][..8]
             .copy_from_slice(&words.address().to_le_bytes());
         bytes[offset_of!(Context, claims)..][..8].copy_from_slice(&claims.to_le_bytes());
+        bytes[offset_of!(Context, mailbox_count)..][..4]
+            .copy_from_slice(&(MAILBOXES as u32).to_le_bytes());
         gpu.write_now(device.block.device, &bytes)?;
         Ok(Self { words, device })
     }

@@ -74,22 +74,21 @@ fn unwritten_elements_are_reported_after_the_host_has_read_them() -> Outcome {
 }
 
 /// The kernel writes up to element 4,155. The block had room for it under its last owner.
+/// While the previous owner's work may be running, the block keeps that owner's size, as the manual says.
 fn an_overrun_is_reported_inside_a_pooled_block() -> Outcome {
     for gpu in gpus()? {
         let mut cells = gpu.zeros::<u32>(1)?;
-        for is_idle in [false, true] {
-            let place = pool_a_written_block(&gpu, 4156, is_idle)?;
-            let mut data = gpu.zeros::<u32>(4155)?;
-            assert_eq!(data.as_ptr(), place);
-            launch!(addresses::past_a_buffer<<<1, 256>>>(&mut data, &mut cells))?;
-            assert_fails(gpu.synchronize(), &["out-of-bounds", "[255, 0, 0]"]);
-            gpu.synchronize()?;
+        let place = pool_a_written_block(&gpu, 4156, true)?;
+        let mut data = gpu.zeros::<u32>(4155)?;
+        assert_eq!(data.as_ptr(), place);
+        launch!(addresses::past_a_buffer<<<1, 256>>>(&mut data, &mut cells))?;
+        assert_fails(gpu.synchronize(), &["out-of-bounds", "[255, 0, 0]"]);
+        gpu.synchronize()?;
 
-            drop(data);
-            let mut data = gpu.zeros::<u32>(4156)?;
-            launch!(addresses::past_a_buffer<<<1, 256>>>(&mut data, &mut cells))?;
-            assert_eq!(data.view(4155..)?.to_vec()?, [1]);
-        }
+        drop(data);
+        let mut data = gpu.zeros::<u32>(4156)?;
+        launch!(addresses::past_a_buffer<<<1, 256>>>(&mut data, &mut cells))?;
+        assert_eq!(data.view(4155..)?.to_vec()?, [1]);
     }
     Ok(())
 }
