@@ -43,19 +43,17 @@ pub const MAILBOXES: usize = 256;
 pub const REFUSED: &str = "the hostcall failed";
 
 /// Set in a launch's tag if its allocations may outlive it, and so come from the device's heap.
-pub const TAG_LASTING_HEAP: u32 = 1 << 31;
-/// The bits of a launch's tag that hold twice the index of its [`Outcome`]. The lowest bit is always set.
-const TAG_INDEX: u32 = !(TAG_LASTING_HEAP | 1);
+pub const TAG_LASTING_HEAP: u32 = 2;
 /// What a [`Heap`] hands out a multiple of, in bytes.
 pub const GRANULE: usize = 16;
 
-/// The tag of the launch whose [`Outcome`] has this index.
+/// The tag of the launch whose [`Outcome`] has this index: that outcome's offset, with flags in the low bits.
 ///
 /// Tags are odd and addresses even. So one fill can point a context at other outcomes, and leave the
 /// two words before that address unlike any tag.
 #[inline(always)]
 pub const fn tag(outcome: u32) -> u32 {
-    outcome << 1 & TAG_INDEX | 1
+    (outcome * size_of::<Outcome>() as u32) | 1
 }
 
 /// What `Header::context` points at. All zeros at first, but for the addresses.
@@ -90,13 +88,14 @@ impl Context {
     /// The address of the [`Outcome`] of the launch that has this tag.
     #[inline(always)]
     pub fn outcome(&self, tag: u32) -> u64 {
-        self.outcomes + u64::from(tag & TAG_INDEX) * (size_of::<Outcome>() as u64 / 2)
+        // The flags go after the addition. LLVM would lift arithmetic on the tag alone out of a kernel's loops.
+        (self.outcomes + u64::from(tag)) & !(size_of::<Outcome>() as u64 - 1)
     }
 }
 
 /// How a launch has ended. All zeros unless it has panicked.
 #[derive(Debug)]
-#[repr(C)]
+#[repr(C, align(8))]
 pub struct Outcome {
     /// Not zero if a work-item has panicked.
     pub failed: u32,
