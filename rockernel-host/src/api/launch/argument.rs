@@ -18,8 +18,16 @@ pub struct Operand<'a> {
     rows: bool,
     /// A power of two.
     alignment: usize,
-    /// What its width and its height must be multiples of.
-    multiple: [usize; 2],
+    flaw: Option<Flaw>,
+}
+
+/// Why a buffer does not suit its parameter.
+#[derive(Clone, Copy, Debug)]
+enum Flaw {
+    AtomicsOffDevice,
+    Misaligned,
+    NotAMultiple { axis: usize, of: usize },
+    TooLarge,
 }
 
 /// A parameter's kind, as the host sees it.
@@ -51,7 +59,7 @@ impl<'a> Operand<'a> {
             atomic: false,
             rows: false,
             alignment: 1,
-            multiple: [1; 2],
+            flaw: None,
         }
     }
 
@@ -78,10 +86,26 @@ impl<'a> Operand<'a> {
         self.span.access(self.mode)
     }
 
-    /// Asks for a width and a height that are multiples of these.
-    #[inline]
-    pub(super) fn in_multiples(self, multiple: [usize; 2]) -> Self {
-        Self { multiple, ..self }
+    /// Compares it with its parameter, which asks for a width and a height that are multiples of these.
+    ///
+    /// This runs where the parameter's type is known, so that most of it folds away.
+    #[inline(always)]
+    pub(super) fn examined(self, multiple: [usize; 2]) -> Self {
+        let shape = &self.span.shape;
+        let is_ragged = |axis: &usize| !shape.extent[*axis].is_multiple_of(multiple[*axis]);
+        let flaw = if self.atomic && self.span.kind() != MemoryKind::Device {
+            Some(Flaw::AtomicsOffDevice)
+        } else if shape.address & (self.alignment as u64 - 1) != 0 && !shape.range().is_empty() {
+            Some(Flaw::Misaligned)
+        } else if let Some(axis) = (0..2).find(is_ragged) {
+            let of = multiple[axis];
+            Some(Flaw::NotAMultiple { axis, of })
+        } else if self.rows && u32::try_from(shape.pitch[0].max(shape.extent[1])).is_err() {
+            Some(Flaw::TooLarge)
+        } else {
+            None
+        };
+        Self { flaw, ..self }
     }
 
     /// Its address, which is aligned whatever it is if there is nothing behind it.
@@ -125,57 +149,55 @@ impl<'a> Operand<'a> {
     /// Checks it as the argument at `index` of `function`.
     #[inline(always)]
     pub(super) fn check(&self, function: &Function, index: usize) -> Result<()> {
-        let what = || format!("argument {} of `{}`", index + 1, function.name);
-        let (shape, kind) = (&self.span.shape, self.span.kind());
-        let Some(owner) = self.span.owner else {
-            if self.as_pointer().is_some() {
-                return Ok(());
-            }
-            return Err(Error::WrongMemory {
-                what: what(),
-                kind,
-                remedy: "upload it to a buffer first".into(),
-            });
+        let is_right = match self.span.owner {
+            Some(owner) => std::ptr::eq(owner.resource.gpu, function.gpu) && self.flaw.is_none(),
+            None => self.as_pointer().is_some(),
         };
-        function.gpu.require_same(owner.resource.gpu)?;
-        if self.atomic && kind != MemoryKind::Device {
-            let remedy =
-                "atomics fail silently there on many GPUs, so allocate it with `zeros` or `upload`";
-            return Err(Error::WrongMemory {
-                what: what(),
-                kind,
-                remedy: remedy.into(),
-            });
+        if is_right {
+            Ok(())
+        } else {
+            Err(self.refuse(function, index + 1))
         }
-        if shape.address & (self.alignment as u64 - 1) != 0 && !shape.range().is_empty() {
-            return Err(Error::Misaligned {
-                what: what(),
+    }
+
+    /// Says why it cannot be the argument of this number.
+    #[cold]
+    fn refuse(&self, function: &Function, number: usize) -> Error {
+        let what = format!("argument {number} of `{}`", function.name);
+        let shape = &self.span.shape;
+        let kind = self.span.kind();
+        let Some(owner) = self.span.owner else {
+            let remedy = "upload it to a buffer first".into();
+            return Error::WrongMemory { what, kind, remedy };
+        };
+        let is_same_device = std::ptr::eq(owner.resource.gpu, function.gpu);
+        match self.flaw.filter(|_| is_same_device) {
+            None => function.gpu.mixed_with(owner.resource.gpu),
+            Some(Flaw::AtomicsOffDevice) => {
+                let remedy = "atomics fail silently there on many GPUs, so allocate it with `zeros` or `upload`".into();
+                Error::WrongMemory { what, kind, remedy }
+            }
+            Some(Flaw::Misaligned) => Error::Misaligned {
+                what,
                 address: shape.address,
                 alignment: self.alignment,
-            });
-        }
-        for (axis, unit) in ["elements", "rows"].into_iter().enumerate() {
-            let (size, multiple) = (shape.extent[axis], self.multiple[axis]);
-            if multiple != 1 && !size.is_multiple_of(multiple) {
-                let unit = if self.rows && axis == 0 {
-                    "columns"
-                } else {
-                    unit
+            },
+            Some(Flaw::NotAMultiple { axis, of }) => {
+                let unit = match axis {
+                    0 if self.rows => "columns",
+                    0 => "elements",
+                    _ => "rows",
                 };
-                return Err(function.refuse(format_args!(
-                    "argument {} has {size} {unit}, which is not a multiple of its chunks of \
-                     {multiple}; pad the buffer, or pass a view",
-                    index + 1
-                )));
+                function.refuse(format_args!(
+                    "argument {number} has {} {unit}, which is not a multiple of its chunks of \
+                     {of}; pad the buffer, or pass a view",
+                    shape.extent[axis]
+                ))
             }
+            Some(Flaw::TooLarge) => function.refuse(format_args!(
+                "argument {number} has 2^32 rows or elements in a row, or more; pass a part of it"
+            )),
         }
-        if self.rows && u32::try_from(shape.pitch[0].max(shape.extent[1])).is_err() {
-            return Err(function.refuse(format_args!(
-                "argument {} has 2^32 rows or elements in a row, or more; pass a part of it",
-                index + 1
-            )));
-        }
-        Ok(())
     }
 }
 

@@ -19,8 +19,8 @@ use crate::Stream;
 #[derive(Clone, Copy, Debug)]
 #[must_use = "pass it to a kernel's `launch`"]
 pub struct Launch<'a> {
-    pub(super) grid: Option<[i128; 3]>,
-    pub(super) block: Option<[i128; 3]>,
+    pub(super) grid: Option<Sizes>,
+    pub(super) block: Option<Sizes>,
     pub(super) shared_bytes: i128,
     pub(super) stream: Option<&'a Stream>,
     pub(super) cooperative: bool,
@@ -42,6 +42,27 @@ pub struct Launch<'a> {
 #[derive(Clone, Copy, Debug)]
 #[doc(alias = "hipOccupancyMaxPotentialBlockSize")]
 pub struct Auto;
+
+/// The size of a grid or a workgroup. It is narrowed where it is written, which is free if it is a constant.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sizes {
+    /// For errors.
+    pub given: [i128; 3],
+    /// The nearest sizes that 32 bits hold.
+    pub clamped: [u32; 3],
+    pub is_negative: bool,
+}
+
+impl Sizes {
+    #[inline]
+    pub fn new(given: [i128; 3]) -> Self {
+        Self {
+            given,
+            clamped: given.map(|size| size.clamp(0, u32::MAX.into()) as u32),
+            is_negative: given.iter().any(|size| *size < 0),
+        }
+    }
+}
 
 mod sealed {
     pub(crate) trait Count: Copy {
@@ -113,8 +134,8 @@ impl<'a> Launch<'a> {
     #[inline]
     pub fn new(grid: impl Dimensions, block: impl Dimensions) -> Self {
         Self {
-            grid: grid.sizes(),
-            block: block.sizes(),
+            grid: grid.sizes().map(Sizes::new),
+            block: block.sizes().map(Sizes::new),
             shared_bytes: 0,
             stream: None,
             cooperative: false,

@@ -182,7 +182,7 @@ impl Block {
                 .cast::<<P::Kind as Kind>::Raw>()
                 .write_unaligned(raw)
         };
-        Ok(operand.map(|operand| operand.in_multiples(P::MULTIPLE)))
+        Ok(operand.map(|operand| operand.examined(P::MULTIPLE)))
     }
 }
 

@@ -1,10 +1,13 @@
 //! Every check of a launch, so that each back end refuses the same things in the same words.
+//!
+//! The checks run at each launch, so they only name what is wrong. The words are in functions apart.
 
 use rockernel_device::abi::uses;
 
+use super::config::Sizes;
 use super::{Launch, Operand};
-use crate::Result;
 use crate::api::module::Function;
+use crate::{Error, Result};
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
@@ -15,6 +18,24 @@ pub(super) struct Plan {
     pub shared_bytes: u32,
     pub work_items: u64,
     pub cooperative: bool,
+}
+
+/// What is wrong with a workgroup's size.
+#[derive(Clone, Copy)]
+enum BadBlock {
+    Empty,
+    Undeclared,
+    TooLarge,
+    TooLong { axis: usize },
+}
+
+/// What is wrong with a grid's size.
+#[derive(Clone, Copy)]
+enum BadGrid {
+    Negative,
+    TooManyWorkItems { axis: usize },
+    TooManyWorkgroups { axis: usize },
+    TooLarge,
 }
 
 /// Checks a launch against the kernel and its device. An empty grid gives `None`.
@@ -29,134 +50,121 @@ pub(super) fn check(
             operand.check(function, index)?;
         }
     }
-    let shared_bytes = shared_bytes(function, launch.shared_bytes)?;
-    let block = match (launch.block, function.workgroup_size) {
-        (Some(block), _) => block,
-        (None, Some(declared)) => declared.map(i128::from),
-        (None, None) => [function.best_workgroup_size(shared_bytes)?.0.into(), 1, 1],
+    let room = function.gpu.properties.max_shared_bytes;
+    let shared_bytes = match u32::try_from(launch.shared_bytes) {
+        Ok(bytes) if function.attributes.shared_bytes.saturating_add(bytes) <= room => bytes,
+        _ => return Err(refuse_shared(function, launch.shared_bytes)),
     };
-    let block = self::block(function, block)?;
-    let items = block[0] * block[1] * block[2];
-    let resident = || {
-        let workgroups = match launch.block {
-            None => function.best_workgroup_size(shared_bytes)?.1,
-            Some(_) => function.occupancy(items, shared_bytes)?,
-        };
-        Result::Ok(workgroups.max(1) * function.gpu.properties.compute_units)
+
+    let best_block;
+    let block = match &launch.block {
+        Some(block) => block,
+        None => {
+            best_block = choose_block(function, shared_bytes)?;
+            &best_block
+        }
     };
-    let grid = match launch.grid {
-        Some(grid) if grid.contains(&0) && grid.iter().all(|size| *size >= 0) => return Ok(None),
-        Some(grid) => self::grid(function, grid, block)?,
-        None => [resident()?, 1, 1],
+    let items = check_block(function, block).map_err(|bad| bad.explain(function, block))?;
+
+    let full_grid;
+    let grid = match &launch.grid {
+        Some(grid) if !grid.is_negative && grid.clamped.iter().any(|size| *size == 0) => {
+            return Ok(None);
+        }
+        Some(grid) => grid,
+        None => {
+            let resident = resident_workgroups(function, launch, items, shared_bytes)?;
+            full_grid = Sizes::new([resident.into(), 1, 1]);
+            &full_grid
+        }
     };
-    let workgroups = u128::from(grid[0]) * u128::from(grid[1]) * u128::from(grid[2]);
-    let Ok(work_items) = i64::try_from(workgroups * u128::from(items)) else {
-        // Copies, so that the usual path need not keep the sizes in memory.
-        let [grid, block] = [grid, block].map(Vec::from);
-        return Err(function.refuse(format_args!(
-            "grid {grid:?} of block {block:?} has more than 2^63 - 1 work-items in all; launch \
-             fewer, and loop in the kernel"
-        )));
-    };
+    let work_items =
+        check_grid(function, grid, block).map_err(|bad| bad.explain(function, grid, block))?;
+
     if launch.cooperative {
-        cooperative(function, workgroups, resident()?)?;
+        let resident = resident_workgroups(function, launch, items, shared_bytes)?;
+        check_cooperative(function, work_items / u64::from(items), resident)?;
     } else if function.uses & uses::GRID_BARRIER != 0 {
         return Err(function.refuse(format_args!(
             "it waits at a grid-wide barrier; launch it with `cooperative = true`"
         )));
     }
     Ok(Some(Plan {
-        grid,
-        block,
+        grid: grid.clamped,
+        block: block.clamped,
         shared_bytes,
-        work_items: work_items as u64,
+        work_items,
         cooperative: launch.cooperative,
     }))
 }
 
+/// The workgroup that `auto` stands for.
+#[inline(never)]
+fn choose_block(function: &Function, shared_bytes: u32) -> Result<Sizes> {
+    let block = match function.workgroup_size {
+        Some(declared) => declared,
+        None => [function.best_workgroup_size(shared_bytes)?.0, 1, 1],
+    };
+    Ok(Sizes::new(block.map(i128::from)))
+}
+
+/// How many workgroups of `items` work-items the device holds at once.
+#[inline(never)]
+fn resident_workgroups(
+    function: &Function,
+    launch: &Launch<'_>,
+    items: u32,
+    shared_bytes: u32,
+) -> Result<u32> {
+    let workgroups = match launch.block {
+        None => function.best_workgroup_size(shared_bytes)?.1,
+        Some(_) => function.occupancy(items, shared_bytes)?,
+    };
+    Ok(workgroups.max(1) * function.gpu.properties.compute_units)
+}
+
+/// Gives the work-items in a workgroup.
 #[inline(always)]
-fn shared_bytes(function: &Function, bytes: i128) -> Result<u32> {
-    let (gpu, fixed) = (function.gpu, function.attributes.shared_bytes);
-    let limit = gpu.properties.max_shared_bytes;
-    match u32::try_from(bytes) {
-        Ok(bytes) if fixed.saturating_add(bytes) <= limit => Ok(bytes),
-        _ if bytes < 0 => Err(function.refuse(format_args!(
-            "`shared = {bytes}` is negative; give a size in bytes"
-        ))),
-        _ => Err(function.refuse(format_args!(
-            "{bytes} bytes of shared memory (LDS), on top of its own {fixed}, exceed the {limit} \
-             that {gpu:?} has for a workgroup; use less"
-        ))),
+fn check_block(function: &Function, block: &Sizes) -> Result<u32, BadBlock> {
+    let sizes = block.clamped;
+    let items = sizes[0].saturating_mul(sizes[1]).saturating_mul(sizes[2]);
+    if items == 0 {
+        return Err(BadBlock::Empty);
+    }
+    if function.workgroup_size.is_some_and(|own| own != sizes) {
+        return Err(BadBlock::Undeclared);
+    }
+    if items > function.attributes.max_workgroup_size {
+        return Err(BadBlock::TooLarge);
+    }
+    let limits = &function.gpu.properties.max_block;
+    match (0..3).find(|&axis| sizes[axis] > limits[axis]) {
+        Some(axis) => Err(BadBlock::TooLong { axis }),
+        None => Ok(items),
     }
 }
 
+/// Gives the work-items in all.
 #[inline(always)]
-fn block(function: &Function, block: [i128; 3]) -> Result<[u32; 3]> {
-    let (gpu, limit) = (function.gpu, function.attributes.max_workgroup_size);
-    if block.iter().any(|size| *size < 1) {
-        return Err(function.refuse(format_args!(
-            "block {block:?} has no work-items; give at least 1 on each axis"
-        )));
+fn check_grid(function: &Function, grid: &Sizes, block: &Sizes) -> Result<u64, BadGrid> {
+    if grid.is_negative {
+        return Err(BadGrid::Negative);
     }
-    let sizes = block.map(|size| u32::try_from(size).unwrap_or(u32::MAX));
-    if let Some(declared) = function.workgroup_size
-        && declared != sizes
-    {
-        return Err(function.refuse(format_args!(
-            "block {block:?} is not its declared `workgroup_size` of {declared:?}; launch it with that, or with `auto`"
-        )));
-    }
-    if sizes[0].saturating_mul(sizes[1]).saturating_mul(sizes[2]) > limit {
-        let items = block.into_iter().fold(1, i128::saturating_mul);
-        return Err(function.refuse(format_args!(
-            "block of {items} work-items exceeds the {limit} that it allows on {}; use smaller workgroups",
-            gpu.properties.arch
-        )));
-    }
-    for index in 0..3 {
-        let (size, limit, axis) = (sizes[index], gpu.properties.max_block[index], AXES[index]);
-        if size > limit {
-            return Err(function.refuse(format_args!(
-                "block of {size} work-items along {axis} exceeds the {limit} that {gpu:?} \
-                 allows; put the long side along x"
-            )));
-        }
-    }
-    Ok(sizes)
-}
-
-#[inline(always)]
-fn grid(function: &Function, grid: [i128; 3], block: [u32; 3]) -> Result<[u32; 3]> {
-    let (gpu, sizes) = (
-        function.gpu,
-        grid.map(|size| u32::try_from(size).unwrap_or(u32::MAX)),
-    );
-    if grid.iter().any(|size| *size < 0) {
-        return Err(function.refuse(format_args!(
-            "grid {grid:?} is negative; check how it was computed"
-        )));
-    }
-    for axis in 0..3 {
-        let name = AXES[axis];
-        let (size, items, limit) = (grid[axis], block[axis], gpu.properties.max_grid[axis]);
+    let mut work_items = [0; 3];
+    for (axis, along) in work_items.iter_mut().enumerate() {
         // AMD's limit holds everywhere: kernels may count work-items along an axis in 32 bits.
-        if sizes[axis].checked_mul(items).is_none() {
-            return Err(function.refuse(format_args!(
-                "grid of {size} workgroups of {items} along {name} reaches the limit of 2^32 \
-                 (4294967296) work-items on an axis; launch fewer, and loop in the kernel"
-            )));
-        }
-        if sizes[axis] > limit {
-            return Err(function.refuse(format_args!(
-                "grid of {size} workgroups along {name} exceeds the {limit} that {gpu:?} allows; \
-                 launch fewer, and loop in the kernel"
-            )));
+        let product = grid.clamped[axis].checked_mul(block.clamped[axis]);
+        *along = i64::from(product.ok_or(BadGrid::TooManyWorkItems { axis })?);
+        if grid.clamped[axis] > function.gpu.properties.max_grid[axis] {
+            return Err(BadGrid::TooManyWorkgroups { axis });
         }
     }
-    Ok(sizes)
+    let in_all = work_items.into_iter().try_fold(1, i64::checked_mul);
+    Ok(in_all.ok_or(BadGrid::TooLarge)? as u64)
 }
 
-fn cooperative(function: &Function, workgroups: u128, resident: u32) -> Result<()> {
+#[inline(never)]
+fn check_cooperative(function: &Function, workgroups: u64, resident: u32) -> Result<()> {
     let gpu = function.gpu;
     if !gpu.properties.cooperative_launch {
         return Err(function.refuse(format_args!(
@@ -170,4 +178,74 @@ fn cooperative(function: &Function, workgroups: u128, resident: u32) -> Result<(
         )));
     }
     Ok(())
+}
+
+#[cold]
+fn refuse_shared(function: &Function, bytes: i128) -> Error {
+    if bytes < 0 {
+        return function.refuse(format_args!(
+            "`shared = {bytes}` is negative; give a size in bytes"
+        ));
+    }
+    let gpu = function.gpu;
+    let fixed = function.attributes.shared_bytes;
+    let limit = gpu.properties.max_shared_bytes;
+    function.refuse(format_args!(
+        "{bytes} bytes of shared memory (LDS), on top of its own {fixed}, exceed the {limit} \
+         that {gpu:?} has for a workgroup; use less"
+    ))
+}
+
+impl BadBlock {
+    #[cold]
+    fn explain(self, function: &Function, block: &Sizes) -> Error {
+        let gpu = function.gpu;
+        let block = block.given;
+        match self {
+            Self::Empty => function.refuse(format_args!(
+                "block {block:?} has no work-items; give at least 1 on each axis"
+            )),
+            Self::Undeclared => function.refuse(format_args!(
+                "block {block:?} is not its declared `workgroup_size` of {:?}; launch it with that, or with `auto`",
+                function.workgroup_size.unwrap_or_default()
+            )),
+            Self::TooLarge => function.refuse(format_args!(
+                "block of {} work-items exceeds the {} that it allows on {}; use smaller workgroups",
+                block.into_iter().fold(1, i128::saturating_mul),
+                function.attributes.max_workgroup_size,
+                gpu.properties.arch
+            )),
+            Self::TooLong { axis } => function.refuse(format_args!(
+                "block of {} work-items along {} exceeds the {} that {gpu:?} allows; put the long side along x",
+                block[axis], AXES[axis], gpu.properties.max_block[axis]
+            )),
+        }
+    }
+}
+
+impl BadGrid {
+    #[cold]
+    fn explain(self, function: &Function, grid: &Sizes, block: &Sizes) -> Error {
+        const REMEDY: &str = "launch fewer, and loop in the kernel";
+        let gpu = function.gpu;
+        let grid = grid.given;
+        let block = block.given;
+        match self {
+            Self::Negative => function.refuse(format_args!(
+                "grid {grid:?} is negative; check how it was computed"
+            )),
+            Self::TooManyWorkItems { axis } => function.refuse(format_args!(
+                "grid of {} workgroups of {} along {} reaches the limit of 2^32 (4294967296) \
+                 work-items on an axis; {REMEDY}",
+                grid[axis], block[axis], AXES[axis]
+            )),
+            Self::TooManyWorkgroups { axis } => function.refuse(format_args!(
+                "grid of {} workgroups along {} exceeds the {} that {gpu:?} allows; {REMEDY}",
+                grid[axis], AXES[axis], gpu.properties.max_grid[axis]
+            )),
+            Self::TooLarge => function.refuse(format_args!(
+                "grid {grid:?} of block {block:?} has more than 2^63 - 1 work-items in all; {REMEDY}"
+            )),
+        }
+    }
 }

@@ -75,10 +75,10 @@ unsafe fn embedded(
             return Ok(());
         };
         let channel = stream.channel()?;
-        let barrier = launch
-            .cooperative
-            .then(|| queue.gpu.allocate(MemoryKind::Device, 4, Some(queue)))
-            .transpose()?;
+        let barrier = match launch.cooperative {
+            true => Some(queue.gpu.allocate(MemoryKind::Device, 4, Some(queue))?),
+            false => None,
+        };
         let mut accesses = Accesses::new();
         add_accesses(&mut accesses, function, operands);
         if let Some(barrier) = &barrier {
