@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use reference_kernels::saxpy;
-use rockernel::{Buffer, Device, Stream, launch};
+use rockernel::{Buffer, Device, DeviceKind, Stream, launch};
 
+use crate::reference::{Kernel, Reference, Word};
 use crate::table::Table;
 use crate::timing;
 
@@ -28,13 +29,17 @@ pub struct Options {
 /// Runs this many jobs, checks their result, and gives their seconds in all.
 type Case = fn(&mut Bench, usize) -> Result<f64>;
 
-const CASES: [(&str, Case); 6] = [
+/// The case that calls a driver directly, and so cannot run on the emulator.
+const BARE: &str = "bare-launches";
+
+const CASES: [(&str, Case); 7] = [
     ("new-streams", Bench::new_streams),
     ("live-streams", Bench::live_streams),
     ("allocations", Bench::allocations),
     ("synchronize", Bench::synchronize),
     ("new-graphs", Bench::new_graphs),
     ("live-graphs", Bench::live_graphs),
+    (BARE, Bench::bare_launches),
 ];
 
 impl Options {
@@ -43,7 +48,9 @@ impl Options {
             .map_err(|given| anyhow!("--jobs takes four numbers, and not {}", given.len()))?
             .map(usize::from);
         let gpu = Device::auto()?;
+        let has_driver = gpu.properties().kind != DeviceKind::Emulator;
         let mut bench = Bench {
+            reference: has_driver.then(|| Reference::build(&gpu)).transpose()?,
             ones: gpu.upload(&[1.0])?,
             gpu,
             was_blocked: false,
@@ -52,7 +59,8 @@ impl Options {
         let mut table = Table::new(["µs a job", &a, &b, &c, &d, "last / first"]);
         let mut any_was_blocked = false;
         for (name, case) in CASES {
-            if !self.cases.is_empty() && !self.cases.iter().any(|chosen| chosen == name) {
+            let is_usual = self.cases.is_empty() && (has_driver || name != BARE);
+            if !is_usual && !self.cases.iter().any(|chosen| chosen == name) {
                 continue;
             }
             let samples = timing::interleave::<4>(self.rounds, |size| {
@@ -95,6 +103,8 @@ fn hold(release: &mpsc::Receiver<()>, progress: &AtomicUsize) -> Option<Duration
 
 struct Bench {
     gpu: Device,
+    /// The C++ kernels, if the device has a driver.
+    reference: Option<Reference>,
     /// The input of every job, each of which adds it to a sum.
     ones: Buffer<f32>,
     /// Whether a driver has made the host wait for a stream that was being held.
@@ -198,6 +208,36 @@ impl Bench {
             Ok(())
         })?;
         ensure_all(&sum, jobs)?;
+        Ok(seconds)
+    }
+
+    /// The peer of `synchronize`: the driver launches a C++ kernel on each stream, and only that call is timed.
+    fn bare_launches(&mut self, jobs: usize) -> Result<f64> {
+        let triad = self.reference.as_ref().map(|all| all.kernel("triad"));
+        let Some(Kernel::Bare(_, triad)) = triad.transpose()? else {
+            bail!("{} has no driver: run `{BARE}` on a GPU", self.gpu);
+        };
+        let streams = self.idle_streams(jobs)?;
+        let input = self.gpu.upload(&[1.0f64])?;
+        let output = self.gpu.zeros::<f64>(1)?;
+        self.gpu.synchronize()?;
+        let words: [Word; 5] = [
+            3.0f64.into(),
+            (&input).into(),
+            (&input).into(),
+            (&output).into(),
+            1usize.into(),
+        ];
+        let places = words.each_ref().map(Word::place);
+        let mut seconds = 0.0;
+        for stream in &streams {
+            seconds += stream.external().run(|raw| {
+                // SAFETY: the buffers have one element, and outlive the wait below.
+                timing::on_host(|| unsafe { triad.launch(raw, [1, 1], [256, 1], &places) })
+            })??;
+            stream.synchronize()?;
+        }
+        ensure!(output.to_vec()? == [4.0], "the jobs gave a wrong answer");
         Ok(seconds)
     }
 
