@@ -160,11 +160,12 @@ fn report(
     describe: impl FnOnce(*mut Mailbox),
 ) -> ! {
     let (context, tag) = (context_of(header), header.tag);
-    let outcome = global::<Outcome>(uniform(context.outcome(tag)));
+    context.panic_flag.store(tag);
+    // The tag is read back, since LLVM would lift arithmetic on the header's out of a kernel's loops.
+    let outcome = global::<Outcome>(uniform(context.outcome(context.panic_flag.load())));
     // SAFETY: the outcome outlives the launch, and only one of its work-items changes `failed`.
     unsafe {
         put(&raw mut (*outcome).failed, tag);
-        context.panic_flag.store(tag);
         if context.failed.swap(tag) != tag
             && let Some(mailbox) = claim_mailbox(context, outcome)
         {

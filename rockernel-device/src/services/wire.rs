@@ -88,7 +88,6 @@ impl Context {
     /// The address of the [`Outcome`] of the launch that has this tag.
     #[inline(always)]
     pub fn outcome(&self, tag: u32) -> u64 {
-        // The flags go after the addition. LLVM would lift arithmetic on the tag alone out of a kernel's loops.
         (self.outcomes + u64::from(tag)) & !(size_of::<Outcome>() as u64 - 1)
     }
 }
