@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::stream::Handle;
-use crate::runtime::{Deadline, Gpu, QueueKind, Ticket, open};
+use crate::runtime::{Deadline, Gpu, QueueKind, ThreadId, Ticket, open, thread};
 use crate::services::{self, Client};
 use crate::{DeviceKind, Error, MemoryKind, MemoryUsage, Priority, Properties, Result, Stream};
 
@@ -34,6 +34,7 @@ pub struct Device(Arc<Opening>);
 /// One thread's opening of a device.
 struct Opening {
     gpu: &'static Gpu,
+    opener: ThreadId,
     default: Arc<Handle>,
     per_thread: AtomicBool,
 }
@@ -138,6 +139,7 @@ impl Device {
         let per_thread = AtomicBool::new(false);
         let device = Self(Arc::new(Opening {
             gpu,
+            opener: thread::id(),
             default,
             per_thread,
         }));
@@ -180,10 +182,17 @@ impl Device {
     }
 
     /// The calling thread's default stream.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn default_handle(&self) -> Result<Cow<'_, Arc<Handle>>> {
-        let of = |device: &Self| match device.0.per_thread.load(Relaxed) {
+        if self.0.opener == thread::id() && !self.0.per_thread.load(Relaxed) {
             // Counting a reference would cost each launch two atomic operations.
+            return Ok(Cow::Borrowed(&self.0.default));
+        }
+        self.look_default_handle_up()
+    }
+
+    fn look_default_handle_up(&self) -> Result<Cow<'_, Arc<Handle>>> {
+        let of = |device: &Self| match device.0.per_thread.load(Relaxed) {
             false if Arc::ptr_eq(&device.0, &self.0) => Ok(Cow::Borrowed(&self.0.default)),
             false => Ok(Cow::Owned(device.0.default.clone())),
             true => device.per_thread_handle().map(Cow::Owned),

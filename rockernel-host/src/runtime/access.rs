@@ -44,7 +44,7 @@ pub(crate) struct Access<'a> {
     /// Device addresses, from the first element to the end of the last. Commands are ordered by these.
     pub range: Range<u64>,
     /// The rows, if they leave gaps in the range. Failures are tracked by these.
-    pub rows: Option<&'a Shape>,
+    pub rows: Option<Shape>,
     pub mode: Mode,
 }
 

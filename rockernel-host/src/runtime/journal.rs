@@ -62,7 +62,7 @@ impl Touch {
         Self {
             marks: access.resource.marks.clone(),
             range: access.range.clone(),
-            rows: access.rows.map(|shape| Box::new(*shape)),
+            rows: access.rows.map(Box::new),
             mode: access.mode,
         }
     }

@@ -36,7 +36,7 @@ pub(crate) use blank::Initial;
 pub(crate) use capture::{Capture, Captured, Recording};
 pub(crate) use failure::{Failure, Inbox};
 pub(crate) use gpu::{Gpu, PerGpu};
-pub(crate) use ids::{LaunchNumber, Ticket};
+pub(crate) use ids::{LaunchNumber, ThreadId, Ticket};
 pub(crate) use journal::{Command, Replay, Reporter};
 pub(crate) use marks::{Reading, Receipt};
 pub(crate) use queue::{Deadline, Queue, QueueKind, poll_until};

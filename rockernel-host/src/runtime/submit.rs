@@ -183,10 +183,15 @@ impl SubmitGuard<'_> {
         };
         let dependencies;
         (self.sequence, dependencies) = entrant.enter(accesses)?;
-        for dependency in dependencies {
-            self.follow(dependency)?;
+        match dependencies {
+            Some(leaders) => self.follow_all(leaders),
+            None => Ok(()),
         }
-        Ok(())
+    }
+
+    #[inline(never)]
+    fn follow_all(&mut self, leaders: Vec<Dependency>) -> Result<()> {
+        leaders.into_iter().try_for_each(|each| self.follow(each))
     }
 
     /// Adds an access to memory of the runtime's own, which no other stream's new commands can name.
@@ -273,13 +278,18 @@ impl SubmitGuard<'_> {
     }
 
     /// Notes that the driver has taken the command, and what it does to data. Returns its ticket.
-    #[inline(always)]
     pub fn commit(mut self, command: Command, accesses: &[Access<'_>]) -> Ticket {
+        self.commit_in_place(command, accesses);
+        self.ticket
+    }
+
+    /// As [`SubmitGuard::commit`], for a caller that drops the guard next. It saves a launch a copy of the guard.
+    #[inline(always)]
+    pub fn commit_in_place(&mut self, command: Command, accesses: &[Access<'_>]) {
         if capture::is_under_way() && !self.queue.is_capturing() {
             capture::note_stray(&command, self.sequence, accesses);
         }
         self.write_journal(command, accesses);
-        self.ticket
     }
 
     #[inline(always)]

@@ -24,7 +24,7 @@ per_thread! {
 }
 
 #[inline]
-pub(super) fn id() -> ThreadId {
+pub(crate) fn id() -> ThreadId {
     ID.get().unwrap_or_else(|| {
         let id = ThreadId::new();
         ID.set(Some(id));

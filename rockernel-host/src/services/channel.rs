@@ -43,7 +43,8 @@ pub(crate) struct Prepared {
     /// That of the launch, or of the replay's first.
     pub number: LaunchNumber,
     pub tag: u32,
-    _service: Option<ServiceGuard>,
+    /// Keeps the ring served, if the kernel uses it.
+    pub service: Option<ServiceGuard>,
 }
 
 impl Channel {
@@ -88,37 +89,35 @@ impl Channel {
             self.install_outcomes(guard.queue, number, BLOCK_LAUNCHES)?;
         }
         self.next_launch.store(number.0 + 1, Relaxed);
-        let mut prepared = Prepared {
-            number,
-            tag: wire::tag(outcome as u32),
-            _service: None,
-        };
-        if uses & (uses::HEAP | uses::RING) != 0 {
-            self.provide_services(guard, uses, client, &mut prepared)?;
-        }
-        Ok(prepared)
-    }
-
-    #[cold]
-    fn provide_services(
-        &self,
-        guard: &mut SubmitGuard<'_>,
-        uses: u32,
-        client: &Client,
-        prepared: &mut Prepared,
-    ) -> Result<()> {
+        let mut tag = wire::tag(outcome as u32);
+        let mut service = None;
         if uses & uses::HEAP != 0 {
             let is_lasting = uses & uses::LASTING_HEAP != 0;
             self.provide_heap(guard, client.heap_bytes(), is_lasting)?;
-            prepared.tag |= if is_lasting { TAG_LASTING_HEAP } else { 0 };
+            tag |= if is_lasting { TAG_LASTING_HEAP } else { 0 };
         }
         if uses & uses::RING != 0 {
-            let worker = self.provide_worker(guard.queue)?;
-            if !guard.queue.is_capturing() {
-                prepared._service = Some(worker.attend(guard, prepared.number, client)?);
-            }
+            service = self.provide_ring(guard, number, client)?;
         }
-        Ok(())
+        Ok(Prepared {
+            number,
+            tag,
+            service,
+        })
+    }
+
+    #[cold]
+    fn provide_ring(
+        &self,
+        guard: &SubmitGuard<'_>,
+        number: LaunchNumber,
+        client: &Client,
+    ) -> Result<Option<ServiceGuard>> {
+        let worker = self.provide_worker(guard.queue)?;
+        if guard.queue.is_capturing() {
+            return Ok(None);
+        }
+        worker.attend(guard, number, client).map(Some)
     }
 
     /// As [`Channel::prepare_launch`], for a replay of the graph whose channel this is.
@@ -147,7 +146,7 @@ impl Channel {
         Ok(Prepared {
             number,
             tag: 0,
-            _service: service.transpose()?,
+            service: service.transpose()?,
         })
     }
 
@@ -190,6 +189,7 @@ impl Channel {
         Ok(())
     }
 
+    #[cold]
     fn provide_heap(
         &self,
         guard: &mut SubmitGuard<'_>,

@@ -18,5 +18,5 @@ mod text;
 mod words;
 mod worker;
 
-pub(crate) use channel::Channel;
+pub(crate) use channel::{Channel, Prepared};
 pub(crate) use client::{Client, finish_wait, print_abandoned_failures};

@@ -81,7 +81,7 @@ impl Duty {
 }
 
 /// Keeps the thread running until what the stream was given before this is dropped has ended.
-pub(super) struct ServiceGuard {
+pub(crate) struct ServiceGuard {
     server: Arc<Server>,
     queue: Arc<Queue>,
     ticket: Ticket,

@@ -3,10 +3,10 @@
 use rockernel_device::abi::kind::{self, Kind};
 use rockernel_device::abi::{RawPlane, RawSlice};
 
+use super::operands::Flaw;
 use crate::api::memory::Span;
-use crate::api::module::Function;
 use crate::runtime::{Access, Mode, Shape};
-use crate::{AsView, AsViewMut, Bits, Error, MemoryKind, Result, Stream};
+use crate::{AsView, AsViewMut, Bits, MemoryKind, Result, Stream};
 
 /// A buffer that a launch uses, and what its parameter asks of it.
 #[derive(Clone, Copy, Debug)]
@@ -18,16 +18,6 @@ pub struct Operand<'a> {
     rows: bool,
     /// A power of two.
     alignment: usize,
-    flaw: Option<Flaw>,
-}
-
-/// Why a buffer does not suit its parameter.
-#[derive(Clone, Copy, Debug)]
-enum Flaw {
-    AtomicsOffDevice,
-    Misaligned,
-    NotAMultiple { axis: usize, of: usize },
-    TooLarge,
 }
 
 /// A parameter's kind, as the host sees it.
@@ -59,7 +49,6 @@ impl<'a> Operand<'a> {
             atomic: false,
             rows: false,
             alignment: 1,
-            flaw: None,
         }
     }
 
@@ -82,30 +71,36 @@ impl<'a> Operand<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn access(&self) -> Option<Access<'_>> {
+    pub(super) fn access(&self) -> Option<Access<'a>> {
         self.span.access(self.mode)
     }
 
     /// Compares it with its parameter, which asks for a width and a height that are multiples of these.
-    ///
-    /// This runs where the parameter's type is known, so that most of it folds away.
     #[inline(always)]
-    pub(super) fn examined(self, multiple: [usize; 2]) -> Self {
+    pub(super) fn flaw(&self, multiple: [usize; 2]) -> Option<Flaw> {
         let shape = &self.span.shape;
-        let is_ragged = |axis: &usize| !shape.extent[*axis].is_multiple_of(multiple[*axis]);
-        let flaw = if self.atomic && self.span.kind() != MemoryKind::Device {
-            Some(Flaw::AtomicsOffDevice)
-        } else if shape.address & (self.alignment as u64 - 1) != 0 && !shape.range().is_empty() {
-            Some(Flaw::Misaligned)
-        } else if let Some(axis) = (0..2).find(is_ragged) {
+        if self.span.owner.is_none() {
+            return Some(Flaw::Pageable);
+        }
+        if self.atomic && self.span.kind() != MemoryKind::Device {
+            return Some(Flaw::AtomicsIn(self.span.kind()));
+        }
+        if shape.address & (self.alignment as u64 - 1) != 0 && !shape.range().is_empty() {
+            return Some(Flaw::Misaligned {
+                address: shape.address,
+                alignment: self.alignment,
+            });
+        }
+        let units = [if self.rows { "columns" } else { "elements" }, "rows"];
+        for (axis, unit) in units.into_iter().enumerate() {
+            let size = shape.extent[axis];
             let of = multiple[axis];
-            Some(Flaw::NotAMultiple { axis, of })
-        } else if self.rows && u32::try_from(shape.pitch[0].max(shape.extent[1])).is_err() {
-            Some(Flaw::TooLarge)
-        } else {
-            None
-        };
-        Self { flaw, ..self }
+            if !size.is_multiple_of(of) {
+                return Some(Flaw::NotAMultiple { size, unit, of });
+            }
+        }
+        let is_too_large = self.rows && u32::try_from(shape.pitch[0].max(shape.extent[1])).is_err();
+        is_too_large.then_some(Flaw::TooLarge)
     }
 
     /// Its address, which is aligned whatever it is if there is nothing behind it.
@@ -144,60 +139,6 @@ impl<'a> Operand<'a> {
             },
             Some(Self { rows: true, ..self }),
         )
-    }
-
-    /// Checks it as the argument at `index` of `function`.
-    #[inline(always)]
-    pub(super) fn check(&self, function: &Function, index: usize) -> Result<()> {
-        let is_right = match self.span.owner {
-            Some(owner) => std::ptr::eq(owner.resource.gpu, function.gpu) && self.flaw.is_none(),
-            None => self.as_pointer().is_some(),
-        };
-        if is_right {
-            Ok(())
-        } else {
-            Err(self.refuse(function, index + 1))
-        }
-    }
-
-    /// Says why it cannot be the argument of this number.
-    #[cold]
-    fn refuse(&self, function: &Function, number: usize) -> Error {
-        let what = format!("argument {number} of `{}`", function.name);
-        let shape = &self.span.shape;
-        let kind = self.span.kind();
-        let Some(owner) = self.span.owner else {
-            let remedy = "upload it to a buffer first".into();
-            return Error::WrongMemory { what, kind, remedy };
-        };
-        let is_same_device = std::ptr::eq(owner.resource.gpu, function.gpu);
-        match self.flaw.filter(|_| is_same_device) {
-            None => function.gpu.mixed_with(owner.resource.gpu),
-            Some(Flaw::AtomicsOffDevice) => {
-                let remedy = "atomics fail silently there on many GPUs, so allocate it with `zeros` or `upload`".into();
-                Error::WrongMemory { what, kind, remedy }
-            }
-            Some(Flaw::Misaligned) => Error::Misaligned {
-                what,
-                address: shape.address,
-                alignment: self.alignment,
-            },
-            Some(Flaw::NotAMultiple { axis, of }) => {
-                let unit = match axis {
-                    0 if self.rows => "columns",
-                    0 => "elements",
-                    _ => "rows",
-                };
-                function.refuse(format_args!(
-                    "argument {number} has {} {unit}, which is not a multiple of its chunks of \
-                     {of}; pad the buffer, or pass a view",
-                    shape.extent[axis]
-                ))
-            }
-            Some(Flaw::TooLarge) => function.refuse(format_args!(
-                "argument {number} has 2^32 rows or elements in a row, or more; pass a part of it"
-            )),
-        }
     }
 }
 

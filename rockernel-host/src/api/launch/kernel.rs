@@ -10,7 +10,7 @@ use rockernel_device::abi::{
     fingerprint,
 };
 
-use super::{Argument, Block, Launch};
+use super::{Argument, Block, Launch, Operands};
 use crate::{Attributes, Device, Entry, Result};
 
 /// A kernel whose parameters are the tuple `P`. Calling a `#[kernel]` function gives one.
@@ -160,7 +160,7 @@ impl Block {
     }
 
     /// Stores an argument at `offset`, and gives the buffer behind it.
-    #[inline]
+    #[inline(always)]
     fn put<'a, P: Param<Kind: Argument>>(
         &mut self,
         offset: usize,
@@ -182,7 +182,7 @@ impl Block {
                 .cast::<<P::Kind as Kind>::Raw>()
                 .write_unaligned(raw)
         };
-        Ok(operand.map(|operand| operand.examined(P::MULTIPLE)))
+        Ok(operand)
     }
 }
 
@@ -199,9 +199,12 @@ macro_rules! launch {
                 let mut block = MaybeUninit::uninit();
                 let block = Block::zeroed::<($($P,)*)>(&mut block);
                 let _offsets = <($($P,)*) as Signature>::OFFSETS;
-                let operands = [$(block.put::<$P>(_offsets[$index], $value, &launch)?),*];
+                let operands = &mut Operands::default();
+                $(if let Some(operand) = block.put::<$P>(_offsets[$index], $value, &launch)? {
+                    operands.add($index, operand, $P::MULTIPLE);
+                })*
                 // SAFETY: the block and the operands were made by the fingerprint's signature.
-                unsafe { super::embedded(self.entry, Self::FINGERPRINT, &launch, block, &operands) }
+                unsafe { super::embedded(self.entry, Self::FINGERPRINT, &launch, block, operands) }
             }
         }
     };

@@ -1,11 +1,11 @@
-//! Every check of a launch, so that each back end refuses the same things in the same words.
+//! The checks of a launch's sizes, so that each back end refuses the same things in the same words.
 //!
 //! The checks run at each launch, so they only name what is wrong. The words are in functions apart.
 
 use rockernel_device::abi::uses;
 
+use super::Launch;
 use super::config::Sizes;
-use super::{Launch, Operand};
 use crate::api::module::Function;
 use crate::{Error, Result};
 
@@ -40,16 +40,7 @@ enum BadGrid {
 
 /// Checks a launch against the kernel and its device. An empty grid gives `None`.
 #[inline(always)]
-pub(super) fn check(
-    function: &Function,
-    launch: &Launch<'_>,
-    operands: &[Option<Operand<'_>>],
-) -> Result<Option<Plan>> {
-    for (index, operand) in operands.iter().enumerate() {
-        if let Some(operand) = operand {
-            operand.check(function, index)?;
-        }
-    }
+pub(super) fn check(function: &Function, launch: &Launch<'_>) -> Result<Option<Plan>> {
     let room = function.gpu.properties.max_shared_bytes;
     let shared_bytes = match u32::try_from(launch.shared_bytes) {
         Ok(bytes) if function.attributes.shared_bytes.saturating_add(bytes) <= room => bytes,

@@ -4,6 +4,7 @@ mod argument;
 mod config;
 mod kernel;
 mod limits;
+mod operands;
 
 use std::mem::MaybeUninit;
 
@@ -13,10 +14,12 @@ pub use kernel::{Kernel, LiteralBlock, UnsafeKernel};
 use rockernel_device::abi::{Fingerprint, Header, MAX_BLOCK_BYTES};
 
 use self::limits::Plan;
+pub(crate) use self::operands::Operands;
 use crate::api::module::Function;
 use crate::api::stream::Handle;
 use crate::backend::{Dispatch, Pattern};
-use crate::runtime::{Access, Accesses, Command, Mode, Queue};
+use crate::runtime::{Access, Command, Mode, Queue};
+use crate::services::Prepared;
 use crate::{Device, Entry, MemoryKind, Result};
 
 /// Room for any argument block.
@@ -56,22 +59,18 @@ unsafe fn embedded(
     fingerprint: Fingerprint,
     launch: &Launch<'_>,
     block: &mut Block,
-    operands: &[Option<Operand<'_>>],
+    operands: &mut Operands<'_>,
 ) -> Result<()> {
-    let device = || {
-        let owner = operands
-            .iter()
-            .flatten()
-            .find_map(|operand| operand.span.owner);
-        match owner {
-            Some(owner) => Ok(&owner.device),
-            None => Device::process_default(),
-        }
+    let device = operands.device;
+    let device = || match device {
+        Some(device) => Ok(device),
+        None => Device::process_default(),
     };
     on_stream(launch, device, |stream| {
         let queue = &stream.queue;
         let function = entry.on(queue.gpu, fingerprint)?;
-        let Some(plan) = limits::check(function, launch, operands)? else {
+        operands.complete(function)?;
+        let Some(plan) = limits::check(function, launch)? else {
             return Ok(());
         };
         let channel = stream.channel()?;
@@ -79,13 +78,16 @@ unsafe fn embedded(
             true => Some(queue.gpu.allocate(MemoryKind::Device, 4, Some(queue))?),
             false => None,
         };
-        let mut accesses = Accesses::new();
-        add_accesses(&mut accesses, function, operands);
+        let accesses = &operands.accesses[..];
+        let mut guard = queue.begin(accesses)?;
         if let Some(barrier) = &barrier {
-            accesses.push(Access::whole(barrier, Mode::Exclude));
+            guard.add(Access::whole(barrier, Mode::Exclude))?;
         }
-        let mut guard = queue.begin(&accesses)?;
-        let prepared = channel.prepare_launch(&mut guard, function.uses, &stream.client)?;
+        let Prepared {
+            number,
+            tag,
+            service,
+        } = channel.prepare_launch(&mut guard, function.uses, &stream.client)?;
         let header = Header {
             grid: plan.grid,
             workgroup_items: plan.block.iter().product(),
@@ -93,7 +95,7 @@ unsafe fn embedded(
             shared_bytes: plan.shared_bytes,
             work_items: plan.work_items,
             context: channel.context(),
-            tag: prepared.tag,
+            tag,
             stack_bytes: function.stack_limit,
             grid_barrier: barrier.as_ref().map_or(0, |barrier| barrier.block.device),
         };
@@ -111,15 +113,12 @@ unsafe fn embedded(
                 std::slice::from_raw_parts(block.0.as_ptr().cast(), function.argument_bytes);
             dispatch(queue, function, &plan, arguments)?;
         }
-        let command = Command::Launch {
-            kernel: &function.name,
-            number: prepared.number,
-        };
-        drop(prepared);
-        for address in operands.iter().flatten().filter_map(Operand::as_pointer) {
+        drop(service);
+        for &address in &operands.pointers {
             guard.add_pointer(address);
         }
-        guard.commit(command, &accesses);
+        let kernel = &function.name;
+        guard.commit_in_place(Command::Launch { kernel, number }, accesses);
         Ok(())
     })
 }
@@ -129,12 +128,12 @@ unsafe fn embedded(
 /// # Safety
 ///
 /// The kernel must be sound on `arguments`, and use no buffers but `operands`, as they say.
-pub(crate) unsafe fn foreign(
+pub(crate) unsafe fn foreign<'a>(
     device: &Device,
-    function: &Function,
+    function: &'a Function,
     launch: &Launch<'_>,
     arguments: &[u8],
-    operands: &[Option<Operand<'_>>],
+    operands: &mut Operands<'a>,
 ) -> Result<()> {
     on_stream(
         launch,
@@ -142,35 +141,17 @@ pub(crate) unsafe fn foreign(
         |stream| {
             let queue = &stream.queue;
             queue.gpu.require_same(function.gpu)?;
-            let Some(plan) = limits::check(function, launch, operands)? else {
+            operands.complete(function)?;
+            let Some(plan) = limits::check(function, launch)? else {
                 return Ok(());
             };
-            let mut accesses = Accesses::new();
-            add_accesses(&mut accesses, function, operands);
-            let guard = queue.begin(&accesses)?;
+            let guard = queue.begin(&operands.accesses)?;
             // SAFETY: the module and the buffers are entered as in use until the kernel ends.
             unsafe { dispatch(queue, function, &plan, arguments) }?;
-            guard.commit(Command::Plain, &accesses);
+            guard.commit(Command::Plain, &operands.accesses);
             Ok(())
         },
     )
-}
-
-/// Adds what a launch uses. Returning the list would copy it.
-#[inline(always)]
-fn add_accesses<'a>(
-    accesses: &mut Accesses<'a>,
-    function: &'a Function,
-    operands: &'a [Option<Operand<'a>>],
-) {
-    for operand in operands.iter().flatten() {
-        if let Some(access) = operand.access() {
-            accesses.push(access);
-        }
-    }
-    for (resource, mode) in &function.resources {
-        accesses.push(Access::whole(resource, *mode));
-    }
 }
 
 /// # Safety

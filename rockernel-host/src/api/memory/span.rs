@@ -108,7 +108,7 @@ impl<'a> Span<'a> {
 
     /// Its use by a command, unless it is pageable.
     #[inline(always)]
-    pub fn access(&self, mode: Mode) -> Option<Access<'_>> {
+    pub fn access(&self, mode: Mode) -> Option<Access<'a>> {
         let owner = self.owner?;
         if owner.is_indivisible {
             return Some(Access::whole(&owner.resource, mode));
@@ -122,7 +122,7 @@ impl<'a> Span<'a> {
         Some(Access {
             resource: &owner.resource,
             range: shape.range(),
-            rows: (!shape.is_dense()).then_some(shape),
+            rows: (!shape.is_dense()).then_some(*shape),
             mode,
         })
     }

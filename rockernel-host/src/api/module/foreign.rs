@@ -9,7 +9,7 @@ use rockernel_code_object::OffloadBundle;
 use super::Function;
 use super::loaded::{Loaded, wrong_target};
 use super::statics::Variable;
-use crate::api::launch::{self, Operand};
+use crate::api::launch::{self, Operand, Operands};
 use crate::api::memory::bytes_of;
 use crate::runtime::Mode;
 use crate::{AsView, AsViewMut, Attributes, Bits, Device, Error, Launch, Result};
@@ -213,9 +213,14 @@ impl ForeignKernel {
     #[doc(alias = "hipModuleLaunchKernel")]
     pub unsafe fn launch(&self, launch: Launch<'_>, arguments: &[Arg<'_>]) -> Result<()> {
         let block = self.pack(arguments)?;
-        let operands: Vec<_> = arguments.iter().map(|argument| argument.operand).collect();
+        let operands = &mut Operands::default();
+        for (index, argument) in arguments.iter().enumerate() {
+            if let Some(operand) = argument.operand {
+                operands.add(index, operand, [1, 1]);
+            }
+        }
         // SAFETY: the block has the kernel's layout, and the caller vouches for the rest.
-        unsafe { launch::foreign(&self.device, &self.function, &launch, &block, &operands) }
+        unsafe { launch::foreign(&self.device, &self.function, &launch, &block, operands) }
     }
 
     fn pack(&self, arguments: &[Arg<'_>]) -> Result<Vec<u8>> {

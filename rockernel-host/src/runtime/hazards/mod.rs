@@ -9,7 +9,7 @@ use self::crowd::Crowd;
 use super::access::overlap;
 use super::ids::Sequence;
 use super::{Access, Queue, Ticket};
-use crate::sync::{Mutex, Rank, per_process, smaller_in_tests};
+use crate::sync::{Guard, Mutex, Rank, per_process, smaller_in_tests};
 use crate::{Error, Result};
 
 /// Beyond this many ranges of one resource on one stream, they are tracked as one.
@@ -77,6 +77,16 @@ impl Table {
     #[inline(always)]
     fn entry(&mut self, access: &Access<'_>) -> &mut Entry {
         &mut self.entries[access.resource.slot.0]
+    }
+
+    /// Whether a reference of the host's is in the way of `access`.
+    fn is_borrowed(&mut self, access: &Access<'_>) -> bool {
+        self.entry(access)
+            .borrows
+            .iter()
+            .any(|(range, is_mutable)| {
+                (access.mode.is_exclusive() || *is_mutable) && overlap(range, &access.range)
+            })
     }
 
     #[inline(always)]
@@ -258,40 +268,37 @@ struct Found {
 }
 
 impl Entrant<'_> {
-    /// Enters the accesses. Returns the command's place in program order, and what it must follow.
+    /// Enters the accesses. Returns the command's place in program order, and what it must follow. Most accesses
+    /// repeat their resource's only use, and if all do, there is no such list.
     #[inline(always)]
-    pub fn enter(&self, accesses: &[Access<'_>]) -> Result<(Sequence, Vec<Dependency>)> {
-        let mut found = Found::default();
+    pub fn enter(&self, accesses: &[Access<'_>]) -> Result<(Sequence, Option<Vec<Dependency>>)> {
         let mut table = TABLE.lock();
-        if self.is_unborrowed {
-            for access in accesses {
-                let is_in_the_way = |(range, is_mutable): &(Range<u64>, bool)| {
-                    (access.mode.is_exclusive() || *is_mutable) && overlap(range, &access.range)
-                };
-                if table.entry(access).borrows.iter().any(is_in_the_way) {
-                    return Err(Error::Borrowed);
-                }
-            }
+        if self.is_unborrowed && accesses.iter().any(|access| table.is_borrowed(access)) {
+            return Err(Error::Borrowed);
         }
-        for access in accesses {
-            if access.range.is_empty() {
-                continue;
-            }
+        let sequence = table.next_sequence();
+        for (index, access) in accesses.iter().enumerate() {
             let entry = table.entry(access);
             match &mut entry.recent[..] {
                 [only] if entry.crowd.is_none() && only.is_repeated(self.queue, access) => {
                     only.repeat(access, self.ticket);
                 }
-                _ => self.enter_among_others(entry, access, &mut found),
+                _ => return Ok((sequence, Some(self.enter_rest(table, &accesses[index..])))),
             }
         }
-        let sequence = table.next_sequence();
-        drop(table);
-        Ok((sequence, found.dependencies))
+        Ok((sequence, None))
     }
 
-    /// Enters an access that does more than repeat its resource's only use.
     #[inline(never)]
+    fn enter_rest(&self, mut table: Guard<'_, Table>, accesses: &[Access<'_>]) -> Vec<Dependency> {
+        let mut found = Found::default();
+        for access in accesses.iter().filter(|access| !access.range.is_empty()) {
+            self.enter_among_others(table.entry(access), access, &mut found);
+        }
+        drop(table);
+        found.dependencies
+    }
+
     fn enter_among_others(&self, entry: &mut Entry, access: &Access<'_>, found: &mut Found) {
         let mut obsolete = std::mem::take(&mut found.obsolete);
         found.conflicts = 0;
