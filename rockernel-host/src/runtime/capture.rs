@@ -51,7 +51,6 @@ impl From<&Access<'_>> for Recorded {
 /// A graph's commands, as the review of a replay needs them.
 pub(crate) struct Recording {
     entries: Vec<Entry>,
-    touches: Vec<Touch>,
     pub(super) reporter: Option<Arc<dyn Reporter>>,
 }
 
@@ -60,14 +59,8 @@ impl Recording {
         self.entries.len()
     }
 
-    /// Each command with its touches.
-    pub(super) fn steps(&self) -> impl Iterator<Item = (&Entry, &[Touch])> {
-        let mut rest = &self.touches[..];
-        self.entries.iter().map(move |entry| {
-            let own;
-            (own, rest) = rest.split_at(entry.touches);
-            (entry, own)
-        })
+    pub(super) fn steps(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter()
     }
 }
 
@@ -142,7 +135,6 @@ impl<'a> Capture<'a> {
         let journal = std::mem::take(&mut *queue.journal.lock());
         let recording = Arc::new(Recording {
             entries: journal.entries.into(),
-            touches: journal.touches.into(),
             reporter: journal.reporter,
         });
         Ok(Captured {
@@ -179,7 +171,10 @@ pub(super) fn is_under_way() -> bool {
 pub(super) fn note_stray(command: &Command, sequence: Sequence, accesses: &[Access<'_>]) {
     let touches: Vec<_> = match command {
         Command::Read(_) => return,
-        Command::Replay(replay) => replay.recording.touches.clone(),
+        Command::Replay(replay) => {
+            let steps = replay.recording.steps();
+            steps.flat_map(|step| step.touches.to_vec()).collect()
+        }
         _ => accesses.iter().map(Touch::new).collect(),
     };
     let touches: Vec<_> = touches.into_iter().filter(is_of_elements).collect();
@@ -213,8 +208,9 @@ fn conflicts(strays: &[Stray], recording: &Recording) -> bool {
         let resource = Arc::as_ptr(&stray.touch.marks);
         by_resource.entry(resource).or_default().push(stray);
     }
-    recording.steps().any(|(entry, touches)| {
-        touches
+    recording.steps().any(|entry| {
+        entry
+            .touches
             .iter()
             .filter(|touch| is_of_elements(touch))
             .any(|captured| {

@@ -10,8 +10,10 @@ use super::marks::Marks;
 use super::{Access, LaunchNumber, Mode, Receipt, Recording, Shape, Ticket};
 use crate::Error;
 
-/// The room that a journal keeps once it is empty, in entries and in touches.
+/// The room that a journal keeps once it is empty, in entries.
 const RESTING_CAPACITY: usize = 1024;
+/// Among how many of the latest entries a new one looks for its own touches. Programs launch in loops.
+const LOOK_BACK: usize = 8;
 
 /// Finds out how the launches of one stream or one graph have ended. No method waits, or calls the driver.
 pub(crate) trait Reporter: Send + Sync {
@@ -57,7 +59,6 @@ pub(super) struct Touch {
 }
 
 impl Touch {
-    #[inline(always)]
     pub fn new(access: &Access<'_>) -> Self {
         Self {
             marks: access.resource.marks.clone(),
@@ -76,6 +77,16 @@ impl Touch {
         }
     }
 
+    /// Whether it is what [`Touch::new`] would make of `access`. Rows with gaps are not compared.
+    #[inline(always)]
+    fn is_that_of(&self, access: &Access<'_>) -> bool {
+        Arc::ptr_eq(&self.marks, &access.resource.marks)
+            && self.range == access.range
+            && self.mode == access.mode
+            && self.rows.is_none()
+            && access.rows.is_none()
+    }
+
     /// The ranges that its elements make up. None is empty.
     pub fn rows(&self) -> impl Iterator<Item = Range<u64>> {
         let dense = self.rows.is_none().then(|| self.range.clone());
@@ -84,17 +95,39 @@ impl Touch {
     }
 }
 
+/// The touches of these accesses.
+fn new_touches(accesses: &[Access<'_>]) -> Arc<[Touch]> {
+    if accesses.iter().all(|access| access.mode.concerns_data()) {
+        // With its length known, the list is allocated once.
+        return accesses.iter().map(Touch::new).collect();
+    }
+    of_data(accesses).map(Touch::new).collect()
+}
+
+#[inline(always)]
+fn of_data<'a, 'b>(accesses: &'a [Access<'b>]) -> impl Iterator<Item = &'a Access<'b>> {
+    accesses.iter().filter(|access| access.mode.concerns_data())
+}
+
 /// One command.
 pub(super) struct Entry {
     pub ticket: Ticket,
     pub sequence: Sequence,
     pub thread: ThreadId,
     pub command: Command,
-    /// How many of the journal's touches are its own.
-    pub touches: usize,
+    pub touches: Arc<[Touch]>,
 }
 
 impl Entry {
+    /// Whether its touches are those of these accesses.
+    #[inline(always)]
+    fn has_touches_of(&self, accesses: &[Access<'_>]) -> bool {
+        let mut touches = self.touches.iter();
+        let mut others = of_data(accesses);
+        others.all(|access| touches.next().is_some_and(|own| own.is_that_of(access)))
+            && touches.next().is_none()
+    }
+
     /// If it is a launch: its kernel, and its number where the graph's launches count from `first`.
     pub fn launch(&self, first: LaunchNumber) -> Option<(&'static str, LaunchNumber)> {
         match self.command {
@@ -121,7 +154,6 @@ pub(super) struct Follow {
 #[derive(Default)]
 pub(super) struct Journal {
     pub entries: VecDeque<Entry>,
-    pub touches: VecDeque<Touch>,
     pub follows: VecDeque<Follow>,
     /// The faults that a back end has reported, and the panics of callbacks.
     pub faults: VecDeque<(Ticket, Error)>,
@@ -131,25 +163,21 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    /// Adds the accesses of the next entry, and returns how many concern data.
+    /// The touches for a new entry, which it shares with a recent one if it can.
     #[inline(always)]
-    pub fn add_touches(&mut self, accesses: &[Access<'_>]) -> usize {
-        let before = self.touches.len();
-        for access in accesses {
-            if access.mode.concerns_data() {
-                self.touches.push_back(Touch::new(access));
-            }
+    pub fn touches_of(&self, accesses: &[Access<'_>]) -> Arc<[Touch]> {
+        let mut recent = self.entries.iter().rev().take(LOOK_BACK);
+        match recent.find(|entry| entry.has_touches_of(accesses)) {
+            Some(entry) => entry.touches.clone(),
+            None => new_touches(accesses),
         }
-        self.touches.len() - before
     }
 
-    /// Takes the first entry if its ticket is at most `ticket`, and moves its touches to `touches`.
-    pub fn take_entry(&mut self, ticket: Ticket, touches: &mut Vec<Touch>) -> Option<Entry> {
+    /// Takes the first entry if its ticket is at most `ticket`.
+    pub fn take_entry(&mut self, ticket: Ticket) -> Option<Entry> {
         let entry = self.entries.pop_front_if(|entry| entry.ticket <= ticket)?;
-        touches.extend(self.touches.drain(..entry.touches));
         if self.entries.is_empty() {
             self.entries.shrink_to(RESTING_CAPACITY);
-            self.touches.shrink_to(RESTING_CAPACITY);
         }
         Some(entry)
     }
@@ -169,8 +197,7 @@ impl Journal {
                 Command::Replay(replay) => {
                     let reporter = replay.recording.reporter.as_deref();
                     let steps = replay.recording.steps();
-                    let panics =
-                        steps.map(|(step, _)| step.panic_so_far(reporter, replay.first_launch));
+                    let panics = steps.map(|step| step.panic_so_far(reporter, replay.first_launch));
                     failures.extend(panics.flatten());
                 }
                 _ => failures.extend(entry.panic_so_far(self.reporter.as_deref(), LaunchNumber(0))),

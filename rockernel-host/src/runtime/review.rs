@@ -50,13 +50,12 @@ impl Queue {
 
     fn review_towards(self: &Arc<Self>, ended: Ticket, started: Ticket) {
         let _alone = REVIEW.lock();
-        let mut touches = Vec::new();
         // A chain of streams can be longer than the thread's stack allows a recursion to be.
         let mut goals = vec![Goal::new(self.clone(), ended, started)];
         while let Some(goal) = goals.last() {
             let reporter = goal.queue.journal.lock().reporter.clone();
             let leader = loop {
-                match goal.next_step(&mut touches) {
+                match goal.next_step() {
                     Step::Descend(leader) => break Some(leader),
                     Step::Follow(follow) => goal.queue.inherit(&follow),
                     Step::Command(entry, fault) => {
@@ -64,9 +63,8 @@ impl Queue {
                             queue: &goal.queue,
                             entry: &entry,
                         };
-                        review.command(&touches, reporter.as_deref(), fault);
+                        review.command(reporter.as_deref(), fault);
                         goal.queue.reviewed.set(entry.ticket);
-                        touches.clear();
                     }
                     Step::Done => break None,
                 }
@@ -99,7 +97,7 @@ impl Goal {
         }
     }
 
-    fn next_step(&self, touches: &mut Vec<Touch>) -> Step {
+    fn next_step(&self) -> Step {
         let mut journal = self.queue.journal.lock();
         let next = self.queue.reviewed.get().next();
         if let Some(Follow { since, leader, .. }) = journal.follows.front()
@@ -111,7 +109,7 @@ impl Goal {
             }
             return journal.follows.pop_front().map_or(Step::Done, Step::Follow);
         }
-        match journal.take_entry(self.ended, touches) {
+        match journal.take_entry(self.ended) {
             Some(entry) => {
                 let fault = journal.take_fault(entry.ticket);
                 Step::Command(entry, fault)
@@ -128,7 +126,8 @@ struct Review<'a> {
 }
 
 impl Review<'_> {
-    fn command(&self, touches: &[Touch], reporter: Option<&dyn Reporter>, fault: Option<Error>) {
+    fn command(&self, reporter: Option<&dyn Reporter>, fault: Option<Error>) {
+        let touches = &self.entry.touches;
         let fault = fault.map(|error| self.fail(error));
         match &self.entry.command {
             Command::Replay(replay) => self.replay(replay, fault.as_ref()),
@@ -147,10 +146,10 @@ impl Review<'_> {
     /// A back end does not say which of a graph's commands has had the `fault`, so it counts for all.
     fn replay(&self, replay: &Replay, fault: Option<&Arc<Failure>>) {
         let reporter = replay.recording.reporter.as_deref();
-        for (step, touches) in replay.recording.steps() {
+        for step in replay.recording.steps() {
             let first = replay.first_launch;
             let panic = self.panic_of(step, reporter, first, fault.is_some());
-            self.spread(touches, fault.or(panic.as_ref()));
+            self.spread(&step.touches, fault.or(panic.as_ref()));
         }
     }
 

@@ -298,11 +298,11 @@ impl SubmitGuard<'_> {
             Command::Replay(replay) => replay.recording.len(),
             _ => 1,
         };
-        let mut journal = self.queue.journal.lock();
-        let mut touches = journal.add_touches(accesses);
+        let queue = self.queue;
+        let mut journal = queue.journal.lock();
+        let mut touches = journal.touches_of(accesses);
         if !self.submitter.pointees.is_empty() {
-            touches += self.submitter.pointees.len();
-            journal.touches.extend(self.submitter.pointees.drain(..));
+            touches = self.with_pointees(&touches);
         }
         journal.entries.push_back(Entry {
             ticket: self.ticket,
@@ -315,6 +315,12 @@ impl SubmitGuard<'_> {
             self.queue.enlist(&mut journal);
         }
         self.is_committed = true;
+    }
+
+    #[cold]
+    fn with_pointees(&mut self, touches: &[Touch]) -> Arc<[Touch]> {
+        let pointees = self.submitter.pointees.drain(..);
+        touches.iter().cloned().chain(pointees).collect()
     }
 
     #[inline(never)]

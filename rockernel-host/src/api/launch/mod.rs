@@ -113,7 +113,9 @@ unsafe fn embedded(
                 std::slice::from_raw_parts(block.0.as_ptr().cast(), function.argument_bytes);
             dispatch(queue, function, &plan, arguments)?;
         }
-        drop(service);
+        if let Some(service) = service {
+            drop(service);
+        }
         for &address in &operands.pointers {
             guard.add_pointer(address);
         }

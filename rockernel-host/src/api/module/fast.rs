@@ -67,7 +67,7 @@ impl Fast {
     }
 
     /// Whether an argument block meets the conditions.
-    #[inline]
+    #[inline(always)]
     pub fn suits(&self, arguments: &[u8]) -> bool {
         let state = self.state.load(Acquire);
         let is_same = |word: &Word| word.of(arguments) == Some(word.last.load(Relaxed));

@@ -39,7 +39,7 @@ pub(crate) struct Function {
 
 impl Function {
     /// The entry that is to run a launch with this argument block.
-    #[inline]
+    #[inline(always)]
     pub fn entry(&self, arguments: &[u8], block: [u32; 3], cooperative: bool) -> RawFunction {
         // A cooperative grid was checked against the general entry's occupancy.
         match &self.fast {
