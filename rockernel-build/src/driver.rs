@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use crate::cache::{self, Cache, Slot};
 use crate::error::Result;
 use crate::graph::is_same_file;
-use crate::host::Host;
+use crate::outer::OuterBuild;
 use crate::package::Package;
 use crate::plan::{self, Plan};
-use crate::rustc::{Inner, Inputs, Rlibs};
+use crate::rustc::{InnerCargo, Inputs, Rlibs};
 use crate::workers::Workers;
 use crate::{bundle, link, listing, options, progress, tool};
 
@@ -33,7 +33,7 @@ pub(crate) struct Built {
 /// The build for one vendor.
 struct Driver<'a> {
     package: &'a Package,
-    host: &'a Host,
+    host: &'a OuterBuild,
     toolchain: &'a Compiler,
     workers: &'a Workers,
     vendor: Vendor,
@@ -45,7 +45,7 @@ struct Driver<'a> {
 /// The crate's bundle, with an image for each of the targets.
 pub(crate) fn build(
     package: &Package,
-    host: &Host,
+    host: &OuterBuild,
     targets: &[Target],
     inputs: &mut Inputs,
 ) -> Result<Vec<u8>> {
@@ -61,7 +61,7 @@ pub(crate) fn build(
         if own.is_empty() {
             continue;
         }
-        let mut inner = Inner::open(package, host, &toolchain, vendor, false)?;
+        let mut inner = InnerCargo::open(package, host, &toolchain, vendor, false)?;
         let plan = Plan::get(package, host, &mut inner)?;
         let rlibs = inner.build(&plan.project, inputs)?;
         drop(inner);
@@ -159,7 +159,7 @@ impl Driver<'_> {
     fn prepare(&self, rlibs: &Rlibs, has_all_jumps: bool) -> Result<Program> {
         let Self { package, host, .. } = self;
         let crates = Crates {
-            sources: host.build.root.as_ref().unwrap_or(&package.dir).clone(),
+            sources: host.root(package).to_owned(),
             has_all_jumps,
             line_tables: self.line_tables,
             ..rlibs.read(&package.crate_name)?
@@ -169,7 +169,7 @@ impl Driver<'_> {
             .with_compiler(|compiler| compiler.prepare(&crates, self.vendor))?
         {
             Err(compiler::Error::LoopInDoubt { .. }) if !has_all_jumps => {
-                let rlibs = Inner::open(package, host, self.toolchain, self.vendor, true)?
+                let rlibs = InnerCargo::open(package, host, self.toolchain, self.vendor, true)?
                     .build(&self.plan.project, &mut Inputs::default())?;
                 self.prepare(&rlibs, true)
             }

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::host::{self, Checks, Flags};
+use crate::outer::{self, Checks, Flags};
 use crate::package::Package;
 
 /// rockernel's crates that have code on the GPU. That is always compiled as in a release build.
@@ -83,12 +83,12 @@ pub(crate) fn decode(encoded: &str) -> String {
 pub(crate) struct Role {
     pub id: PackageId,
     /// Whether it runs during the build, as or for a procedural macro or a build script.
-    pub is_tool: bool,
+    pub is_build_time: bool,
 }
 
 /// How a package is compiled.
 #[derive(Clone, Deserialize, Hash, Serialize)]
-pub(crate) struct Compiled {
+pub(crate) struct Compilation {
     pub dir: PathBuf,
     pub features: BTreeSet<String>,
     pub checks: Checks,
@@ -98,15 +98,15 @@ pub(crate) struct Compiled {
 #[derive(Clone, Deserialize, Hash, Serialize)]
 pub(crate) struct Closure {
     pub root: Role,
-    pub packages: BTreeMap<Role, Compiled>,
+    pub packages: BTreeMap<Role, Compilation>,
 }
 
 impl Closure {
-    pub(crate) fn root(&self) -> &Compiled {
+    pub(crate) fn root(&self) -> &Compilation {
         &self.packages[&self.root]
     }
 
-    pub(crate) fn dependencies(&self) -> impl Iterator<Item = (&Role, &Compiled)> {
+    pub(crate) fn dependencies(&self) -> impl Iterator<Item = (&Role, &Compilation)> {
         self.packages.iter().filter(|(role, _)| **role != self.root)
     }
 }
@@ -150,7 +150,7 @@ struct Edge {
 impl Graph {
     /// Runs a cargo command that has `--unit-graph`.
     pub(crate) fn ask(cargo: &mut Command) -> Result<Self, String> {
-        serde_json::from_str(&host::stdout(cargo)?).map_err(|error| error.to_string())
+        serde_json::from_str(&outer::stdout(cargo)?).map_err(|error| error.to_string())
     }
 
     /// The name of the profile.
@@ -182,12 +182,17 @@ impl Graph {
                 && is_same_file(&unit.dir(), &package.dir)
         };
         // One build can compile a package several times, and this build script serves those with its features.
-        let unlikeliness = |&(index, is_tool): &(usize, bool)| {
+        let unlikeliness = |&(index, is_build_time): &(usize, bool)| {
             let unit = &self.units[index];
             let has_other_features = !unit.features.iter().eq(&package.features);
             let has_other_profile = Some(&unit.profile.opt_level) != package.opt_level.as_ref();
             let is_library = matches!(unit.mode.as_str(), "build" | "check");
-            (has_other_features, has_other_profile, is_tool, !is_library)
+            (
+                has_other_features,
+                has_other_profile,
+                is_build_time,
+                !is_library,
+            )
         };
         let all = self.reach(&self.roots, |_| true).into_iter();
         let (start, _) = all
@@ -196,16 +201,16 @@ impl Graph {
 
         let mut packages = BTreeMap::new();
         let matters = |unit: &Unit| !OURS_ON_THE_HOST.contains(&unit.pkg_id.name());
-        for (index, is_tool) in self.reach(&[start], matters) {
+        for (index, is_build_time) in self.reach(&[start], matters) {
             let unit = &self.units[index];
             if unit.is_library() {
                 let id = unit.pkg_id.clone();
-                packages.insert(Role { id, is_tool }, unit.compiled(flags));
+                packages.insert(Role { id, is_build_time }, unit.compiled(flags));
             }
         }
         let root = Role {
             id: self.units[start].pkg_id.clone(),
-            is_tool: false,
+            is_build_time: false,
         };
         packages
             .contains_key(&root)
@@ -216,14 +221,19 @@ impl Graph {
     fn reach(&self, starts: &[usize], wanted: impl Fn(&Unit) -> bool) -> BTreeSet<(usize, bool)> {
         let mut reached = BTreeSet::new();
         let mut pending = Vec::from_iter(starts.iter().map(|&index| (index, false)));
-        while let Some((index, is_for_tool)) = pending.pop() {
+        while let Some((index, is_for_build_time)) = pending.pop() {
             let Some(unit) = self.units.get(index).filter(|unit| wanted(unit)) else {
                 continue;
             };
-            let is_tool = is_for_tool || unit.is("proc-macro") || unit.is("custom-build");
-            if reached.insert((index, is_tool)) {
+            let is_build_time =
+                is_for_build_time || unit.is("proc-macro") || unit.is("custom-build");
+            if reached.insert((index, is_build_time)) {
                 // A script's run also waits for the scripts of ordinary dependencies, which are reached anyway.
-                pending.extend(unit.dependencies.iter().map(|edge| (edge.index, is_tool)));
+                pending.extend(
+                    unit.dependencies
+                        .iter()
+                        .map(|edge| (edge.index, is_build_time)),
+                );
             }
         }
         reached
@@ -257,9 +267,9 @@ impl Unit {
         flags.apply(of_profile, self.profile.opt_level != "0")
     }
 
-    fn compiled(&self, flags: &Flags) -> Compiled {
+    fn compiled(&self, flags: &Flags) -> Compilation {
         let is_ours = self.pkg_id.is_ours();
-        Compiled {
+        Compilation {
             dir: self.dir(),
             features: self.features.clone(),
             checks: if is_ours {

@@ -9,43 +9,30 @@
 
 // The GPU build leaves all this out: see Cargo.toml.
 #[cfg(not(rockernel_gpu_build))]
-mod bundle;
+#[path = "."]
+mod modules {
+    pub(crate) mod bundle;
+    pub(crate) mod cache;
+    pub(crate) mod driver;
+    pub(crate) mod error;
+    pub(crate) mod graph;
+    pub(crate) mod link;
+    pub(crate) mod listing;
+    pub(crate) mod options;
+    pub(crate) mod outer;
+    pub(crate) mod package;
+    pub(crate) mod plan;
+    pub(crate) mod prebuilt;
+    pub(crate) mod progress;
+    pub(crate) mod recheck;
+    pub(crate) mod rustc;
+    pub(crate) mod script;
+    pub(crate) mod sources;
+    pub(crate) mod tool;
+    pub(crate) mod workers;
+}
 #[cfg(not(rockernel_gpu_build))]
-mod cache;
-#[cfg(not(rockernel_gpu_build))]
-mod driver;
-#[cfg(not(rockernel_gpu_build))]
-mod error;
-#[cfg(not(rockernel_gpu_build))]
-mod graph;
-#[cfg(not(rockernel_gpu_build))]
-mod host;
-#[cfg(not(rockernel_gpu_build))]
-mod link;
-#[cfg(not(rockernel_gpu_build))]
-mod listing;
-#[cfg(not(rockernel_gpu_build))]
-mod options;
-#[cfg(not(rockernel_gpu_build))]
-mod package;
-#[cfg(not(rockernel_gpu_build))]
-mod plan;
-#[cfg(not(rockernel_gpu_build))]
-mod prebuilt;
-#[cfg(not(rockernel_gpu_build))]
-mod progress;
-#[cfg(not(rockernel_gpu_build))]
-mod recheck;
-#[cfg(not(rockernel_gpu_build))]
-mod rustc;
-#[cfg(not(rockernel_gpu_build))]
-mod script;
-#[cfg(not(rockernel_gpu_build))]
-mod sources;
-#[cfg(not(rockernel_gpu_build))]
-mod tool;
-#[cfg(not(rockernel_gpu_build))]
-mod workers;
+use modules::*;
 
 /// Compiles this crate's `#[kernel]` functions for the GPU, for `rockernel::module!()` to embed.
 ///

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use toml::Value;
 
 use crate::error::{Error, Result};
-use crate::graph::{Closure, Compiled, Role};
-use crate::host::{Checks, Host};
+use crate::graph::{Closure, Compilation, Role};
+use crate::outer::{Checks, OuterBuild};
 use crate::package::{Package, read_toml};
 use crate::rustc::Inputs;
 use crate::{plan, sources};
@@ -66,7 +66,7 @@ fn checksum_of_variable(name: &str) -> Option<u32> {
 }
 
 /// Notes, beside the bundle that was just built, what it was built from.
-pub(crate) fn record_origin(package: &Package, host: &Host, inputs: &Inputs) -> Result<()> {
+pub(crate) fn record_origin(package: &Package, outer: &OuterBuild, inputs: &Inputs) -> Result<()> {
     let source = |file: &PathBuf| {
         let relative = file.strip_prefix(&package.dir).ok()?;
         // Packaging rewrites the first two, and leaves out hidden folders and any package below this one.
@@ -80,7 +80,7 @@ pub(crate) fn record_origin(package: &Package, host: &Host, inputs: &Inputs) -> 
     };
     let mut origin = Origin {
         features: package.features.iter().cloned().collect(),
-        cfgs: host.flags.cfgs.iter().cloned().collect(),
+        cfgs: outer.flags.cfgs.iter().cloned().collect(),
         sources: inputs.files.iter().filter_map(source).collect(),
         ..Origin::default()
     };
@@ -90,7 +90,7 @@ pub(crate) fn record_origin(package: &Package, host: &Host, inputs: &Inputs) -> 
             None => drop(origin.unset_variables.insert(name.clone())),
         }
     }
-    let mut compiled = BTreeMap::<&Role, &Compiled>::new();
+    let mut compiled = BTreeMap::<&Role, &Compilation>::new();
     for closure in &inputs.closures {
         origin.checks = closure.root().checks;
         compiled.extend(closure.dependencies());
@@ -113,7 +113,7 @@ pub(crate) fn record_origin(package: &Package, host: &Host, inputs: &Inputs) -> 
 /// The shipped bundle, if there is one and it has the code that a build would give for `needed`.
 pub(crate) fn find(
     package: &Package,
-    host: &Host,
+    outer: &OuterBuild,
     needed: &[Target],
     inputs: &mut Inputs,
 ) -> Option<Shipped> {
@@ -121,7 +121,7 @@ pub(crate) fn find(
     if !folder.exists() {
         return None;
     }
-    let found = read(package, host, needed, inputs);
+    let found = read(package, outer, needed, inputs);
     inputs.files.insert(folder);
     let name = &package.name;
     found
@@ -139,7 +139,7 @@ type Unfit = String;
 
 fn read(
     package: &Package,
-    host: &Host,
+    outer: &OuterBuild,
     needed: &[Target],
     inputs: &mut Inputs,
 ) -> std::result::Result<Shipped, Unfit> {
@@ -161,10 +161,10 @@ fn read(
     let origin = std::fs::read_to_string(folder.join(ORIGIN_FILE)).map_err(unreadable)?;
     let origin: Origin = toml::from_str(&origin).map_err(unreadable)?;
     origin.check_sources(package, inputs)?;
-    origin.check_versions(host)?;
-    origin.check_cfgs(package, host)?;
+    origin.check_versions(outer)?;
+    origin.check_cfgs(package, outer)?;
     let mut drawback = origin.check_variables(inputs)?;
-    if let Some(closure) = &host.build.closure {
+    if let Some(closure) = &outer.resolution.closure {
         origin.check_dependencies(package, closure, inputs)?;
         if !origin.has_checks_of(closure) {
             drawback = Some("lack this profile's overflow checks or debug assertions".to_owned());
@@ -210,9 +210,9 @@ impl Origin {
     }
 
     /// The lock file also lists the dependencies that only the GPU has.
-    fn check_versions(&self, host: &Host) -> std::result::Result<(), Unfit> {
-        let Some(lock) = host
-            .build
+    fn check_versions(&self, outer: &OuterBuild) -> std::result::Result<(), Unfit> {
+        let Some(lock) = outer
+            .resolution
             .lock
             .as_ref()
             .and_then(|lock| read_toml(lock).ok())
@@ -235,13 +235,13 @@ impl Origin {
     }
 
     /// A cfg that none of the code names, such as one for another part of the application, makes no difference.
-    fn check_cfgs(&self, package: &Package, host: &Host) -> std::result::Result<(), Unfit> {
-        let closure = host.build.closure.iter();
+    fn check_cfgs(&self, package: &Package, outer: &OuterBuild) -> std::result::Result<(), Unfit> {
+        let closure = outer.resolution.closure.iter();
         let packages = closure.flat_map(Closure::dependencies);
         let theirs = packages.filter(|(role, _)| self.named(role).next().is_some());
         let mut folders = Vec::from_iter(theirs.map(|(_, compiled)| &compiled.dir));
         folders.push(&package.dir);
-        let own = BTreeSet::from_iter(host.flags.cfgs.iter().cloned());
+        let own = BTreeSet::from_iter(outer.flags.cfgs.iter().cloned());
         for cfg in own.symmetric_difference(&self.cfgs) {
             let name = cfg.split('=').next().unwrap_or_default().trim();
             let is_named = |code: &str| {
@@ -326,7 +326,7 @@ impl Origin {
     }
 
     fn has_checks_of(&self, host: &Closure) -> bool {
-        let mut on_gpu = host.dependencies().filter(|(role, _)| !role.is_tool);
+        let mut on_gpu = host.dependencies().filter(|(role, _)| !role.is_build_time);
         self.checks == host.root().checks
             && on_gpu.all(|(role, compiled)| {
                 self.named(role)

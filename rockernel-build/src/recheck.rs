@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::{self, Slot};
 use crate::error::{Error, Result};
-use crate::host::{Caller, Process};
+use crate::outer::{Caller, Process};
 use crate::package::Package;
 use crate::rustc::Inputs;
 use crate::script;

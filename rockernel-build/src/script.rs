@@ -7,7 +7,7 @@ use rockernel_settings::{self as settings, internal};
 use rockernel_toolchain::{BUNDLE_FILE, archs};
 
 use crate::error::{Error, Result};
-use crate::host::{Caller, Host, Process};
+use crate::outer::{Caller, OuterBuild, Process};
 use crate::package::Package;
 use crate::prebuilt::Shipped;
 use crate::rustc::Inputs;
@@ -70,16 +70,23 @@ pub(crate) fn bundle(package: &Package, caller: &Caller, inputs: &mut Inputs) ->
     }
 
     let chosen = chosen_targets(package, inputs)?;
-    let host = Host::find(package, caller, inputs)?;
-    inputs.workspace = Some(host.build.root.as_ref().unwrap_or(&package.dir).clone());
-    package.warn_of_ignored_settings(host.build.root.as_deref());
+    let outer = OuterBuild::find(package, caller, inputs)?;
+    inputs.workspace = Some(
+        outer
+            .resolution
+            .root
+            .as_ref()
+            .unwrap_or(&package.dir)
+            .clone(),
+    );
+    package.warn_of_ignored_settings(outer.resolution.root.as_deref());
 
     // A crate that is being worked on is always built, since its path dependencies may have changed. A
     // published one has the default archs of its day, so it need only cover this machine.
     let mut shipped = None;
     if inputs.setting(internal::LISTINGS).is_none() && package.is_packaged {
         let needed = chosen.clone().unwrap_or_else(|| local_targets(inputs));
-        shipped = prebuilt::find(package, &host, &needed, inputs);
+        shipped = prebuilt::find(package, &outer, &needed, inputs);
     }
     let fallback = match shipped {
         Some(Shipped {
@@ -95,10 +102,10 @@ pub(crate) fn bundle(package: &Package, caller: &Caller, inputs: &mut Inputs) ->
         None if package.is_release => archs::release(),
         None => local_targets(inputs),
     };
-    match (driver::build(package, &host, &targets, inputs), fallback) {
+    match (driver::build(package, &outer, &targets, inputs), fallback) {
         (Ok(bundle), _) => {
             if matches!(caller, Caller::Tool(_)) {
-                prebuilt::record_origin(package, &host, inputs)?;
+                prebuilt::record_origin(package, &outer, inputs)?;
             }
             Ok(bundle)
         }

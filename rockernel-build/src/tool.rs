@@ -10,7 +10,7 @@ use std::path::Path;
 use rockernel_toolchain::{Compiler, TOOL_BUILD};
 
 use crate::error::Result;
-use crate::host::Caller;
+use crate::outer::Caller;
 use crate::package::Package;
 use crate::recheck::{self, RECHECK};
 use crate::script;

@@ -59,7 +59,7 @@ pub(super) fn admit(
     let (doubtful, likely): (Vec<_>, Vec<_>) = wanted
         .iter()
         .cloned()
-        .partition(|feature| suggests_std(&feature.name) && !feature.of.is_tool);
+        .partition(|feature| suggests_std(&feature.name) && !feature.of.is_build_time);
     let mut groups = Vec::from_iter(doubtful.chunks(1));
     groups.push(&likely);
     while let Some(group) = groups.pop() {

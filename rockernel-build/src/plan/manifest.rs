@@ -12,7 +12,7 @@ use toml::{Table, Value, toml};
 use super::features::Feature;
 use crate::error::Result;
 use crate::graph::{Closure, PackageId, Role, decode};
-use crate::host::Host;
+use crate::outer::OuterBuild;
 use crate::package::{Package, read_toml};
 use crate::rustc::{PROFILE, base_profile};
 
@@ -27,8 +27,8 @@ pub(super) struct Manifest {
 }
 
 impl Manifest {
-    pub(super) fn new(package: &Package, host: &Host) -> Result<Self> {
-        let mut kernels = match &host.build.closure {
+    pub(super) fn new(package: &Package, outer: &OuterBuild) -> Result<Self> {
+        let mut kernels = match &outer.resolution.closure {
             Some(closure) => dependency(&closure.root.id),
             None => by_path(&package.name, &package.dir),
         };
@@ -51,7 +51,7 @@ impl Manifest {
             [workspace]
         };
         let mut outer_profiles = Table::new();
-        if let Some(root) = &host.build.root {
+        if let Some(root) = &outer.resolution.root {
             let mut outer = read_toml(&root.join("Cargo.toml"))?;
             for name in ["patch", "replace"] {
                 if let Some(mut overrides) = outer.remove(name) {
@@ -78,10 +78,11 @@ impl Manifest {
         // A package can be named only once, so each has one name in both of its roles.
         let ids = BTreeSet::from_iter(features.iter().map(|feature| &feature.of.id));
         for (number, id) in ids.into_iter().enumerate() {
-            for (section, is_tool) in [("dependencies", false), ("build-dependencies", true)] {
-                let own = features
-                    .iter()
-                    .filter(|feature| feature.of.id == *id && feature.of.is_tool == is_tool);
+            for (section, is_build_time) in [("dependencies", false), ("build-dependencies", true)]
+            {
+                let own = features.iter().filter(|feature| {
+                    feature.of.id == *id && feature.of.is_build_time == is_build_time
+                });
                 let names = Vec::from_iter(own.map(|feature| feature.name.clone()));
                 if !names.is_empty()
                     && let Some(Value::Table(section)) = manifest.table.get_mut(section)
@@ -123,7 +124,7 @@ impl Manifest {
         parent: &str,
         configured: &[String],
     ) -> String {
-        let is_users = |role: &Role| !role.is_tool && !role.id.is_ours();
+        let is_users = |role: &Role| !role.is_build_time && !role.id.is_ours();
         let has_mixed_checks = closure.dependencies().any(|(role, compiled)| {
             is_users(role)
                 && compiled.checks.overflow_checks != closure.root().checks.overflow_checks
@@ -133,8 +134,8 @@ impl Manifest {
             let key = configured.iter().find(|spec| role.id.matches(spec));
             let key = key.unwrap_or(&role.id.0);
             // Macros and build scripts from a registry are the same in every profile, and so are compiled once.
-            let is_done = role.is_tool && overrides.contains_key(key);
-            if is_done || (role.is_tool && role.id.path().is_none()) {
+            let is_done = role.is_build_time && overrides.contains_key(key);
+            if is_done || (role.is_build_time && role.id.path().is_none()) {
                 continue;
             }
             let debug_assertions = compiled.checks.debug_assertions;
@@ -143,7 +144,7 @@ impl Manifest {
                 debug-assertions = debug_assertions
                 overflow-checks = overflow_checks
             };
-            if !role.is_tool {
+            if !role.is_build_time {
                 // An inherited override must not change these.
                 settings.extend(base_profile().into_iter().filter(|(key, _)| {
                     ["opt-level", "debug", "codegen-units", "incremental"].contains(&key.as_str())

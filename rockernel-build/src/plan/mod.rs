@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 use crate::cache::{self, Slot};
 use crate::error::{Error, Result};
 use crate::graph::{Closure, PackageId};
-use crate::host::Host;
+use crate::outer::OuterBuild;
 use crate::package::Package;
-use crate::rustc::{Inner, Project};
+use crate::rustc::{InnerCargo, Project};
 use crate::sources;
 
 #[derive(Deserialize, Serialize)]
@@ -32,10 +32,14 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn get(package: &Package, host: &Host, inner: &mut Inner<'_>) -> Result<Self> {
+    pub(crate) fn get(
+        package: &Package,
+        outer: &OuterBuild,
+        inner: &mut InnerCargo<'_>,
+    ) -> Result<Self> {
         // Commands for which the host compiles the same packages share a plan.
-        let build = &host.build;
-        let question = (package.id(), &build.root, &build.profile, &host.flags);
+        let build = &outer.resolution;
+        let question = (package.id(), &build.root, &build.profile, &outer.flags);
         let compiled = build.closure.as_ref().map(variant);
         let name = format!(
             "{}-{}-{:016x}",
@@ -45,14 +49,14 @@ impl Plan {
         );
         let folder = inner.folder().join("plans");
         std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        let cargo = &host.cargo;
+        let cargo = &outer.cargo;
         let configuration = (cargo.settings(), &cargo.request.configs, &cargo.folder);
         let key = (&build.closure, &build.lock, configuration);
         let slot = Slot::new(folder.join(name), key);
         if let Some(plan) = slot.get_if_current() {
             return Ok(plan);
         }
-        let plan = Planner::new(package, host, inner)?.plan()?;
+        let plan = Planner::new(package, outer, inner)?.plan()?;
         slot.put_with_files(&plan, plan.files.iter().chain(&build.files))?;
         Ok(plan)
     }
@@ -67,21 +71,25 @@ pub(crate) fn variant(closure: &Closure) -> u64 {
 
 struct Planner<'a, 'b> {
     package: &'a Package,
-    host: &'a Host,
-    inner: &'a mut Inner<'b>,
+    outer: &'a OuterBuild,
+    inner: &'a mut InnerCargo<'b>,
     manifest: Manifest,
     /// The outer lock file.
     lock: Option<String>,
 }
 
 impl<'a, 'b> Planner<'a, 'b> {
-    fn new(package: &'a Package, host: &'a Host, inner: &'a mut Inner<'b>) -> Result<Self> {
-        let lock = host.build.lock.as_ref();
+    fn new(
+        package: &'a Package,
+        outer: &'a OuterBuild,
+        inner: &'a mut InnerCargo<'b>,
+    ) -> Result<Self> {
+        let lock = outer.resolution.lock.as_ref();
         Ok(Self {
-            manifest: Manifest::new(package, host)?,
+            manifest: Manifest::new(package, outer)?,
             lock: lock.and_then(|lock| std::fs::read_to_string(lock).ok()),
             package,
-            host,
+            outer,
             inner,
         })
     }
@@ -129,7 +137,7 @@ impl<'a, 'b> Planner<'a, 'b> {
     }
 
     fn missing(&self, gpu: &Closure) -> BTreeSet<Feature> {
-        let host = self.host.build.closure.as_ref();
+        let host = self.outer.resolution.closure.as_ref();
         let missing = host.map(|host| features::missing(host, gpu, self.package));
         missing.unwrap_or_default()
     }
@@ -144,19 +152,19 @@ impl<'a, 'b> Planner<'a, 'b> {
 
     /// The inner project with these features, and what that compiles.
     fn resolve(&mut self, features: &BTreeSet<Feature>) -> Result<(Project, Closure)> {
-        let Self { package, host, .. } = *self;
+        let Self { package, outer, .. } = *self;
         let manifest = self.manifest.with_features(features);
         let (graph, lock) = self.inner.resolve(
             &manifest.for_asking(),
             self.lock.as_deref(),
-            &host.build.profile,
+            &outer.resolution.profile,
         )?;
         let mut closure = graph
-            .closure(package, &host.flags)
+            .closure(package, &outer.flags)
             .ok_or_else(|| Error::no_library(&package.dir))?;
 
-        let root = host.build.root.as_ref().unwrap_or(&package.dir);
-        let on_host = host.build.closure.as_ref();
+        let root = outer.resolution.root.as_ref().unwrap_or(&package.dir);
+        let on_host = outer.resolution.closure.as_ref();
         for (role, compiled) in &mut closure.packages {
             if let Some(same) = on_host.and_then(|on_host| on_host.packages.get(role)) {
                 compiled.checks = same.checks;
@@ -166,13 +174,13 @@ impl<'a, 'b> Planner<'a, 'b> {
             // The inner workspace takes a member of the outer one for a dependency, to which `package."*"` applies.
             let is_member = role.id.path().is_some_and(|path| path.starts_with(root));
             if is_member && !role.id.is_ours() && !manifest.has_override_for(&role.id) {
-                compiled.checks = graph.checks_of_root(&host.flags);
+                compiled.checks = graph.checks_of_root(&outer.flags);
             }
         }
         // Without checks, a dev build shares all its results with a release build.
         let is_dev = !package.is_release && closure.root().checks.any();
         let parent = if is_dev { "dev" } else { "release" };
-        let configured = host.cargo.overridden_packages(parent);
+        let configured = outer.cargo.overridden_packages(parent);
         let project = Project {
             manifest: manifest.for_building(&closure, root, parent, &configured),
             lock,

@@ -7,7 +7,7 @@ use rockernel_compiler::Vendor;
 use rockernel_toolchain::Compiler;
 use toml::{Table, Value, toml};
 
-use crate::host::{Host, config_path};
+use crate::outer::{OuterBuild, config_path};
 
 /// The profile that compiles for the GPU.
 pub(crate) const PROFILE: &str = "rockernel";
@@ -39,7 +39,7 @@ pub(crate) fn base_profile() -> Table {
 }
 
 pub(super) struct Commands<'a> {
-    pub host: &'a Host,
+    pub outer: &'a OuterBuild,
     pub compiler: &'a Compiler,
     pub vendor: Vendor,
     pub keeps_jumps: bool,
@@ -104,7 +104,7 @@ impl Commands<'_> {
     }
 
     fn compiling(&self, mut cargo: Command) -> Command {
-        for name in self.host.cargo.variables() {
+        for name in self.outer.cargo.variables() {
             let bytes = name.as_encoded_bytes();
             if bytes.starts_with(b"CARGO_PROFILE_") || bytes == b"CARGO_INCREMENTAL" {
                 cargo.env_remove(name);
@@ -116,7 +116,7 @@ impl Commands<'_> {
     }
 
     fn cfgs(&self) -> impl Iterator<Item = String> {
-        let values = self.host.flags.cfgs.iter();
+        let values = self.outer.flags.cfgs.iter();
         values.map(|value| format!("--cfg={value}"))
     }
 
@@ -127,7 +127,7 @@ impl Commands<'_> {
         target_dir: &Path,
         more_flags: Vec<String>,
     ) -> Command {
-        let mut cargo = self.host.cargo.command(subcommand);
+        let mut cargo = self.outer.cargo.command(subcommand);
         if self.compiler.is_nightly() {
             cargo.env_remove("RUSTC_BOOTSTRAP");
         }
@@ -148,7 +148,7 @@ impl Commands<'_> {
         // Build scripts and macros get the linker that is configured for the host's triple, and flags of their own.
         let mut flags = vec!["--cfg=rockernel_gpu_build".to_owned()];
         if !self.is_cross {
-            flags.extend(self.cfgs().chain(self.host.flags.linking.clone()));
+            flags.extend(self.cfgs().chain(self.outer.flags.linking.clone()));
         }
         cargo.args(["-Zhost-config", "-Ztarget-applies-to-host"]);
         cargo.args(["--config", "target-applies-to-host=true"]);

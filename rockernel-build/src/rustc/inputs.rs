@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Message;
 use crate::graph::Closure;
-use crate::host::is_set_by_cargo;
+use crate::outer::is_set_by_cargo;
 
 /// Variables whose values in the inner build are ours or cargo's, whatever the user's are.
 const SET_FOR_THE_GPU: [&str; 11] = [

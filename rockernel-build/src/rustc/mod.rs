@@ -22,7 +22,7 @@ use sysroot::Sysroot;
 
 use crate::error::{Error, Result};
 use crate::graph::{Graph, PackageId};
-use crate::host::Host;
+use crate::outer::OuterBuild;
 use crate::package::Package;
 use crate::{cache, progress};
 
@@ -46,7 +46,7 @@ pub(crate) struct Project {
 }
 
 /// The inner cargo, for one vendor. No other build uses its folders while this exists.
-pub(crate) struct Inner<'a> {
+pub(crate) struct InnerCargo<'a> {
     package: &'a Package,
     commands: Commands<'a>,
     folder: PathBuf,
@@ -55,19 +55,19 @@ pub(crate) struct Inner<'a> {
     _lock: File,
 }
 
-impl<'a> Inner<'a> {
+impl<'a> InnerCargo<'a> {
     /// With `keeps_jumps`, the control flow stays as it is written. That takes another build of `core`, so it is for
     /// the rare loop of which neither the usual bitcode nor the source tells where it ends.
     pub(crate) fn open(
         package: &'a Package,
-        host: &'a Host,
+        outer: &'a OuterBuild,
         compiler: &'a Compiler,
         vendor: Vendor,
         keeps_jumps: bool,
     ) -> Result<Self> {
         let folder = compiler.work_dir(package.target_dir());
         let commands = Commands {
-            host,
+            outer,
             compiler,
             vendor,
             keeps_jumps,
@@ -180,7 +180,7 @@ impl<'a> Inner<'a> {
     }
 
     fn run(&self, cargo: &mut Command) -> Result<Vec<Message>> {
-        let stdout = crate::host::stdout(cargo).map_err(|stderr| self.failure(&stderr))?;
+        let stdout = crate::outer::stdout(cargo).map_err(|stderr| self.failure(&stderr))?;
         let lines = stdout.lines();
         Ok(Vec::from_iter(
             lines.filter_map(|line| serde_json::from_str(line).ok()),

@@ -35,15 +35,15 @@ pub(crate) enum Caller {
     Tool(Vec<Vec<OsString>>),
 }
 
-pub(crate) struct Host {
+pub(crate) struct OuterBuild {
     pub cargo: Cargo,
     pub flags: Flags,
-    pub build: Build,
+    pub resolution: Resolution,
 }
 
 /// What cargo has said about its build.
 #[derive(Default, Deserialize, Hash, Serialize)]
-pub(crate) struct Build {
+pub(crate) struct Resolution {
     /// The folder of the workspace.
     pub root: Option<PathBuf>,
     pub lock: Option<PathBuf>,
@@ -54,7 +54,12 @@ pub(crate) struct Build {
     pub files: BTreeSet<PathBuf>,
 }
 
-impl Host {
+impl OuterBuild {
+    /// The folder of the workspace, or else of the package.
+    pub(crate) fn root<'a>(&'a self, package: &'a Package) -> &'a Path {
+        self.resolution.root.as_ref().unwrap_or(&package.dir)
+    }
+
     pub(crate) fn find(package: &Package, caller: &Caller, inputs: &mut Inputs) -> Result<Self> {
         let flags = Flags::from_env();
         let profile = inputs.setting(KERNEL_PROFILE);
@@ -108,7 +113,7 @@ impl Host {
         Ok(Self {
             cargo,
             flags,
-            build,
+            resolution: build,
         })
     }
 }
@@ -141,7 +146,7 @@ fn candidates(package: &Package, caller: &Caller) -> (Cargo, Vec<Cargo>, Option<
 }
 
 /// The build of a cargo that cannot be asked. Its lock file is above where it was started, or else above the package.
-fn guess(package: &Package, cargo: &Cargo, profile: Option<String>) -> Build {
+fn guess(package: &Package, cargo: &Cargo, profile: Option<String>) -> Resolution {
     let listing = format!("name = \"{}\"", package.name);
     let lists_it = |root: &&Path| {
         let lock = std::fs::read_to_string(root.join("Cargo.lock"));
@@ -158,7 +163,7 @@ fn guess(package: &Package, cargo: &Cargo, profile: Option<String>) -> Build {
     files.extend(root.as_ref().map(|root| root.join("Cargo.toml")));
     files.extend(lock.clone());
     let usual = if package.is_release { "release" } else { "dev" };
-    Build {
+    Resolution {
         root,
         lock,
         profile: profile.unwrap_or_else(|| usual.to_owned()),
@@ -177,7 +182,7 @@ struct Query<'a> {
 }
 
 impl Query<'_> {
-    fn answer(&self) -> Result<Build> {
+    fn answer(&self) -> Result<Resolution> {
         let Self { package, cargo, .. } = self;
         let folder = package.target_dir().join("rockernel/host");
         std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
@@ -193,7 +198,7 @@ impl Query<'_> {
         Ok(build)
     }
 
-    fn ask(&self, folder: &Path, name: &str) -> Result<Build> {
+    fn ask(&self, folder: &Path, name: &str) -> Result<Resolution> {
         let request = &self.cargo.request;
         let mut locate = self.command("locate-project");
         locate.args(["--workspace", "--message-format=plain"]);
@@ -222,7 +227,7 @@ impl Query<'_> {
         let mut files = self.cargo.config_files();
         files.extend(graph.local_manifests());
         files.extend([manifest, lock.clone()]);
-        Ok(Build {
+        Ok(Resolution {
             root: Some(root),
             lock: Some(lock),
             profile: graph.profile().to_owned(),
