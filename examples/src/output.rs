@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 
 /// Prints a line, where `println!` would panic if standard output is closed or full.
@@ -20,7 +20,7 @@ pub fn print_line(line: impl Display) -> Result<(), String> {
 ///
 /// # Errors
 ///
-/// If the file or its folder cannot be written. The message names the file.
+/// If the file cannot be written. The message names the file.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), String> {
     write(path, bytes).map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
@@ -38,12 +38,30 @@ fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         }
     };
     let metadata = old.metadata()?;
-    if metadata.is_file() {
-        replace(&path.canonicalize()?, bytes, Some(metadata.permissions()))
-    } else {
+    if !metadata.is_file() {
         // A device or a pipe has no contents to lose, and must not be replaced.
-        old.write_all(bytes)
+        return old.write_all(bytes);
     }
+    if metadata.nlink() > 1 {
+        return overwrite(&old, bytes);
+    }
+    match replace(&path.canonicalize()?, bytes, Some(metadata.permissions())) {
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => overwrite(&old, bytes),
+        result => result,
+    }
+}
+
+/// Writes in place, for a file that has other names or whose folder is read-only. What needs more of the disk goes first.
+fn overwrite(file: &File, bytes: &[u8]) -> io::Result<()> {
+    let old_len = file.metadata()?.len();
+    let (start, rest) = bytes.split_at(bytes.len().min(old_len as usize));
+    if let Err(error) = file.write_all_at(rest, old_len) {
+        file.set_len(old_len)?;
+        return Err(error);
+    }
+    file.write_all_at(start, 0)?;
+    file.set_len(bytes.len() as u64)?;
+    file.sync_all()
 }
 
 /// Writes a new file beside `path`, and renames it once all of it is on the disk.

@@ -302,6 +302,18 @@ fn a_file_that_is_replaced_keeps_its_link_and_its_permissions() -> Outcome {
 }
 
 #[test]
+fn a_file_with_two_names_gets_the_picture_under_both() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("file.png");
+    let link = folder.path().join("link.png");
+    let picture = DynamicImage::from(noise(9, 9).into_rgb8());
+    picture.save(&file)?;
+    std::fs::hard_link(&file, &link)?;
+    blur(&link, &link)?;
+    assert_is_blur_of(&file, &picture)
+}
+
+#[test]
 fn a_closed_standard_output_is_an_error_that_costs_no_picture() -> Outcome {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("picture.png");
