@@ -31,6 +31,7 @@ pub(crate) struct Slot {
     path: PathBuf,
     key: [u8; 8],
     is_write_only: bool,
+    opened: SystemTime,
 }
 
 pub(crate) fn digest(input: impl Hash) -> u64 {
@@ -108,6 +109,7 @@ impl Slot {
             path,
             key: digest((ours, input)).to_le_bytes(),
             is_write_only: false,
+            opened: SystemTime::now(),
         }
     }
 
@@ -118,14 +120,22 @@ impl Slot {
         is_current.then_some(result)
     }
 
-    /// Stores a result that also depends on these files.
+    /// Stores a result that also depends on these files, unless one was edited while the result was made.
     pub(crate) fn put_with_files<'a>(
         &self,
         result: &impl Serialize,
         files: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Result<()> {
-        let stamps = files.into_iter().map(|path| (path, stamp(path)));
-        self.put(&(result, Vec::from_iter(stamps)))
+        let stamps = Vec::from_iter(files.into_iter().map(|path| (path, stamp(path))));
+        let meanwhile = self.opened..SystemTime::now();
+        if stamps
+            .iter()
+            .filter_map(|(_, stamp)| *stamp)
+            .any(|(_, time)| meanwhile.contains(&time))
+        {
+            return Ok(());
+        }
+        self.put(&(result, stamps))
     }
 
     /// `None` if the file is missing, damaged, or made from something else.

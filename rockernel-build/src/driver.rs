@@ -1,6 +1,5 @@
 //! Takes a crate through rustc, the compiler and the linker, and skips each step whose result is in the cache.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use rockernel_code_object::{StaticEntry, Target};
@@ -54,16 +53,14 @@ pub(crate) fn build(
     let options = options::read(package, &toolchain, inputs)?;
     let workers = Workers::start(options.clone())?;
     let mut all = Vec::new();
-    let mut warnings = BTreeSet::new();
     for vendor in [Vendor::Amd, Vendor::Nvidia] {
         let mut own = targets.to_vec();
         own.retain(|target| Vendor::of(*target) == vendor);
         if own.is_empty() {
             continue;
         }
-        let mut inner = InnerCargo::open(package, host, &toolchain, vendor, false)?;
-        let plan = Plan::get(package, host, &mut inner)?;
-        let rlibs = inner.build(&plan.project, inputs)?;
+        let inner = InnerCargo::open(package, host, &toolchain, vendor, false)?;
+        let (plan, rlibs) = Plan::build(package, host, &inner, inputs)?;
         drop(inner);
 
         let variant = cache::digest((plan::variant(&plan.closure), &host.flags.cfgs));
@@ -77,14 +74,11 @@ pub(crate) fn build(
             plan,
             cache: Cache::open(package, &toolchain, &options, variant)?,
         };
-        let built = driver.build(&rlibs, &own)?;
+        let built = driver.build(&rlibs, &own);
+        let built = built.map_err(|error| driver.plan.explain(error))?;
         listing::write(package, &built, &driver.cache, &workers)?;
         all.extend(built);
-        warnings.extend(driver.plan.warnings);
         inputs.closures.push(driver.plan.closure);
-    }
-    for warning in warnings {
-        println!("cargo::warning={warning}");
     }
     all.sort_by_key(|built| targets.iter().position(|target| *target == built.target));
     bundle::of_all(

@@ -58,20 +58,52 @@ pub(crate) enum Error {
     PackagesDiffer { host: String, gpu: String },
 
     #[error(
+        "the package that is being installed cannot be found, so the kernels of `{0}` cannot get its features. \
+         Download its source, and install that with `--path`"
+    )]
+    InstalledUnknown(String),
+
+    #[error(
+        "{} and {} build the kernels of `{package}` from different code, and either may be what is being installed. \
+         Install one package at a time, or with `--path`",
+        first.display(),
+        second.display()
+    )]
+    InstalledDiffer {
+        package: String,
+        first: PathBuf,
+        second: PathBuf,
+    },
+
+    #[error(
         "the feature `{feature}` is on for the host and does not compile for the GPU, and {} has other code without \
          it. Turn it off, or if both compute the same, add `host-only-features = [\"{feature}\"]` under \
-         [package.metadata.rockernel] in {}",
+         [{section}.metadata.rockernel] in {}",
         file.display(),
         manifest.display()
     )]
     FeatureLeftOff {
         feature: String,
         file: PathBuf,
+        section: &'static str,
         manifest: PathBuf,
     },
 
-    #[error("the build script's files in {} are damaged: run `cargo clean`", .0.display())]
-    DamagedOutput(PathBuf),
+    #[error(
+        "{error}\n\nnote: the GPU has these features because the host has them: {features}. If one is the cause, list \
+         it in `host-only-features` under [package.metadata.rockernel]"
+    )]
+    WithFeatures { error: Box<Error>, features: String },
+
+    #[error(
+        "the prebuilt kernels of `{package}` were built with {variable} set, and the host is not. Set it to the same \
+         value, or mend the build from source: {error}"
+    )]
+    VariableDiffers {
+        package: String,
+        variable: String,
+        error: Box<Error>,
+    },
 
     #[error("the kernels do not link for {target}:\n{output}")]
     Link { target: String, output: String },
@@ -83,6 +115,14 @@ impl Error {
         move |source| Self::Io {
             path: path.to_owned(),
             source,
+        }
+    }
+
+    /// Turns a problem with the manifest at `path` into an error.
+    pub(crate) fn manifest(path: &Path) -> impl FnOnce(String) -> Self {
+        move |problem| Self::Manifest {
+            path: path.to_owned(),
+            problem,
         }
     }
 

@@ -49,15 +49,20 @@ impl PackageId {
     /// Whether a key under `[profile.NAME.package]` means this package: `NAME`, `NAME@1.2`, or either behind a URL.
     pub(crate) fn matches(&self, spec: &str) -> bool {
         let whole = Self(spec.to_owned());
-        let (name, version) = match spec.contains('#') {
-            true if whole.version().starts_with(char::is_numeric) => {
+        let (name, version) = match spec.split_once('#') {
+            Some(_) if whole.version().starts_with(char::is_numeric) => {
                 (whole.name(), whole.version())
             }
-            true => (whole.version(), ""),
-            false => spec.split_once(['@', ':']).unwrap_or((spec, "")),
+            Some((_, name)) => (name, ""),
+            None => spec.split_once(['@', ':']).unwrap_or((spec, "")),
         };
         let own = format!("{}.", self.version());
         name == self.name() && (version.is_empty() || own.starts_with(&format!("{version}.")))
+    }
+
+    /// Whether it is a published package, of which a vendored copy is one too.
+    pub(crate) fn is_from_registry(&self) -> bool {
+        is_registry(self.source())
     }
 
     pub(crate) fn is_ours(&self) -> bool {
@@ -70,6 +75,11 @@ impl fmt::Display for PackageId {
         let source = decode(self.source());
         write!(formatter, "{} {} ({source})", self.name(), self.version())
     }
+}
+
+/// Whether a source, as an id or a lock file names it, is a registry.
+pub(crate) fn is_registry(source: &str) -> bool {
+    source.starts_with("registry+") || source.starts_with("sparse+")
 }
 
 /// A part of a URL, as text.
@@ -92,6 +102,7 @@ pub(crate) struct Compilation {
     pub dir: PathBuf,
     pub features: BTreeSet<String>,
     pub checks: Checks,
+    pub has_script: bool,
 }
 
 /// A kernel crate, and all that it depends on.
@@ -176,36 +187,19 @@ impl Graph {
 
     /// `None` if the build does not compile this package.
     pub(crate) fn closure(&self, package: &Package, flags: &Flags) -> Option<Closure> {
-        let is_its_library = |unit: &Unit| {
-            unit.pkg_id.name() == package.name
-                && unit.is_library()
-                && is_same_file(&unit.dir(), &package.dir)
-        };
-        // One build can compile a package several times, and this build script serves those with its features.
-        let unlikeliness = |&(index, is_build_time): &(usize, bool)| {
-            let unit = &self.units[index];
-            let has_other_features = !unit.features.iter().eq(&package.features);
-            let has_other_profile = Some(&unit.profile.opt_level) != package.opt_level.as_ref();
-            let is_library = matches!(unit.mode.as_str(), "build" | "check");
-            (
-                has_other_features,
-                has_other_profile,
-                is_build_time,
-                !is_library,
-            )
-        };
         let all = self.reach(&self.roots, |_| true).into_iter();
         let (start, _) = all
-            .filter(|&(index, _)| is_its_library(&self.units[index]))
-            .min_by_key(unlikeliness)?;
+            .filter(|&(index, _)| self.units[index].is_library_of(package))
+            .min_by_key(|&(index, is_build_time)| {
+                self.units[index].unlikeliness(package, is_build_time)
+            })?;
 
         let mut packages = BTreeMap::new();
-        let matters = |unit: &Unit| !OURS_ON_THE_HOST.contains(&unit.pkg_id.name());
-        for (index, is_build_time) in self.reach(&[start], matters) {
+        for (index, is_build_time) in self.reach(&[start], Unit::matters_to_kernels) {
             let unit = &self.units[index];
             if unit.is_library() {
                 let id = unit.pkg_id.clone();
-                packages.insert(Role { id, is_build_time }, unit.compiled(flags));
+                packages.insert(Role { id, is_build_time }, self.compilation(unit, flags));
             }
         }
         let root = Role {
@@ -215,6 +209,23 @@ impl Graph {
         packages
             .contains_key(&root)
             .then_some(Closure { root, packages })
+    }
+
+    fn compilation(&self, unit: &Unit, flags: &Flags) -> Compilation {
+        let mut needed = unit
+            .dependencies
+            .iter()
+            .filter_map(|edge| self.units.get(edge.index));
+        Compilation {
+            dir: unit.dir(),
+            features: unit.features.clone(),
+            checks: if unit.pkg_id.is_ours() {
+                Checks::default()
+            } else {
+                unit.checks(flags)
+            },
+            has_script: needed.any(|other| other.is("custom-build")),
+        }
     }
 
     /// The units that `starts` lead to through those that are `wanted`, and whether each runs during the build.
@@ -228,7 +239,6 @@ impl Graph {
             let is_build_time =
                 is_for_build_time || unit.is("proc-macro") || unit.is("custom-build");
             if reached.insert((index, is_build_time)) {
-                // A script's run also waits for the scripts of ordinary dependencies, which are reached anyway.
                 pending.extend(
                     unit.dependencies
                         .iter()
@@ -250,6 +260,29 @@ impl Unit {
         !others.iter().any(|kind| self.is(kind))
     }
 
+    fn is_library_of(&self, package: &Package) -> bool {
+        self.pkg_id.name() == package.name
+            && self.is_library()
+            && is_same_file(&self.dir(), &package.dir)
+    }
+
+    /// One build can compile a package several times. This is least for the unit that the running script serves.
+    fn unlikeliness(&self, package: &Package, is_build_time: bool) -> [bool; 4] {
+        let has_other_features = !self.features.iter().eq(&package.features);
+        let has_other_profile = Some(&self.profile.opt_level) != package.opt_level.as_ref();
+        let is_test_or_doc = !matches!(self.mode.as_str(), "build" | "check");
+        [
+            has_other_features,
+            has_other_profile,
+            is_build_time,
+            is_test_or_doc,
+        ]
+    }
+
+    fn matters_to_kernels(&self) -> bool {
+        !OURS_ON_THE_HOST.contains(&self.pkg_id.name())
+    }
+
     fn dir(&self) -> PathBuf {
         self.pkg_id.path().unwrap_or_else(|| {
             let source = &self.target.src_path;
@@ -266,25 +299,14 @@ impl Unit {
         };
         flags.apply(of_profile, self.profile.opt_level != "0")
     }
-
-    fn compiled(&self, flags: &Flags) -> Compilation {
-        let is_ours = self.pkg_id.is_ours();
-        Compilation {
-            dir: self.dir(),
-            features: self.features.clone(),
-            checks: if is_ours {
-                Checks::default()
-            } else {
-                self.checks(flags)
-            },
-        }
-    }
 }
 
 /// Whether two paths lead to one file or folder.
 pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
-    let real = |path: &Path| path.canonicalize().ok();
-    one == other || real(one).is_some_and(|one| Some(one) == real(other))
+    one == other
+        || one
+            .canonicalize()
+            .is_ok_and(|one| Some(one) == other.canonicalize().ok())
 }
 
 #[cfg(test)]

@@ -15,9 +15,11 @@ mod modules {
     pub(crate) mod cache;
     pub(crate) mod driver;
     pub(crate) mod error;
+    pub(crate) mod features;
     pub(crate) mod graph;
     pub(crate) mod link;
     pub(crate) mod listing;
+    pub(crate) mod manifests;
     pub(crate) mod options;
     pub(crate) mod outer;
     pub(crate) mod package;
@@ -29,6 +31,7 @@ mod modules {
     pub(crate) mod script;
     pub(crate) mod sources;
     pub(crate) mod tool;
+    pub(crate) mod variables;
     pub(crate) mod workers;
 }
 #[cfg(not(rockernel_gpu_build))]

@@ -30,18 +30,18 @@ pub(crate) fn read(package: &Package, compiler: &Compiler, inputs: &mut Inputs) 
         (SKIP_PASSES, &options.skipped_passes),
     ] {
         if !skipped.is_empty() {
-            println!(
-                "cargo::warning={variable} leaves out {}, so these kernels may be wrong",
+            inputs.warn(format!(
+                "{variable} leaves out {}, so these kernels may be wrong",
                 skipped.join(", ")
-            );
+            ));
         }
     }
     if !options.print_after.is_empty() {
         options.print_folder = package.target_dir().join("rockernel/ir");
-        println!(
-            "cargo::warning={PRINT_AFTER} writes the IR to {}",
+        inputs.warn(format!(
+            "{PRINT_AFTER} writes the IR to {}",
             options.print_folder.display()
-        );
+        ));
     }
     Ok(options)
 }

@@ -9,22 +9,17 @@ use rockernel_toolchain::{BUNDLE_FILE, archs};
 use crate::error::{Error, Result};
 use crate::outer::{Caller, OuterBuild, Process};
 use crate::package::Package;
-use crate::prebuilt::Shipped;
 use crate::rustc::Inputs;
 use crate::{driver, prebuilt, recheck};
 
 pub(crate) fn run() -> Result<()> {
     let package = Package::from_env()?;
-    recheck::withdraw(&package)?;
-    let caller = Caller::Cargo(Process::find(&package.out_dir));
-    let inputs = write_bundle(&package, &caller)?;
-    if let Caller::Cargo(Some(cargo)) = &caller
-        && inputs.workspace.is_some()
-    {
-        recheck::offer(&package, cargo, &inputs)?;
-    }
+    let cargo = Process::find(&package.out_dir);
+    let id = cargo.as_ref().map(Process::id);
+    let inputs = write_bundle(&package, &Caller::Cargo(cargo))?;
 
     // Only now: after a failure cargo would show all these lines above the error.
+    recheck::offer(&package, id, &inputs)?;
     let path = package.out_dir.join(BUNDLE_FILE);
     println!("cargo::rustc-env={}={}", internal::BUNDLE, path.display());
     // A copy of the project, with its target directory, must watch its own files and not the original's.
@@ -52,9 +47,12 @@ fn way_up(folder: &Path, root: &Path) -> Option<PathBuf> {
 /// Writes the bundle to the package's OUT_DIR, and returns what it was made from.
 pub(crate) fn write_bundle(package: &Package, caller: &Caller) -> Result<Inputs> {
     let mut inputs = Inputs::default();
-    let bundle = bundle(package, caller, &mut inputs)?;
+    let bundle = bundle(package, caller, &mut inputs);
+    for warning in &inputs.warnings {
+        println!("cargo::warning={warning}");
+    }
     let path = package.out_dir.join(BUNDLE_FILE);
-    std::fs::write(&path, bundle).map_err(Error::io(&path))?;
+    std::fs::write(&path, bundle?).map_err(Error::io(&path))?;
     Ok(inputs)
 }
 
@@ -71,15 +69,10 @@ pub(crate) fn bundle(package: &Package, caller: &Caller, inputs: &mut Inputs) ->
 
     let chosen = chosen_targets(package, inputs)?;
     let outer = OuterBuild::find(package, caller, inputs)?;
-    inputs.workspace = Some(
-        outer
-            .resolution
-            .root
-            .as_ref()
-            .unwrap_or(&package.dir)
-            .clone(),
-    );
-    package.warn_of_ignored_settings(outer.resolution.root.as_deref());
+    inputs.workspace = Some(outer.root(package).to_owned());
+    inputs
+        .warnings
+        .extend(package.ignored_settings(outer.root(package)));
 
     // A crate that is being worked on is always built, since its path dependencies may have changed. A
     // published one has the default archs of its day, so it need only cover this machine.
@@ -88,37 +81,23 @@ pub(crate) fn bundle(package: &Package, caller: &Caller, inputs: &mut Inputs) ->
         let needed = chosen.clone().unwrap_or_else(|| local_targets(inputs));
         shipped = prebuilt::find(package, &outer, &needed, inputs);
     }
-    let fallback = match shipped {
-        Some(Shipped {
-            bundle,
-            drawback: None,
-        }) => return Ok(bundle),
-        Some(Shipped { bundle, drawback }) => drawback.map(|drawback| (bundle, drawback)),
-        None => None,
-    };
+    if let Some(shipped) = shipped.take_if(|shipped| shipped.is_exact()) {
+        return Ok(shipped.bundle);
+    }
 
     let targets = match chosen {
         Some(targets) => targets,
         None if package.is_release => archs::release(),
         None => local_targets(inputs),
     };
-    match (driver::build(package, &outer, &targets, inputs), fallback) {
+    match (driver::build(package, &outer, &targets, inputs), shipped) {
         (Ok(bundle), _) => {
             if matches!(caller, Caller::Tool(_)) {
                 prebuilt::record_origin(package, &outer, inputs)?;
             }
             Ok(bundle)
         }
-        (Err(error), Some((bundle, drawback))) => {
-            let error = error.to_string();
-            println!(
-                "cargo::warning=the prebuilt kernels of `{}` {drawback}, but are used since a build from \
-                 source fails: {}",
-                package.name,
-                Vec::from_iter(error.lines().take(3)).join(" ")
-            );
-            Ok(bundle)
-        }
+        (Err(error), Some(shipped)) => shipped.in_place_of(error, package, inputs),
         (Err(error), None) => Err(error),
     }
 }

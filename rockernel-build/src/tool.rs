@@ -5,7 +5,6 @@
 //! version of rockernel. So it runs the script that cargo has built, under the name [`TOOL_BUILD`].
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use rockernel_toolchain::{Compiler, TOOL_BUILD};
 
@@ -23,9 +22,9 @@ use crate::script;
 static BEFORE_MAIN: extern "C" fn() = build_if_asked;
 
 extern "C" fn build_if_asked() {
-    let result = match std::env::args_os().next() {
-        Some(name) if name == TOOL_BUILD => build_for_tool(),
-        Some(name) if Path::new(&name).ends_with(RECHECK) => recheck::run(),
+    let result = match &Vec::from_iter(std::env::args_os())[..] {
+        [name, ..] if name == TOOL_BUILD => build_for_tool(),
+        [_, first, _unit, ..] if first == RECHECK => recheck::run(),
         _ => return,
     };
     match result {
@@ -46,10 +45,6 @@ fn build_for_tool() -> Result<()> {
 /// Tells the tool where this script is. Without the record it asks cargo, so a failure here costs only time.
 pub(crate) fn record_script(package: &Package, toolchain: &Compiler) {
     let path = toolchain.script_record(package.target_dir(), &package.name);
-    // Under `module!`, this program is a link that the script's next run removes.
-    if std::env::current_exe().is_ok_and(|script| script.ends_with(RECHECK)) {
-        return;
-    }
     _ = std::env::current_exe().and_then(|script| {
         std::fs::create_dir_all(path.with_file_name(""))?;
         std::fs::write(

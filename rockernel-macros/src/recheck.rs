@@ -3,11 +3,7 @@
 //! Cargo compiles a crate again, but does not run its script, when only the command line has changed a dependency's
 //! features or source. The script's side is `recheck.rs` in rockernel-build.
 
-use std::path::Path;
 use std::process::{Command, Stdio};
-
-/// The link to itself that the script leaves beside the bundle.
-const SCRIPT: &str = "rockernel-recheck";
 
 #[derive(Default)]
 pub(crate) struct Answer {
@@ -21,42 +17,39 @@ pub(crate) struct Answer {
 /// The error is what the script said.
 pub(crate) fn ask() -> Result<Answer, String> {
     let mut answer = Answer::default();
-    let bundle = std::env::var_os("ROCKERNEL_BUNDLE").unwrap_or_default();
-    let script = Path::new(&bundle).with_file_name(SCRIPT);
-    let Some(unit) = unit_that_gets_code().filter(|_| script.is_absolute() && script.exists())
+    let script = std::env::var_os("ROCKERNEL_RECHECK_SCRIPT").unwrap_or_default();
+    let Some(unit) = unit_that_gets_code().filter(|_| std::fs::exists(&script).unwrap_or(false))
     else {
         return Ok(answer);
     };
     let output = Command::new(&script)
-        .env("ROCKERNEL_UNIT", unit)
+        .arg("--rockernel-recheck")
+        .args(unit)
         .stdin(Stdio::null())
         .output()
         .map_err(|error| format!("cannot run {}: {error}", script.display()))?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        let said = said.trim().trim_start_matches("error: ");
-        return Err(format!("{said} ({})", output.status));
-    }
-    let mut warnings = Vec::new();
     let printed = String::from_utf8_lossy(&output.stdout);
     for (key, value) in printed.lines().filter_map(|line| line.split_once('=')) {
         match key {
             "bundle" => answer.bundle = Some(value.to_owned()),
             "file" => answer.files.push(value.to_owned()),
             "variable" => answer.variables.push(value.to_owned()),
-            "cargo::warning" => warnings.push(value),
+            // Cargo shows this for any crate, while it caps the lints of one from a registry or from git.
+            "warning" => eprintln!("warning: {value}"),
             _ => {}
         }
     }
-    // Cargo has shown the warnings about the script's own bundle.
-    for warning in warnings.iter().filter(|_| answer.bundle.is_some()) {
-        eprintln!("warning: {warning}");
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        let said = said.trim().trim_start_matches("error: ");
+        return Err(format!("{said} ({})", output.status));
     }
     Ok(answer)
 }
 
-/// Cargo's name for this compilation. `None` in an editor, in rustdoc and under `cargo check`, which run no kernel.
-fn unit_that_gets_code() -> Option<String> {
+/// Cargo's name for this compilation, and `--test` if it is one of unit tests. `None` in an editor, in rustdoc and under
+/// `cargo check`, which run no kernel.
+fn unit_that_gets_code() -> Option<Vec<String>> {
     let mut arguments = Vec::new();
     for argument in std::env::args_os() {
         let argument = argument.to_string_lossy();
@@ -68,5 +61,7 @@ fn unit_that_gets_code() -> Option<String> {
     }
     let value_of = |option| arguments.iter().find_map(|each| each.strip_prefix(option));
     let gets_code = value_of("--emit=")?.split(',').any(|kind| kind == "link");
-    gets_code.then(|| value_of("extra-filename=").unwrap_or("-only").to_owned())
+    let mut unit = vec![value_of("extra-filename=").unwrap_or("-only").to_owned()];
+    unit.extend(arguments.iter().find(|each| *each == "--test").cloned());
+    gets_code.then_some(unit)
 }

@@ -5,32 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use rockernel_settings::internal::BUNDLE;
 use toml::Value;
 
 use super::process::Process;
 use super::request::Request;
 use crate::package::read_toml;
-
-/// How the names start of the variables that cargo sets for a build script or for rustc.
-const SET_BY_CARGO: [&str; 10] = [
-    "CARGO_BIN_",
-    "CARGO_CFG_",
-    "CARGO_CRATE_NAME",
-    "CARGO_FEATURE_",
-    "CARGO_MAKEFLAGS",
-    "CARGO_MANIFEST_",
-    "CARGO_PKG_",
-    "CARGO_PRIMARY_PACKAGE",
-    "CARGO_TARGET_TMPDIR",
-    "OUT_DIR",
-];
-
-pub(crate) fn is_set_by_cargo(name: &OsStr) -> bool {
-    let name = name.as_encoded_bytes();
-    let mut prefixes = SET_BY_CARGO.iter();
-    prefixes.any(|prefix| name.starts_with(prefix.as_bytes()))
-}
+use crate::{cache, variables};
 
 /// The cargo that builds the host's side.
 #[derive(Clone)]
@@ -91,10 +71,12 @@ impl Cargo {
         let inherited = self.environment.iter();
         cargo
             .env_clear()
-            .envs(inherited.filter(|(name, _)| !is_set_by_cargo(name) && *name != BUNDLE));
+            .envs(inherited.filter(|(name, _)| !variables::describes_package(name)));
         for name in ["RUSTC", "CARGO_MAKEFLAGS"] {
             cargo.envs(std::env::var_os(name).map(|value| (name, value)));
         }
+        // This counts where there is no jobserver, as under `module!`.
+        cargo.envs(std::env::var_os("NUM_JOBS").map(|jobs| ("CARGO_BUILD_JOBS", jobs)));
         // Clippy sets this one, and has nothing to say about our own packages.
         cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
         cargo.env("RUSTC_BOOTSTRAP", "1");
@@ -113,25 +95,32 @@ impl Cargo {
         self.environment.keys()
     }
 
-    /// Those of its variables that configure it.
-    pub(crate) fn settings(&self) -> Vec<(&OsString, &OsString)> {
-        let is_setting = |name: &OsStr| {
-            let bytes = name.as_encoded_bytes();
-            let is_cargos = bytes.starts_with(b"CARGO_") || bytes.starts_with(b"RUSTUP_TOOLCHAIN");
-            is_cargos && !is_set_by_cargo(name)
-        };
-        Vec::from_iter(self.environment.iter().filter(|(name, _)| is_setting(name)))
+    /// Stands for where its configuration comes from: its variables, its `--config` and the files that exist.
+    pub(crate) fn configuration(&self) -> u64 {
+        let settings = self.environment.iter().filter(|(name, _)| is_setting(name));
+        let mut files = self.config_files();
+        files.retain(|file| file.exists());
+        // A relative path in `--config` starts at the folder.
+        let options = self
+            .request
+            .configs
+            .iter()
+            .map(|value| (&self.folder, value));
+        cache::digest((Vec::from_iter(settings), files, Vec::from_iter(options)))
+    }
+
+    pub(super) fn home(&self) -> PathBuf {
+        match self.environment.get(OsStr::new("CARGO_HOME")) {
+            Some(home) => self.folder.join(home),
+            None => std::env::home_dir().unwrap_or_default().join(".cargo"),
+        }
     }
 
     /// Every file that would configure it, whether or not it exists.
     pub(super) fn config_files(&self) -> BTreeSet<PathBuf> {
-        let home = match self.environment.get(OsStr::new("CARGO_HOME")) {
-            Some(home) => Some(self.folder.join(home)),
-            None => std::env::home_dir().map(|home| home.join(".cargo")),
-        };
         let folders = self.folder.ancestors().map(|each| each.join(".cargo"));
         let usual = folders
-            .chain(home)
+            .chain([self.home()])
             .flat_map(|folder| [folder.join("config.toml"), folder.join("config")]);
         let named = self.request.configs.iter();
         let named = named.map(|value| self.folder.join(value));
@@ -179,6 +168,14 @@ impl Cargo {
     }
 }
 
+/// Whether a variable can change what cargo compiles.
+fn is_setting(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    let is_for_output = name.starts_with("CARGO_TERM_") || name.starts_with("CARGO_LOG");
+    name == "RUSTUP_TOOLCHAIN"
+        || (name.starts_with("CARGO_") && !is_for_output && !variables::describes_package(&*name))
+}
+
 /// What a command prints, or its complaint if it fails.
 pub(crate) fn stdout(command: &mut Command) -> Result<String, String> {
     let output = command.output().map_err(|error| {
@@ -193,17 +190,10 @@ pub(crate) fn stdout(command: &mut Command) -> Result<String, String> {
 
 /// This process's environment, without what only a build script is told.
 fn own_environment() -> Vec<(OsString, OsString)> {
-    const FOR_SCRIPTS: [&str; 7] = [
-        "DEBUG",
-        "HOST",
-        "NUM_JOBS",
-        "OPT_LEVEL",
-        "PROFILE",
-        "RUSTC_LINKER",
-        "TARGET",
-    ];
-    let is_inherited = |name: &OsString| FOR_SCRIPTS.iter().all(|other| name != other);
-    Vec::from_iter(std::env::vars_os().filter(|(name, _)| is_inherited(name)))
+    Vec::from_iter(
+        std::env::vars_os()
+            .filter(|(name, _)| variables::OF_SCRIPT.iter().all(|other| name != other)),
+    )
 }
 
 /// The files that a file of configuration names under `include`.

@@ -39,14 +39,16 @@ impl Flags {
         let mut flags = Self::default();
         while let Some(word) = words.next() {
             let (option, value) = match word {
-                "--cfg" | "--codegen" | "-C" | "-L" => (word, words.next().unwrap_or_default()),
+                "--cfg" | "--codegen" | "-C" | "-L" | "-l" => {
+                    (word, words.next().unwrap_or_default())
+                }
                 _ if word.starts_with("--") => word.split_once('=').unwrap_or((word, "")),
                 _ => word.split_at_checked(2).unwrap_or((word, "")),
             };
             match option {
                 "--cfg" => flags.cfgs.push(value.to_owned()),
                 "--codegen" | "-C" => flags.take_codegen_option(value),
-                "-L" => flags.linking.push(format!("-L{value}")),
+                "-L" | "-l" => flags.linking.push(format!("{option}{value}")),
                 "-O" => flags.is_optimized = Some(true),
                 _ => {}
             }
@@ -61,7 +63,15 @@ impl Flags {
             "debug-assertions" => self.debug_assertions = Some(is_on),
             "overflow-checks" => self.overflow_checks = Some(is_on),
             "opt-level" => self.is_optimized = Some(value != "0"),
-            "linker"
+            "target-feature" => {
+                let runtime = value
+                    .split(',')
+                    .filter(|feature| feature.ends_with("crt-static"));
+                self.linking
+                    .extend(runtime.map(|feature| format!("-Ctarget-feature={feature}")));
+            }
+            "default-linker-libraries"
+            | "linker"
             | "linker-flavor"
             | "linker-features"
             | "link-arg"
@@ -76,14 +86,21 @@ impl Flags {
     /// Cargo names a check to rustc only where it differs from rustc's default. Debug assertions default to on in
     /// unoptimised code, and overflow checks default to the same as debug assertions.
     pub(crate) fn apply(&self, profile: Checks, is_optimized: bool) -> Checks {
-        let named = Some(profile.debug_assertions).filter(|&is_on| is_on == is_optimized);
-        let by_default = !self.is_optimized.unwrap_or(is_optimized);
-        let debug_assertions = self.debug_assertions.or(named).unwrap_or(by_default);
-
-        let named = Some(profile.overflow_checks).filter(|&on| on != profile.debug_assertions);
+        let cargo_names_assertions = profile.debug_assertions == is_optimized;
+        let debug_assertions = match self.debug_assertions {
+            Some(flag) => flag,
+            None if cargo_names_assertions => profile.debug_assertions,
+            None => !self.is_optimized.unwrap_or(is_optimized),
+        };
+        let cargo_names_checks = profile.overflow_checks != profile.debug_assertions;
+        let overflow_checks = match self.overflow_checks {
+            Some(flag) => flag,
+            None if cargo_names_checks => profile.overflow_checks,
+            None => debug_assertions,
+        };
         Checks {
             debug_assertions,
-            overflow_checks: self.overflow_checks.or(named).unwrap_or(debug_assertions),
+            overflow_checks,
         }
     }
 }
@@ -103,6 +120,8 @@ mod tests {
         );
         assert_eq!(flags.cfgs, ["a", "b=\"c\""]);
         assert_eq!(flags.linking, ["-Clink-arg=-s", "-L/x"]);
+        let flags = parse("-l m -Ctarget-feature=+avx2,-crt-static");
+        assert_eq!(flags.linking, ["-lm", "-Ctarget-feature=-crt-static"]);
     }
 
     #[test]

@@ -8,23 +8,24 @@ mod cargo;
 mod flags;
 mod install;
 mod process;
+mod query;
 mod request;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-pub(crate) use cargo::{Cargo, is_set_by_cargo, stdout};
+pub(crate) use cargo::{Cargo, stdout};
 pub(crate) use flags::{Checks, Flags};
 pub(crate) use process::Process;
+use query::Query;
 use rockernel_settings::internal::KERNEL_PROFILE;
 use serde::{Deserialize, Serialize};
 
-use crate::cache::{self, Slot};
+use crate::cache;
 use crate::error::{Error, Result};
-use crate::graph::{Closure, Graph};
-use crate::package::Package;
+use crate::graph::Closure;
+use crate::package::{Package, host_only_in_workspace};
 use crate::rustc::Inputs;
 
 /// Who wants the kernels built.
@@ -35,6 +36,7 @@ pub(crate) enum Caller {
     Tool(Vec<Vec<OsString>>),
 }
 
+/// The build that compiles the kernel crate for the host.
 pub(crate) struct OuterBuild {
     pub cargo: Cargo,
     pub flags: Flags,
@@ -50,6 +52,8 @@ pub(crate) struct Resolution {
     pub profile: String,
     /// The kernel crate and what it depends on. `None` where cargo cannot tell, as while it verifies a package.
     pub closure: Option<Closure>,
+    /// The workspace's `host-only-features`.
+    pub host_only: Vec<String>,
     /// The files that decide all this, some of which do not exist.
     pub files: BTreeSet<PathBuf>,
 }
@@ -61,191 +65,160 @@ impl OuterBuild {
     }
 
     pub(crate) fn find(package: &Package, caller: &Caller, inputs: &mut Inputs) -> Result<Self> {
-        let flags = Flags::from_env();
         let profile = inputs.setting(KERNEL_PROFILE);
-        let (cargo, mut candidates, installation) = candidates(package, caller);
-        for candidate in &mut candidates {
+        let mut candidates = Candidates::of(package, caller);
+        for candidate in candidates.groups.iter_mut().flatten() {
             candidate.request.profile = profile.clone().or(candidate.request.profile.take());
         }
-
-        let mut found = None;
-        let mut complaint = None;
-        for candidate in candidates {
-            let query = Query {
-                package,
-                cargo: &candidate,
-                flags: &flags,
-                installation: installation.as_deref(),
-            };
-            match query.answer() {
-                Ok(build) => {
-                    let Some(closure) = &build.closure else {
-                        continue;
-                    };
-                    let is_same = closure.root().features.iter().eq(&package.features);
-                    found = Some((candidate, build));
-                    if is_same {
-                        break;
-                    }
-                }
-                Err(error) => complaint = Some(error),
+        let outer = match candidates.choose(package)? {
+            Some(outer) => outer,
+            None if candidates.installation.is_some() => {
+                return Err(Error::InstalledUnknown(package.name.clone()));
             }
-        }
-        let (cargo, build) = match (found, complaint) {
-            (Some(found), _) => found,
-            // The package that is being installed has only been guessed at, so a complaint may be about another.
-            (None, Some(error)) if installation.is_none() => return Err(error),
-            (None, _) => {
-                if installation.is_some() {
-                    println!(
-                        "cargo::warning=the package that is being installed cannot be found, so the kernels' \
-                         dependencies get only the features that `{}` asks for. Install it with `--path`",
+            None => {
+                if !matches!(
+                    candidates.caller.request.subcommand.as_str(),
+                    "package" | "publish"
+                ) {
+                    inputs.warn(format!(
+                        "cargo's command cannot be read, so the kernels' dependencies get only the features that `{}` \
+                         asks for",
                         package.name
-                    );
+                    ));
                 }
-                let build = guess(package, &cargo, profile);
-                (cargo, build)
+                Self::guess(package, candidates.caller, profile)?
             }
         };
-        // A file that does not exist would rebuild every time.
-        let existing = build.files.iter().filter(|file| file.exists());
-        inputs.files.extend(existing.cloned());
+        inputs.watch_existing(&outer.resolution.files);
+        Ok(outer)
+    }
+
+    /// The build of a cargo that cannot be asked. Its lock file is above where it was started, or else above the package.
+    fn guess(package: &Package, cargo: Cargo, profile: Option<String>) -> Result<Self> {
+        let usual = if package.is_release { "release" } else { "dev" };
+        let mut resolution = Resolution {
+            profile: profile.unwrap_or_else(|| usual.to_owned()),
+            files: cargo.config_files(),
+            ..Resolution::default()
+        };
+        let mut folders = cargo.folder.ancestors().chain(package.dir.ancestors());
+        if let Some(root) = folders.find(|folder| has_in_its_lock(folder, package)) {
+            resolution
+                .files
+                .extend([root.join("Cargo.toml"), root.join("Cargo.lock")]);
+            resolution.host_only = host_only_in_workspace(root)?;
+            resolution.lock = Some(root.join("Cargo.lock"));
+            resolution.root = Some(root.to_owned());
+        }
         Ok(Self {
             cargo,
-            flags,
-            resolution: build,
+            flags: Flags::from_env(),
+            resolution,
         })
     }
-}
 
-/// The outer cargo, the commands that may compile what it does, and its run if that is a `cargo install`.
-fn candidates(package: &Package, caller: &Caller) -> (Cargo, Vec<Cargo>, Option<String>) {
-    let started = std::env::var_os("PWD").map(PathBuf::from);
-    let started = started.filter(|folder| folder.is_absolute() && folder.is_dir());
-    let unknown = Cargo::unknown(started.unwrap_or_else(|| package.dir.clone()));
-    match caller {
-        Caller::Tool(commands) => {
-            let here = std::env::current_dir().unwrap_or_else(|_| unknown.folder.clone());
-            let parse = |words: &Vec<_>| Cargo::with_arguments(words.clone(), here.clone());
-            (unknown, commands.iter().filter_map(parse).collect(), None)
-        }
-        Caller::Cargo(process) => {
-            let Some((process, cargo)) = process.as_ref().and_then(|it| Some((it, Cargo::of(it)?)))
-            else {
-                return (unknown, Vec::new(), None);
-            };
-            if cargo.request.subcommand == "install" {
-                let builds = install::as_builds(&cargo, package);
-                return (cargo, builds, Some(process.id()));
-            }
-            let has_graph = cargo.request.subcommand_with_graph().is_some();
-            let same = Vec::from_iter(has_graph.then(|| cargo.clone()));
-            (cargo, same, None)
-        }
+    /// Whether it gives the kernel crate the features that the running script is for.
+    fn has_features_of(&self, package: &Package) -> bool {
+        let closure = self.resolution.closure.as_ref();
+        closure.is_some_and(|closure| closure.root().features.iter().eq(&package.features))
     }
 }
 
-/// The build of a cargo that cannot be asked. Its lock file is above where it was started, or else above the package.
-fn guess(package: &Package, cargo: &Cargo, profile: Option<String>) -> Resolution {
+fn has_in_its_lock(root: &Path, package: &Package) -> bool {
     let listing = format!("name = \"{}\"", package.name);
-    let lists_it = |root: &&Path| {
-        let lock = std::fs::read_to_string(root.join("Cargo.lock"));
-        root.join("Cargo.toml").exists()
-            && lock.is_ok_and(|lock| lock.lines().any(|line| line == listing))
-    };
-    // An installation has nothing to do with the folder where it was started.
-    let is_from_here = cargo.request.subcommand != "install";
-    let started = cargo.folder.ancestors().filter(|_| is_from_here);
-    let mut folders = started.chain(package.dir.ancestors());
-    let root = folders.find(lists_it).map(Path::to_owned);
-    let lock = root.as_ref().map(|root| root.join("Cargo.lock"));
-    let mut files = cargo.config_files();
-    files.extend(root.as_ref().map(|root| root.join("Cargo.toml")));
-    files.extend(lock.clone());
-    let usual = if package.is_release { "release" } else { "dev" };
-    Resolution {
-        root,
-        lock,
-        profile: profile.unwrap_or_else(|| usual.to_owned()),
-        closure: None,
-        files,
-    }
+    let lock = std::fs::read_to_string(root.join("Cargo.lock")).unwrap_or_default();
+    root.join("Cargo.toml").exists() && lock.lines().any(|line| line == listing)
 }
 
-/// One question to cargo.
-struct Query<'a> {
-    package: &'a Package,
-    cargo: &'a Cargo,
-    flags: &'a Flags,
-    /// The run of `cargo install` that the question is about. Each chooses its versions afresh.
-    installation: Option<&'a str>,
+/// The commands that may compile what the caller does.
+struct Candidates {
+    caller: Cargo,
+    /// In each group the likeliest is first. Only an installation has several groups.
+    groups: Vec<Vec<Cargo>>,
+    /// The id of the caller's run, if that is a `cargo install`.
+    installation: Option<String>,
 }
 
-impl Query<'_> {
-    fn answer(&self) -> Result<Resolution> {
-        let Self { package, cargo, .. } = self;
-        let folder = package.target_dir().join("rockernel/host");
-        std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        let question = (package.id(), &cargo.request, &cargo.folder);
-        let name = format!("{}-{:016x}", package.name, cache::digest(question));
-        let key = (cargo.settings(), self.flags, self.installation);
-        let slot = Slot::new(folder.join(&name), (key, &package.opt_level));
-        if let Some(build) = slot.get_if_current() {
-            return Ok(build);
+impl Candidates {
+    fn of(package: &Package, caller: &Caller) -> Self {
+        let started = std::env::var_os("PWD").map(PathBuf::from);
+        let started = started.filter(|folder| folder.is_absolute() && folder.is_dir());
+        let mut candidates = Self {
+            caller: Cargo::unknown(started.unwrap_or_else(|| package.dir.clone())),
+            groups: Vec::new(),
+            installation: None,
+        };
+        if let Caller::Tool(commands) = caller {
+            let here = std::env::current_dir().unwrap_or_else(|_| candidates.caller.folder.clone());
+            let commands = commands.iter().cloned();
+            let parsed = commands.filter_map(|words| Cargo::with_arguments(words, here.clone()));
+            candidates.groups.push(parsed.collect());
+        } else if let Caller::Cargo(Some(process)) = caller
+            && let Some(cargo) = Cargo::of(process)
+        {
+            if cargo.request.subcommand == "install" {
+                candidates.groups = install::as_builds(&cargo, package);
+                candidates.installation = Some(process.id());
+            } else if cargo.request.subcommand_with_graph().is_some() {
+                candidates.groups.push(vec![cargo.clone()]);
+            }
+            candidates.caller = cargo;
         }
-        let build = self.ask(&folder, &name)?;
-        slot.put_with_files(&build, &build.files)?;
-        Ok(build)
+        candidates
     }
 
-    fn ask(&self, folder: &Path, name: &str) -> Result<Resolution> {
-        let request = &self.cargo.request;
-        let mut locate = self.command("locate-project");
-        locate.args(["--workspace", "--message-format=plain"]);
-        let manifest = PathBuf::from(stdout(&mut locate).map_err(Error::HostUnknown)?.trim_end());
-        let root = manifest.parent().unwrap_or(&manifest).to_owned();
-        let configured = self.cargo.configured_lock().filter(|lock| lock.exists());
-        let mut lock = configured.unwrap_or_else(|| root.join("Cargo.lock"));
-
-        let mut cargo = self.command(request.subcommand_with_graph().unwrap_or("build"));
-        cargo.args(["--unit-graph", "-Zunstable-options"]);
-        cargo.args(&request.choices).arg("--target-dir").arg(folder);
-        cargo.args(request.profile.iter().flat_map(|name| ["--profile", name]));
-        if self.installation.is_some() {
-            // `cargo install` neither reads a lock file without `--locked`, nor writes one.
-            let own = folder.join(format!("{name}.install/Cargo.lock"));
-            let kept = Some(&lock).filter(|_| request.is_locked);
-            let text = kept.and_then(|lock| std::fs::read_to_string(lock).ok());
-            cache::set_file(&own, text.as_deref())?;
-            cargo.arg("-Zlockfile-path");
-            cargo.args(config_path("resolver.lockfile-path", &own));
-            lock = own;
+    /// The one that compiles the package. A complaint of cargo's counts only if none does, as it may be about another.
+    fn choose(&self, package: &Package) -> Result<Option<OuterBuild>> {
+        let mut found = Vec::new();
+        let mut complaint = None;
+        for group in &self.groups {
+            let mut best = None;
+            for cargo in group {
+                match self.ask(cargo, package) {
+                    Ok(outer) if outer.has_features_of(package) => {
+                        best = Some(outer);
+                        break;
+                    }
+                    Ok(outer) if outer.resolution.closure.is_some() => best = Some(outer),
+                    Ok(_) => {}
+                    Err(error) => complaint = Some(error),
+                }
+            }
+            found.extend(best);
         }
-        let graph = Graph::ask(&mut cargo).map_err(Error::HostUnknown)?;
+        if found.iter().any(|outer| outer.has_features_of(package)) {
+            found.retain(|outer| outer.has_features_of(package));
+        }
+        let Some(chosen) = found.pop() else {
+            return complaint.map_or(Ok(None), Err);
+        };
+        let code = cache::digest(&chosen.resolution.closure);
+        match found
+            .iter()
+            .find(|other| cache::digest(&other.resolution.closure) != code)
+        {
+            Some(other) => Err(Error::InstalledDiffer {
+                package: package.name.clone(),
+                first: other.root(package).to_owned(),
+                second: chosen.root(package).to_owned(),
+            }),
+            None => Ok(Some(chosen)),
+        }
+    }
 
-        let closure = graph.closure(self.package, self.flags);
-        let mut files = self.cargo.config_files();
-        files.extend(graph.local_manifests());
-        files.extend([manifest, lock.clone()]);
-        Ok(Resolution {
-            root: Some(root),
-            lock: Some(lock),
-            profile: graph.profile().to_owned(),
-            closure,
-            files,
+    fn ask(&self, cargo: &Cargo, package: &Package) -> Result<OuterBuild> {
+        let flags = Flags::from_env();
+        let query = Query {
+            package,
+            cargo,
+            flags: &flags,
+            installation: self.installation.as_deref(),
+        };
+        Ok(OuterBuild {
+            resolution: query.answer()?,
+            cargo: cargo.clone(),
+            flags,
         })
-    }
-
-    fn command(&self, subcommand: &str) -> Command {
-        let request = &self.cargo.request;
-        let mut cargo = self.cargo.command(subcommand);
-        for flag in &request.unstable {
-            cargo.arg("-Z").arg(flag);
-        }
-        if let Some(manifest) = &request.manifest {
-            cargo.arg("--manifest-path").arg(manifest);
-        }
-        cargo
     }
 }
 

@@ -28,7 +28,7 @@ const SWITCHES: [&str; 12] = [
 ];
 
 /// Options that make no difference, but whose value must not be taken for something else.
-const IGNORED: [&str; 14] = [
+const IGNORED: [&str; 10] = [
     "color",
     "message-format",
     "jobs",
@@ -38,10 +38,6 @@ const IGNORED: [&str; 14] = [
     "root",
     "index",
     "registry",
-    "git",
-    "branch",
-    "tag",
-    "rev",
     "token",
 ];
 
@@ -63,6 +59,10 @@ pub(crate) struct Request {
     pub installed: Vec<String>,
     /// For `install`: the value of `--path`.
     pub installed_from: Option<OsString>,
+    /// For `install`: the value of `--git`.
+    pub git: Option<String>,
+    /// For `install`: the branch, `tags/TAG` or the revision.
+    pub git_reference: Option<String>,
 }
 
 impl Request {
@@ -72,9 +72,14 @@ impl Request {
         alias: impl Fn(&Self, &str) -> Option<Vec<OsString>>,
     ) -> Result<Self, lexopt::Error> {
         let mut request = Self::default();
+        let mut version = None;
         let mut parser = Parser::from_args(arguments);
         while let Some(argument) = parser.next()? {
             let option = match argument {
+                Arg::Long("version" | "vers") => {
+                    version = Some(text(&mut parser)?);
+                    continue;
+                }
                 Arg::Long(name) => name.to_owned(),
                 Arg::Short(letter) => long_name(letter).to_owned(),
                 Arg::Value(word) => {
@@ -97,6 +102,9 @@ impl Request {
             };
             request.take(&option, &mut parser)?;
         }
+        if let Some((name, version)) = request.installed.first_mut().zip(version) {
+            *name = format!("{name}@{version}");
+        }
         Ok(request)
     }
 
@@ -104,7 +112,7 @@ impl Request {
         match option {
             "release" => self.profile = Some("release".to_owned()),
             "debug" => self.profile = Some("dev".to_owned()),
-            "profile" => self.profile = Some(parser.value()?.to_string_lossy().into_owned()),
+            "profile" => self.profile = Some(text(parser)?),
             "manifest-path" => self.manifest = Some(parser.value()?),
             "path" => self.installed_from = Some(parser.value()?),
             "config" => self.configs.push(parser.value()?),
@@ -115,12 +123,9 @@ impl Request {
                 self.is_offline = true;
                 self.is_locked = true;
             }
-            "version" | "vers" => {
-                let version = parser.value()?;
-                if let Some(name) = self.installed.last_mut() {
-                    *name = format!("{name}@{}", version.display());
-                }
-            }
+            "git" => self.git = Some(text(parser)?),
+            "branch" | "rev" => self.git_reference = Some(text(parser)?),
+            "tag" => self.git_reference = Some(format!("tags/{}", text(parser)?)),
             _ if CHOICES.contains(&option) => {
                 let mut word = OsString::from(format!("--{option}="));
                 word.push(parser.value()?);
@@ -147,6 +152,11 @@ impl Request {
             _ => None,
         }
     }
+}
+
+/// The value of the option that was just read.
+fn text(parser: &mut Parser) -> Result<String, lexopt::Error> {
+    Ok(parser.value()?.to_string_lossy().into_owned())
 }
 
 /// No alias can replace a subcommand of cargo's own, so cargo is not asked about these.
@@ -222,6 +232,11 @@ mod tests {
         assert_eq!(parse("test name -- --release"), parse("test"));
         assert_eq!(parse("test name --release"), parse("test -r"));
         assert_eq!(parse("xtask --release"), parse("run -p xtask"));
+    }
+
+    #[test]
+    fn a_version_may_come_before_its_package() {
+        assert_eq!(parse("install --version 1.0 app"), parse("install app@1.0"));
     }
 
     #[test]

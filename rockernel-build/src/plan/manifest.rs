@@ -9,7 +9,7 @@ use std::path::Path;
 
 use toml::{Table, Value, toml};
 
-use super::features::Feature;
+use super::trials::Feature;
 use crate::error::Result;
 use crate::graph::{Closure, PackageId, Role, decode};
 use crate::outer::OuterBuild;

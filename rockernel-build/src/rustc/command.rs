@@ -99,8 +99,16 @@ impl Commands<'_> {
 
     /// Builds the standard library.
     pub(super) fn sysroot(&self, project: &Path, target_dir: &Path) -> Command {
-        let flags = vec!["-Zforce-unstable-if-unmarked".to_owned()];
-        self.compiling(self.cargo("build", project, target_dir, flags))
+        let flags = [
+            "-Zforce-unstable-if-unmarked",
+            // The profile says these too, but the user's configuration can override a profile for `package."*"`.
+            "-Ccodegen-units=1",
+            "-Cdebug-assertions=no",
+            "-Cdebuginfo=line-tables-only",
+            "-Copt-level=3",
+            "-Coverflow-checks=no",
+        ];
+        self.compiling(self.cargo("build", project, target_dir, flags.map(String::from).into()))
     }
 
     fn compiling(&self, mut cargo: Command) -> Command {

@@ -5,22 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Message;
 use crate::graph::Closure;
-use crate::outer::is_set_by_cargo;
-
-/// Variables whose values in the inner build are ours or cargo's, whatever the user's are.
-const SET_FOR_THE_GPU: [&str; 11] = [
-    "CARGO",
-    "CARGO_ENCODED_RUSTFLAGS",
-    "DEBUG",
-    "HOST",
-    "NUM_JOBS",
-    "OPT_LEVEL",
-    "PROFILE",
-    "RUSTC",
-    "RUSTC_BOOTSTRAP",
-    "RUSTC_LINKER",
-    "TARGET",
-];
+use crate::variables;
 
 #[derive(Default)]
 pub(crate) struct Inputs {
@@ -32,6 +17,8 @@ pub(crate) struct Inputs {
     pub closures: Vec<Closure>,
     /// The folder of the outer workspace, unless the build was skipped.
     pub workspace: Option<PathBuf>,
+    /// What the user is to be told, in one line each.
+    pub warnings: BTreeSet<String>,
 }
 
 impl Inputs {
@@ -40,6 +27,16 @@ impl Inputs {
         self.variables.insert(name.to_owned());
         let value = std::env::var_os(name)?.to_string_lossy().into_owned();
         (!value.is_empty()).then_some(value)
+    }
+
+    pub(crate) fn warn(&mut self, warning: String) {
+        self.warnings.insert(warning);
+    }
+
+    /// Tracks those of the files that exist. Cargo would rebuild every time for one that does not.
+    pub(crate) fn watch_existing<'a>(&mut self, files: impl IntoIterator<Item = &'a PathBuf>) {
+        self.files
+            .extend(files.into_iter().filter(|file| file.exists()).cloned());
     }
 
     /// Adds the inputs of each package of the inner build, those that only the GPU uses included.
@@ -68,20 +65,35 @@ impl Inputs {
 
             // A package from a registry or from git never changes, but it can read files from elsewhere.
             let is_local = message.package_id.starts_with("path+");
-            let can_change = |file: &PathBuf| {
-                file.is_absolute()
-                    && (is_local || !file.starts_with(package))
-                    && !file.starts_with(generated)
-                    && !file.starts_with(sysroot)
-            };
-            // A file that does not exist would rebuild every time.
-            let files = found.files.into_iter().filter(can_change);
-            self.files.extend(files.filter(|file| file.exists()));
-            for name in found.variables {
-                if !is_set_by_cargo(name.as_ref()) && !SET_FOR_THE_GPU.contains(&name.as_str()) {
-                    self.read_by_code.insert(name.clone());
-                    self.variables.insert(name);
+            for file in found.files {
+                // A file that the package may come to have is watched through its folder, unless we write there too.
+                let folders = file.ancestors().skip(1);
+                let folders = folders.take_while(|folder| {
+                    folder.starts_with(package) && !generated.starts_with(folder)
+                });
+                if let Some(path) = [file.as_path()]
+                    .into_iter()
+                    .chain(folders)
+                    .find(|path| path.exists())
+                    && path.is_absolute()
+                    && (is_local || !path.starts_with(package))
+                    && !path.starts_with(generated)
+                    && !path.starts_with(sysroot)
+                {
+                    self.files.insert(path.to_owned());
                 }
+            }
+            for name in found.variables {
+                if variables::describes_package(&name)
+                    || variables::OF_TOOLCHAIN.contains(&name.as_str())
+                {
+                    continue;
+                }
+                // rustc gets the user's value of such a variable, but this script has cargo's and cannot record it.
+                if !variables::OF_SCRIPT.contains(&name.as_str()) {
+                    self.read_by_code.insert(name.clone());
+                }
+                self.variables.insert(name);
             }
         }
     }

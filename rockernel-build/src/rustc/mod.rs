@@ -6,6 +6,7 @@ mod inputs;
 mod seal;
 mod sysroot;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use sysroot::Sysroot;
 
 use crate::error::{Error, Result};
-use crate::graph::{Graph, PackageId};
+use crate::graph::{Graph, PackageId, Role};
 use crate::outer::OuterBuild;
 use crate::package::Package;
 use crate::{cache, progress};
@@ -37,12 +38,26 @@ struct Message {
 }
 
 /// The package that the inner cargo works on.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(crate) struct Project {
     pub manifest: String,
     pub lock: String,
     /// The dependency of it that is built.
     pub kernels: PackageId,
+}
+
+/// How far a project compiles.
+pub(crate) struct Checked {
+    pub compiled: BTreeSet<Role>,
+    /// `None` if all of it does.
+    pub error: Option<Error>,
+}
+
+/// What a run of cargo has printed.
+struct Report {
+    messages: Vec<Message>,
+    /// `None` if it has succeeded.
+    complaint: Option<String>,
 }
 
 /// The inner cargo, for one vendor. No other build uses its folders while this exists.
@@ -96,7 +111,7 @@ impl<'a> InnerCargo<'a> {
 
     /// What cargo would compile of a manifest under one of its profiles, and the lock file that it ends up with.
     pub(crate) fn resolve(
-        &mut self,
+        &self,
         manifest: &str,
         lock: Option<&str>,
         profile: &str,
@@ -109,20 +124,40 @@ impl<'a> InnerCargo<'a> {
         Ok((graph, lock))
     }
 
-    /// Fails with [`Error::Rustc`] if the kernel crate does not compile.
-    pub(crate) fn check(&mut self, project: &Project) -> Result<()> {
-        self.compile("check", project).map(drop)
+    /// Compiles all of a project that can be. It fails if cargo was stopped for a reason that is not in the code.
+    pub(crate) fn check(&self, project: &Project) -> Result<Checked> {
+        const ACCIDENTS: [&str; 4] = ["SIGINT", "SIGKILL", "SIGTERM", "No space left on device"];
+        let Report {
+            messages,
+            complaint,
+        } = self.compile("check", project)?;
+        if let Some(complaint) = &complaint
+            && (complaint.is_empty() || ACCIDENTS.iter().any(|words| complaint.contains(words)))
+        {
+            return Err(self.failure(complaint));
+        }
+        let compiled = messages.into_iter().filter_map(|message| {
+            let mut folders = message.filenames.first()?.iter();
+            Some(Role {
+                is_build_time: !folders.any(|name| name == self.vendor().triple()),
+                id: PackageId(message.package_id),
+            })
+        });
+        Ok(Checked {
+            compiled: compiled.collect(),
+            error: complaint.map(|complaint| self.failure(&complaint)),
+        })
     }
 
-    pub(crate) fn build(&mut self, project: &Project, inputs: &mut Inputs) -> Result<Rlibs> {
-        let messages = self.compile("build", project)?;
+    pub(crate) fn build(&self, project: &Project, inputs: &mut Inputs) -> Result<Rlibs> {
+        let messages = self.messages(self.compile("build", project)?)?;
         inputs.track(&messages, &self.folder, &self.commands.compiler.sysroot);
         let folder = self.target_dir.join(self.vendor().triple());
         let rlibs = Rlibs::find(&messages, &project.kernels, &folder, self.sysroot.rlibs())?;
         rlibs.ok_or_else(|| Error::no_library(&self.package.dir))
     }
 
-    fn compile(&self, subcommand: &str, project: &Project) -> Result<Vec<Message>> {
+    fn compile(&self, subcommand: &str, project: &Project) -> Result<Report> {
         let seal = Seal::of(&self.target_dir);
         let state = seal.state();
         if state == State::Broken {
@@ -130,7 +165,10 @@ impl<'a> InnerCargo<'a> {
         }
         seal.open()?;
         let mut result = self.try_to_compile(subcommand, project);
-        if result.is_err() && state == State::Open {
+        let has_succeeded = result
+            .as_ref()
+            .is_ok_and(|report| report.complaint.is_none());
+        if !has_succeeded && state == State::Open {
             // The build that was interrupted may have left half a file.
             seal::remove(&self.target_dir)?;
             result = self.try_to_compile(subcommand, project);
@@ -139,27 +177,29 @@ impl<'a> InnerCargo<'a> {
         result
     }
 
-    fn try_to_compile(&self, subcommand: &str, project: &Project) -> Result<Vec<Message>> {
+    fn try_to_compile(&self, subcommand: &str, project: &Project) -> Result<Report> {
         if !self.sysroot.is_whole() {
-            self.make_sysroot()?;
+            self.make_sysroot(&project.lock)?;
         }
         let folder = self.write(&project.manifest, Some(&project.lock))?;
         let sysroot = &self.sysroot.folder;
         let mut cargo = self
             .commands
             .kernels(subcommand, &folder, &self.target_dir, sysroot);
-        self.run(cargo.args(["--lib", "--package", &project.kernels.0]))
+        cargo.args((subcommand == "check").then_some("--keep-going"));
+        run(cargo.args(["--lib", "--package", &project.kernels.0]))
     }
 
-    fn make_sysroot(&self) -> Result<()> {
+    /// It needs no package of the `lock`, but cargo loads any `[patch]` in the user's configuration.
+    fn make_sysroot(&self, lock: &str) -> Result<()> {
         let compiler = self.commands.compiler;
         let library = RustSrc::find(compiler)?.library(compiler);
         let triple = self.vendor().triple();
         progress::report("Compiling", format_args!("core for {triple}"));
         let target_dir = self.folder.join("sysroots/target");
         seal::remove(&target_dir)?;
-        let project = self.write(&sysroot::manifest(&library), None)?;
-        let messages = self.run(&mut self.commands.sysroot(&project, &target_dir))?;
+        let project = self.write(&sysroot::manifest(&library), Some(lock))?;
+        let messages = self.messages(run(&mut self.commands.sysroot(&project, &target_dir))?)?;
         if self.sysroot.folder.exists() {
             // What was compiled against the damaged one may not fit the new one.
             seal::remove(&self.target_dir.join(triple))?;
@@ -179,12 +219,12 @@ impl<'a> InnerCargo<'a> {
         Ok(folder)
     }
 
-    fn run(&self, cargo: &mut Command) -> Result<Vec<Message>> {
-        let stdout = crate::outer::stdout(cargo).map_err(|stderr| self.failure(&stderr))?;
-        let lines = stdout.lines();
-        Ok(Vec::from_iter(
-            lines.filter_map(|line| serde_json::from_str(line).ok()),
-        ))
+    /// The messages of a run that must have succeeded.
+    fn messages(&self, report: Report) -> Result<Vec<Message>> {
+        match report.complaint {
+            Some(complaint) => Err(self.failure(&complaint)),
+            None => Ok(report.messages),
+        }
     }
 
     fn failure(&self, stderr: &str) -> Error {
@@ -215,4 +255,16 @@ impl<'a> InnerCargo<'a> {
             hint,
         }
     }
+}
+
+fn run(cargo: &mut Command) -> Result<Report> {
+    let output = cargo
+        .output()
+        .map_err(Error::io(cargo.get_program().as_ref()))?;
+    let lines = output.stdout.split(|&byte| byte == b'\n');
+    Ok(Report {
+        messages: Vec::from_iter(lines.filter_map(|line| serde_json::from_slice(line).ok())),
+        complaint: (!output.status.success())
+            .then(|| String::from_utf8_lossy(&output.stderr).trim().to_owned()),
+    })
 }

@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Test> {
         a_crate_with_a_bundle_of_each_format_version_still_runs,
         a_shipped_bundle_serves_until_it_no_longer_fits,
         a_shipped_bundle_is_not_used_with_other_dependencies,
+        a_shipped_bundle_is_not_used_with_another_variable_or_table,
     ]
 }
 
@@ -173,4 +174,30 @@ fn a_shipped_bundle_is_not_used_with_other_dependencies() -> Outcome {
     run(&[], "1", Some("other source of `gain`"))?;
     project.edit("gain/Cargo.toml", "1.0.0", "1.1.0")?;
     run(&[], "1", Some("gain 1.0.0"))
+}
+
+fn a_shipped_bundle_is_not_used_with_another_variable_or_table() -> Outcome {
+    let kernels = format!(
+        r#"{KERNELS_HEAD}
+        #[cfg(target_arch = "amdgpu")] const _: &str = env!("{MAY_COMPILE}");
+        pub const IS_WIDE: bool = option_env!("WIDE").is_some();
+        #[kernel] pub fn report(out: Scatter<u8>) {{ out.set(0, gain::TABLE[IS_WIDE as usize]); }}"#
+    );
+    let project = Project::new(&kernels, "gain.path = '../gain'")?;
+    let manifest = "[package]\nname = 'gain'\nversion = '1.0.0'\nedition = '2024'";
+    project.write("gain/Cargo.toml", manifest)?;
+    let source = "#![no_std] pub const TABLE: &[u8] = include_bytes!(\"../table\");";
+    project.write("gain/src/lib.rs", source)?;
+    project.write("gain/table", "12")?;
+    let mut ship = tool(&project.path(""))?;
+    ship.args(["build-kernels", "--ship", "--arch", "gfx1100"]);
+    tools::output(ship.env(MAY_COMPILE, "1").env("WIDE", "1"))?;
+    mark_as_packaged(&project)?;
+
+    let build = || tools::output(project.cargo("build").env("WIDE", "1"));
+    build()?;
+    assert_fails(project.run(), &["were built with WIDE set"]);
+    project.write("gain/table", "34")?;
+    assert_fails(build(), &["other source of `gain`"]);
+    Ok(())
 }

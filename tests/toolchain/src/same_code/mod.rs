@@ -2,9 +2,11 @@
 
 mod checks;
 mod features;
+mod install;
 mod sources;
 mod vendored;
 
+use std::path::Path;
 use std::process::Command;
 
 use test_harness::{Outcome, Test, tools};
@@ -14,6 +16,7 @@ use crate::project::{KERNELS_HEAD, Project};
 pub fn tests() -> Vec<Test> {
     let mut tests = checks::tests();
     tests.extend(features::tests());
+    tests.extend(install::tests());
     tests.extend(sources::tests());
     tests.extend(vendored::tests());
     tests
@@ -74,4 +77,12 @@ fn said(cargo: &mut Command) -> Outcome<String> {
     let said = String::from_utf8(output.stderr)?;
     assert!(output.status.success(), "{said}");
     Ok(said)
+}
+
+/// Makes a git repository of a folder.
+fn commit(folder: &Path) -> Outcome {
+    let commit = "git init --quiet --initial-branch=a/b && git add . &&
+        git -c user.name=test -c user.email=test@example.com commit --quiet --no-gpg-sign --message First";
+    tools::output(Command::new("sh").args(["-c", commit]).current_dir(folder))?;
+    Ok(())
 }

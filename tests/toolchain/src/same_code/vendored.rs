@@ -8,7 +8,7 @@ use std::process::Command;
 
 use test_harness::{Outcome, Test, assert_mentions, tests, tools};
 
-use super::assert_both;
+use super::{assert_both, commit};
 use crate::project::KERNELS_HEAD;
 use crate::tool::tool;
 
@@ -49,6 +49,29 @@ fn cargo(project: &Path, arguments: &str) -> Command {
     cargo
 }
 
+/// Gives a project a dependency that its configuration takes from a repository, of which only a vendored copy exists.
+fn patch_from_git(project: &Path) -> Outcome {
+    let url = format!("file://{}/gone", project.display());
+    let manifest = "[package]\nname = 'tiny'\nversion = '1.0.0'\nedition = '2024'";
+    write(project.join("vendor/tiny/Cargo.toml"), manifest)?;
+    write(project.join("vendor/tiny/src/lib.rs"), "")?;
+    write(
+        project.join("vendor/tiny/.cargo-checksum.json"),
+        r#"{"files":{}}"#,
+    )?;
+    let config = format!(
+        "[patch.crates-io]\ntiny.git = '{url}'\n[source.gone]\ngit = '{url}'\nreplace-with = 'vendored-sources'"
+    );
+    append(project.join(".cargo/config.toml"), &config)?;
+    let source = format!("git+{url}#{}", "1".repeat(40));
+    let locked = format!("[[package]]\nname = 'tiny'\nversion = '1.0.0'\nsource = '{source}'");
+    append(project.join("Cargo.lock"), &locked)?;
+    append(
+        project.join("Cargo.toml"),
+        "[dev-dependencies.tiny]\nversion = '1'",
+    )
+}
+
 fn a_new_project_builds_from_its_vendor_folder_with_its_own_flags() -> Outcome {
     let folder = tempfile::tempdir()?;
     let demo = folder.path().join("demo");
@@ -62,6 +85,8 @@ fn a_new_project_builds_from_its_vendor_folder_with_its_own_flags() -> Outcome {
     write(demo.join(".cargo/config.toml"), &(sources + CONFIG))?;
     write(demo.join("linker"), LINKER)?;
     std::fs::set_permissions(demo.join("linker"), PermissionsExt::from_mode(0o755))?;
+
+    patch_from_git(&demo)?;
 
     // The target directory lies in another project, which has a crate `kernels` and a patch that cannot be loaded.
     let other = folder.path().join("other");
@@ -80,6 +105,7 @@ fn a_new_project_builds_from_its_vendor_folder_with_its_own_flags() -> Outcome {
         cargo.env("CARGO_BUILD_BUILD_DIR", other.join("build"));
         cargo
     };
+    tools::output(&mut offline("metadata --offline --format-version=1"))?;
     assert_mentions(
         tools::output(&mut offline("test --offline --locked --workspace"))?,
         &["1 passed"],
@@ -96,9 +122,7 @@ fn a_new_project_builds_from_its_vendor_folder_with_its_own_flags() -> Outcome {
     write(gain.join("Cargo.toml"), manifest)?;
     let code = "#![no_std] pub const VALUE: u32 = cfg!(wide) as u32 + 10 * cfg!(feature = \"big\") as u32;";
     write(gain.join("src/lib.rs"), code)?;
-    let commit = "git init --quiet --initial-branch=a/b && git add . &&
-        git -c user.name=test -c user.email=test@example.com commit --quiet --no-gpg-sign --message First";
-    tools::output(Command::new("sh").args(["-c", commit]).current_dir(&gain))?;
+    commit(&gain)?;
     let from_git = format!(
         "[dependencies.gain]\ngit = 'file://{}'\nbranch = 'a/b'",
         gain.display()
