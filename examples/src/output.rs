@@ -51,7 +51,8 @@ fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
-/// Writes in place, for a file that has other names or whose folder is read-only. What needs more of the disk goes first.
+/// Writes in place, for a file that has other names or whose folder is read-only. It grows first, in case the disk
+/// is full.
 fn overwrite(file: &File, bytes: &[u8]) -> io::Result<()> {
     let old_len = file.metadata()?.len();
     let (start, rest) = bytes.split_at(bytes.len().min(old_len as usize));

@@ -101,6 +101,11 @@ impl HostFeatures {
         self.host_only.contains(feature)
     }
 
+    /// How many features are on because of this one.
+    pub(crate) fn count_implied(&self, feature: &str) -> usize {
+        self.reach(vec![feature.to_owned()]).len()
+    }
+
     /// Whether a feature is `std` or turns that on.
     pub(crate) fn needs_std(&self, feature: &str) -> bool {
         self.reach(vec![feature.to_owned()])

@@ -23,7 +23,8 @@ use crate::rustc::Inputs;
 use crate::sources::{self, Effect, Switch};
 use crate::{script, variables};
 
-/// The first argument from `module!`. The second is rustc's `-C extra-filename`, and then comes `--test` if rustc has it.
+/// The first argument from `module!`. The second is rustc's `-C extra-filename`, and then comes `--test` if rustc
+/// has it.
 pub(crate) const RECHECK: &str = "--rockernel-recheck";
 
 /// The last argument, once the process has the script's environment.

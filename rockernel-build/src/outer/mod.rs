@@ -93,7 +93,8 @@ impl OuterBuild {
         Ok(outer)
     }
 
-    /// The build of a cargo that cannot be asked. Its lock file is above where it was started, or else above the package.
+    /// The build of a cargo that cannot be asked. Its lock file is above where it was started, or else above the
+    /// package.
     fn guess(package: &Package, cargo: Cargo, profile: Option<String>) -> Result<Self> {
         let usual = if package.is_release { "release" } else { "dev" };
         let mut resolution = Resolution {

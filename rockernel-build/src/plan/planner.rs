@@ -20,6 +20,8 @@ pub(super) struct Planner<'a> {
     inner: &'a InnerCargo<'a>,
     manifest: Manifest,
     features: HostFeatures,
+    /// The features that have failed for want of `std`. rustc can take a minute to list the errors of one.
+    refused: BTreeSet<Feature>,
     /// The outer lock file.
     lock: Option<String>,
     /// The files whose text has decided something.
@@ -42,6 +44,7 @@ impl<'a> Planner<'a> {
         Ok(Self {
             manifest: Manifest::new(package, outer)?,
             features: HostFeatures::new(package, outer),
+            refused: BTreeSet::new(),
             lock: lock.and_then(|lock| std::fs::read_to_string(lock).ok()),
             files: BTreeSet::from([package.dir.join("build.rs")]),
             package,
@@ -116,9 +119,10 @@ impl<'a> Planner<'a> {
     ) -> Result<bool> {
         let attempt = self.resolve(trial)?;
         let gained = &trials::features_of(&attempt.closure) - &trials::features_of(&best.closure);
-        if gained
-            .iter()
-            .any(|feature| self.features.is_host_only(&feature.to_string()))
+        if !gained.is_disjoint(&self.refused)
+            || gained
+                .iter()
+                .any(|feature| self.features.is_host_only(&feature.to_string()))
         {
             return Ok(false);
         }
@@ -133,6 +137,13 @@ impl<'a> Planner<'a> {
             *best = attempt;
             *checked = result;
             return Ok(true);
+        }
+        let added = Vec::from_iter(trial.intersection(&gained));
+        if let [feature] = added[..]
+            && checked.error.is_none()
+            && self.features.needs_std(&feature.to_string())
+        {
+            self.refused.insert(feature.clone());
         }
         if attempt
             .closure

@@ -1,5 +1,6 @@
 //! Finds as many of the host's features as the kernels compile with.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -49,10 +50,12 @@ pub(super) fn missing(host: &Closure, gpu: &Closure) -> BTreeSet<Feature> {
 /// The `wanted` features in groups, to be tried from the last. Each trial takes seconds, so those that are likely to
 /// pass are one group.
 pub(super) fn groups(wanted: &BTreeSet<Feature>, features: &HostFeatures) -> Vec<Vec<Feature>> {
-    let (doubtful, likely): (Vec<_>, Vec<_>) = wanted
+    let (mut doubtful, likely): (Vec<_>, Vec<_>) = wanted
         .iter()
         .cloned()
         .partition(|feature| !feature.of.is_build_time && features.needs_std(&feature.to_string()));
+    // One that fails spares the trials of all that turn it on, so it comes before those.
+    doubtful.sort_by_cached_key(|feature| Reverse(features.count_implied(&feature.to_string())));
     let mut groups = Vec::from_iter(doubtful.into_iter().map(|feature| vec![feature]));
     groups.push(likely);
     groups
