@@ -23,6 +23,7 @@
 //!
 //! An unsigned integer that is converted is covered last, just before the passes that make vectors.
 
+use crate::error::Result;
 use crate::llvm::{Builder, Element, FloatPredicate, Module, Opcode, Value};
 
 /// `llvm.canonicalize` would not do: LLVM 23 drops it from a value that is no NaN.
@@ -101,9 +102,16 @@ pub(crate) fn cover_comparisons(module: &Module<'_>) {
 }
 
 /// Runs after all optimisation.
-pub(crate) fn uncover(module: &Module<'_>) {
+///
+/// What is computed from a covered constant is folded. Otherwise the back end would fold it, and get a constant that
+/// no workaround has seen.
+pub(crate) fn uncover(module: &Module<'_>) -> Result<()> {
+    let mut with_constants = Vec::new();
     for cover in covers(module) {
         let value = cover.operand(0);
+        if value.is_constant() {
+            with_constants.extend(cover.function());
+        }
         // An integer that has passed through the cover needs its casts no more.
         for user in cover.users() {
             let is_round_trip = value.is(Opcode::BitCast) && user.is(Opcode::BitCast);
@@ -113,6 +121,12 @@ pub(crate) fn uncover(module: &Module<'_>) {
         }
         cover.replace_with(value);
     }
+    for function in module.definitions() {
+        if with_constants.contains(&function) {
+            module.run_on(function, "sccp,instsimplify")?;
+        }
+    }
+    Ok(())
 }
 
 /// The same float, behind a cover.

@@ -42,7 +42,8 @@ fn may_become_zero(value: Value<'_>, depth: u32) -> bool {
         Some(Opcode::InsertElement | Opcode::ShuffleVector) => 0..2,
         Some(Opcode::ExtractElement | Opcode::Freeze) => 0..1,
         Some(Opcode::Select) => 1..3,
-        _ => return value.holds_float(|float| float.to_bits() == 0),
+        Some(_) => return may_become_constant(value, DEPTH),
+        None => return value.holds_float(|float| float.to_bits() == 0),
     };
     let operands = value.operands();
     // Two operands of each would take exponential time, so the budget is shared between them.
@@ -54,4 +55,31 @@ fn may_become_zero(value: Value<'_>, depth: u32) -> bool {
         || operands[parts]
             .iter()
             .any(|part| may_become_zero(*part, depth_of_part))
+}
+
+/// Whether an element may be computed from constants alone. The optimiser makes such vectors of covered constants.
+fn may_become_constant(value: Value<'_>, depth: u32) -> bool {
+    use Opcode::{Call, ExtractElement, InsertElement, Load, Phi, ShuffleVector};
+    let Some(opcode) = value.opcode() else {
+        let mut elements = value.constant_elements().into_iter();
+        return elements.any(|each| each.is_integer() || each.float().is_some());
+    };
+    let sources = match opcode {
+        ExtractElement => vec![value.operand(0)],
+        InsertElement | ShuffleVector => value.operands()[..2].to_vec(),
+        Call if value.vector_len().is_some() => value.arguments(),
+        Call | Load | Phi => return false,
+        _ => value.operands(),
+    };
+    if depth == 0 || sources.is_empty() {
+        return false;
+    }
+    let depth_of_source = (depth - 1) / sources.len() as u32;
+    let mut sources = sources.into_iter();
+    match opcode {
+        InsertElement | ShuffleVector => {
+            sources.any(|each| may_become_constant(each, depth_of_source))
+        }
+        _ => sources.all(|each| may_become_constant(each, depth_of_source)),
+    }
 }

@@ -125,6 +125,8 @@ as_on_the_host! {
 
     scaled_mean_of_nothing scaled_double_mean_of_nothing scaled_half_mean_of_nothing
 
+    subtract_from_a_late_zero subtract_a_double_from_a_late_zero subtract_from_a_late_zero_in_a_pair
+
     or_a_chosen_mask or_a_complement
 
     select_unless_equal clamp_a_magnitude fraction negate_medians

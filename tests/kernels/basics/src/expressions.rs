@@ -219,6 +219,24 @@ expressions! {
     scaled_half_mean_of_nothing(a: i8, b: f16) -> f16 { unseen(f16::from_bits(0)) / f16::from_f32(a.into()) * b }
 }
 
+/// A zero that is known only once the arch is. A wave has 32 or 64 lanes.
+#[inline(always)]
+fn late_zero() -> u32 {
+    match cfg!(any(target_arch = "amdgpu", target_arch = "nvptx64")) {
+        true => (wave::size() as u32) << 27,
+        false => 0,
+    }
+}
+
+// A difference from a converted integer that turns out to be zero.
+expressions! {
+    subtract_from_a_late_zero(a: f32, b: f32) -> f32 { (late_zero() as f32 - a) * b }
+    subtract_a_double_from_a_late_zero(a: f64, b: f64) -> f64 { (f64::from(late_zero()) - a) * b }
+    subtract_from_a_late_zero_in_a_pair(a: [f32; 2], b: u32) -> [f32; 2] {
+        [(late_zero() as f32 - a[0]) * a[1], (b as f32 - a[1]) * a[0]]
+    }
+}
+
 // An integer with few significant bits, past the range of `f16`.
 expressions! {
     large_integer_through_half(_a: u8, b: u8) -> f32 { f16::from_f32(unseen(u32::from(b) << 16) as f32).to_f32() }
