@@ -22,6 +22,11 @@ pub enum Error {
         place: String,
     },
 
+    /// The usual register allocator may have lost a part of a spilled value. A [`Child`](crate::Child) does not return
+    /// this, but compiles the code again with another allocator.
+    #[error("the register allocator may have lost a part of a spilled value. {REPORT}")]
+    SpillsInDoubt,
+
     /// LLVM cannot be used.
     #[error("cannot use {}: {reason}", path.display())]
     Library {

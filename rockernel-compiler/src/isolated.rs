@@ -83,6 +83,11 @@ impl Compiler {
         let ready = llvm::with_context(compile)?;
         let object =
             llvm::with_context(|context| compiler::read(context, &ready, case.target)?.emit())?;
+        workarounds::partial_spills::check(&object, case.target, self.allocator, |option| {
+            llvm::with_context_and_option(option, |context| {
+                compiler::read(context, &ready, case.target)?.emit_assembly()
+            })
+        })?;
         let assembly = || {
             llvm::with_context(|context| {
                 compiler::read(context, &ready, case.target)?.emit_commented_assembly()

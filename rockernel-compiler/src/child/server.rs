@@ -51,7 +51,8 @@ fn die(error: Error) -> ! {
 
 fn serve() -> io::Result<Infallible> {
     let socket = socket()?;
-    let compiler = Compiler::load(protocol::receive(&socket)?).unwrap_or_else(|error| die(error));
+    let (options, allocator) = protocol::receive(&socket)?;
+    let compiler = Compiler::load_with(options, allocator).unwrap_or_else(|error| die(error));
     llvm::on_fatal_error(|reason| {
         die(Error::GaveUp {
             reason: reason.to_owned(),

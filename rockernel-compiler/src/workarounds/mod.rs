@@ -19,7 +19,7 @@ pub(crate) mod zero_quotient;
 
 use std::ffi::CStr;
 
-pub(crate) use amdgpu::{allow_combining, spill_lanes};
+pub(crate) use amdgpu::{allow_combining, partial_spills, spill_lanes};
 use rockernel_code_object::Target;
 pub(crate) use table::skip;
 pub use table::{Report, Workaround};

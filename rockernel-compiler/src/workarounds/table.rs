@@ -134,6 +134,8 @@ workarounds! {
     PackedFloats = "packed-floats", [Llvm22, Llvm23], [Elsewhere("ROCm/rocMLIR#2459")];
     /// Negating a pair of floats changes a NaN's other bits.
     PackedNegation = "packed-negation", [Llvm22], [Llvm(195585)];
+    /// Spilling some words of a tuple of registers loses the others.
+    PartialSpills = "partial-spills", [Llvm23], [Llvm(223465), Llvm(225054)];
     /// Before RDNA 3, `f32` as `i16` is clamped to the wrong lower limit.
     SaturatingCast = "saturating-cast", [Llvm23], [Llvm(211703)];
     /// A scalar load misses what an acquire brings in, or sees a later store.

@@ -21,6 +21,7 @@ pub(crate) mod negative_half_zero;
 pub(crate) mod or_ones;
 pub(crate) mod ordered_select;
 pub(crate) mod packed_negation;
+pub(crate) mod partial_spills;
 mod reassembly;
 pub(crate) mod saturating_cast;
 pub(crate) mod scalar_loads;
