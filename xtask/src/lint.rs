@@ -42,6 +42,7 @@ pub fn run(compiler: &Compiler) -> Result<()> {
         "--workspace",
         "--all-targets",
         "--all-features",
+        "--keep-going",
         "--test",
         "*",
     ];

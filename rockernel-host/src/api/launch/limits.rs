@@ -59,7 +59,7 @@ pub(super) fn check(function: &Function, launch: &Launch<'_>) -> Result<Option<P
 
     let full_grid;
     let grid = match &launch.grid {
-        Some(grid) if !grid.is_negative && grid.clamped.iter().any(|size| *size == 0) => {
+        Some(grid) if !grid.is_negative && grid.clamped.contains(&0) => {
             return Ok(None);
         }
         Some(grid) => grid,

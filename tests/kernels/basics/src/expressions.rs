@@ -193,8 +193,8 @@ expressions! {
     zero_if_widened_is_negative(a: f32, _b: u8) -> f64 { if unseen(f64::from(a) < 0.0) { 0.0 } else { f64::from(a) } }
     positive_or_negative_zero(a: f32, _b: u8) -> f32 { if unseen(a > 0.0) { a } else { -0.0 } }
     widened_multiple(a: i32, _b: u8) -> f64 { let x = a as f32 * -0.25; 3.0 * if unseen(x < 0.0) { 0.0 } else { f64::from(x) } }
-    larger_then_widened(a: f32, _b: u8) -> f64 { unseen(match (a, 0.0_f32) { (p, q) => if p >= q { p } else { q } }) as f64 }
-    smaller_then_narrowed(a: f64, _b: u8) -> f32 { unseen(match (a, 0.0_f64) { (p, q) => if p <= q { p } else { q } }) as f32 }
+    larger_then_widened(a: f32, _b: u8) -> f64 { unseen({ let (p, q) = (a, 0.0_f32); if p >= q { p } else { q } }) as f64 }
+    smaller_then_narrowed(a: f64, _b: u8) -> f32 { unseen({ let (p, q) = (a, 0.0_f64); if p <= q { p } else { q } }) as f32 }
     floor_unless_negative(a: f32, _b: u8) -> f64 { let x = f64::from(a).floor(); if unseen(a.floor() < 0.0) { 0.0 } else { x } }
     ceiling_unless_negative(a: f16, _b: u8) -> f32 { if unseen(a.to_f32().ceil() < 0.0) { 0.0 } else { a.to_f32().ceil() } }
 }
