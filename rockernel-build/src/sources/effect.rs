@@ -7,13 +7,16 @@
 //! ```
 //!
 //! A use of the `cfg` that is not known to be one of the first two counts as the third. Macros are not expanded, and
-//! names are looked up only within the package.
+//! other crates are not read, so a glob may supply any name that the code beside it uses.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+use super::names::{Definitions, free_names, is_label};
 use super::outline::{
-    Element, Scope, Token, has, has_within, split, starts_with, text_at, tokenize,
+    Element, Scope, Token, has, has_within, imported_names, starts_with, text_at,
 };
+use super::switch::{Side, Switch};
 
 /// What a switch does to some code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,85 +29,59 @@ pub(crate) enum Effect {
     Replaces,
 }
 
-/// A `cfg` that holds for the host and not for the GPU.
-pub(crate) struct Switch<'a> {
-    /// The name of a feature, or `None` for `cfg(test)`.
-    pub feature: Option<&'a str>,
-    pub host_features: &'a BTreeSet<String>,
-    pub gpu_features: &'a BTreeSet<String>,
+/// A search of one package for the effects of one switch.
+pub(super) struct Search<'a> {
+    pub switch: &'a Switch<'a>,
+    pub definitions: Definitions<'a>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    Host,
-    Gpu,
+/// The scope in which an element stands.
+struct Surroundings<'a> {
+    elements: &'a [Element<'a>],
+    /// Whether the GPU has a `use path::*` there, whose names an item can shadow.
+    has_glob: bool,
+    free_names: OnceCell<BTreeSet<&'a str>>,
 }
 
-impl Switch<'_> {
-    /// Its greatest effect on one file. `package` has the text of all the package's files.
-    pub(super) fn effect(&self, text: &str, package: &[String]) -> Effect {
-        if self.is_read_by_script(text) {
-            return Effect::Replaces;
-        }
-        if !self.words().iter().all(|word| text.contains(word)) {
-            return Effect::AddsItems;
-        }
-        let Some(tokens) = tokenize(text) else {
-            return Effect::Replaces;
+impl Search<'_> {
+    /// The greatest effect on the elements of a scope, and on all within them that the GPU may have.
+    pub(super) fn effect(&self, elements: &[Element<'_>], is_under_glob: bool) -> Effect {
+        let lacks_scope = self.switch.gpu_lacks_scope(elements);
+        let mut on_gpu = elements.iter().filter(|each| !self.switch.gpu_lacks(each));
+        let around = Surroundings {
+            elements,
+            has_glob: is_under_glob || on_gpu.any(Element::is_glob),
+            free_names: OnceCell::new(),
         };
-        let elements = self.elements(&tokens);
-        let effects = elements
-            .iter()
-            .map(|element| self.effect_on(element, package));
-        effects.max().unwrap_or(Effect::AddsItems)
-    }
-
-    fn is_read_by_script(&self, text: &str) -> bool {
-        self.feature.is_some_and(|name| {
-            let variable = format!(
-                "\"CARGO_FEATURE_{}\"",
-                name.to_uppercase().replace('-', "_")
-            );
-            text.contains(&variable)
-                || (text.contains("\"CARGO_CFG_FEATURE\"") && text.contains(&format!("\"{name}\"")))
-        })
-    }
-
-    /// The tokens by which a predicate tests it.
-    fn words(&self) -> Vec<String> {
-        match self.feature {
-            Some(name) => vec!["feature".to_owned(), "=".to_owned(), format!("\"{name}\"")],
-            None => vec!["test".to_owned()],
-        }
-    }
-
-    /// The elements of a file at every depth, except for the inside of those that the GPU lacks.
-    fn elements<'a>(&self, file: &'a [Token]) -> Vec<Element<'a>> {
-        let mut pending = split(file, Scope::Module);
-        let mut all = Vec::new();
-        while let Some(element) = pending.pop() {
-            if self.is_compiled(&element, Side::Gpu) != Some(false) {
-                pending.extend(element.children());
+        let mut greatest = Effect::AddsItems;
+        for element in elements {
+            // Of a scope that the GPU lacks, only the inner attributes that decide so matter.
+            if lacks_scope && !element.tokens.is_empty() {
+                break;
             }
-            all.push(element);
+            greatest = greatest.max(self.effect_on(element, &around));
+            if !self.switch.gpu_lacks(element) {
+                let sees_glob = around.has_glob && element.keyword() != "mod";
+                greatest = greatest.max(self.effect(&element.children(), sees_glob));
+            }
         }
-        all
+        greatest
     }
 
-    fn effect_on(&self, element: &Element<'_>, package: &[String]) -> Effect {
-        let words = self.words();
+    fn effect_on(&self, element: &Element<'_>, around: &Surroundings<'_>) -> Effect {
+        let words = self.switch.words();
         let words = Vec::from_iter(words.iter().map(String::as_str));
         let mut attributes = element.attributes.clone();
         attributes.retain(|attribute| has_within(attribute, &words));
-        let on_host = self.is_compiled(element, Side::Host);
-        let on_gpu = self.is_compiled(element, Side::Gpu);
+        let on_host = self.switch.is_compiled(element, Side::Host);
+        let on_gpu = self.switch.is_compiled(element, Side::Gpu);
 
         let has_cfg = attributes
             .iter()
             .any(|each| starts_with(each, &["cfg", "("]));
         if has_cfg && (on_host.is_none() || on_host != on_gpu) {
             return if on_gpu == Some(false) || on_host == Some(true) {
-                self.effect_of_adding(element, package)
+                self.effect_of_adding(element, around)
             } else {
                 effect_of_removing(element)
             };
@@ -114,7 +91,7 @@ impl Switch<'_> {
         }
         // `test` is a common name, but `feature = "name"` is a predicate wherever it stands, as in `cfg_select!`.
         let mut calls = element.tokens.windows(3);
-        if (self.feature.is_some() && has(element.tokens, &words))
+        if (self.switch.feature.is_some() && has(element.tokens, &words))
             || calls
                 .any(|call| starts_with(call, &["cfg", "!"]) && has_within(&call[2].inner, &words))
         {
@@ -128,116 +105,89 @@ impl Switch<'_> {
     }
 
     /// The effect of an element that only the host has.
-    fn effect_of_adding(&self, element: &Element<'_>, package: &[String]) -> Effect {
+    fn effect_of_adding(&self, element: &Element<'_>, around: &Surroundings<'_>) -> Effect {
         let tokens = element.tokens;
-        let is_field = text_at(tokens, 1) == ":" && text_at(tokens, 2) != ":";
         match (element.scope, element.keyword()) {
+            (Scope::Module | Scope::Code, _) if self.shadows_a_glob(element, around) => {
+                Effect::Replaces
+            }
             _ if is_standard_import(element) => Effect::AddsItems,
             // An arm for a literal or for `_` takes values that the GPU has too.
             (Scope::List, _) if text_at(tokens, 0).starts_with(char::is_alphabetic) => {
                 Effect::ExtendsItems
             }
-            (Scope::Code, "") if is_field => Effect::ExtendsItems,
+            (Scope::Code, "") if is_label(tokens) => Effect::ExtendsItems,
             (Scope::List | Scope::Code, _) | (Scope::TraitImpl, "") => Effect::Replaces,
             (Scope::Macro, "") if starts_with(tokens, &["$", "item"]) => Effect::AddsItems,
             (Scope::Macro, "") if text_at(tokens, 1) == "!" => Effect::ExtendsItems,
             (Scope::Macro, "") => Effect::Replaces,
-            (_, "impl") if has(tokens, &["Drop", "for"]) => Effect::Replaces,
+            (_, "impl")
+                if has(tokens, &["Drop", "for"])
+                    && !self
+                        .definitions
+                        .is_host_only_type(implementing_type(tokens)) =>
+            {
+                Effect::Replaces
+            }
             (_, "impl") if !has(tokens, &["for"]) => {
                 let members = element.children();
                 let methods = members
                     .iter()
                     .filter(|member| member.scope == Scope::InherentImpl);
-                let effects = methods.map(|method| self.effect_of_adding(method, package));
+                let effects = methods.map(|method| self.effect_of_adding(method, around));
                 effects.max().unwrap_or(Effect::AddsItems)
             }
             (_, "" | "crate" | "extern" | "impl") => Effect::AddsItems,
-            _ if self.takes_a_name(element, package) => Effect::Replaces,
+            _ if self.takes_a_name(element, around) => Effect::Replaces,
             _ => Effect::AddsItems,
         }
     }
 
-    /// Whether an added item may be chosen in place of one that the GPU has.
-    fn takes_a_name(&self, item: &Element<'_>, package: &[String]) -> bool {
-        let count = |name, scope, is_on_gpu| self.count_items(package, name, scope, is_on_gpu);
+    /// Whether an added item has a name that the GPU's code beside it may take from a glob.
+    fn shadows_a_glob(&self, item: &Element<'_>, around: &Surroundings<'_>) -> bool {
+        if !around.has_glob {
+            return false;
+        }
+        let used = around
+            .free_names
+            .get_or_init(|| free_names(self.switch, around.elements));
+        item.declared_names().iter().any(|name| used.contains(name))
+    }
+
+    /// Whether an added item may be chosen in place of one that the GPU has in the same package.
+    fn takes_a_name(&self, item: &Element<'_>, around: &Surroundings<'_>) -> bool {
+        let count = |name, scope| self.definitions.count_on_gpu(name, scope);
         let name = item.name();
         match (item.scope, item.keyword()) {
             (Scope::Trait, _) => false,
             // It overrides a default, unless the trait itself has it only on the host.
-            (Scope::TraitImpl, _) => count(name, Scope::Trait, false) == 0,
-            (Scope::InherentImpl, _) => {
-                count(name, Scope::Trait, true) + count(name, Scope::TraitImpl, true) > 0
+            (Scope::TraitImpl, _) => {
+                let mut namesakes = self.definitions.named(name);
+                !namesakes.any(|each| each.scope == Scope::Trait && !each.is_on_gpu)
             }
-            (_, "macro_rules") => count(name, Scope::Module, true) > 0,
-            _ if !item.is_beside_glob => false,
+            (Scope::InherentImpl, _) => {
+                count(name, Scope::Trait) + count(name, Scope::TraitImpl) > 0
+            }
+            (_, "macro_rules") => count(name, Scope::Module) > 0,
+            _ if !around.has_glob => false,
             // One of the items of that name is the imported one itself.
             (_, "use") => imported_names(item.tokens)
                 .into_iter()
-                .any(|(name, is_renamed)| {
-                    count(name, Scope::Module, true) > usize::from(!is_renamed)
-                }),
-            _ => count(name, Scope::Module, true) > 0,
-        }
-    }
-
-    /// How many items of this name a package has in one kind of scope, either on the GPU or only on the host.
-    fn count_items(&self, package: &[String], name: &str, scope: Scope, is_on_gpu: bool) -> usize {
-        if name == "_" {
-            return 0;
-        }
-        let mut count = 0;
-        for text in package.iter().filter(|text| text.contains(name)) {
-            let tokens = tokenize(text).unwrap_or_default();
-            for item in self.elements(&tokens) {
-                let is_definition = !["", "crate", "impl", "use"].contains(&item.keyword());
-                if is_definition && item.scope == scope && item.name() == name {
-                    let is_absent = self.is_compiled(&item, Side::Gpu) == Some(false);
-                    count += usize::from(is_absent != is_on_gpu);
-                }
-            }
-        }
-        count
-    }
-
-    /// `None` if that depends on more than features and `test`.
-    fn is_compiled(&self, element: &Element<'_>, side: Side) -> Option<bool> {
-        let cfgs = element
-            .attributes
-            .iter()
-            .filter(|each| starts_with(each, &["cfg", "("]));
-        all(cfgs.map(|cfg| self.holds(&cfg[1].inner, side)))
-    }
-
-    fn holds(&self, predicate: &[Token], side: Side) -> Option<bool> {
-        let operands = predicate.get(1).map_or(&[][..], |group| &group.inner);
-        let operands = operands.split(|token| token.text == ",");
-        let operands = operands.filter(|operand| !operand.is_empty());
-        let mut values = operands.map(|operand| self.holds(operand, side));
-        match text_at(predicate, 0) {
-            "all" => all(values),
-            "any" => Some(!all(values.map(|value| Some(!value?)))?),
-            "not" => Some(!values.next()??),
-            "test" => Some(side == Side::Host && self.feature.is_none()),
-            "doc" | "docsrs" => Some(false),
-            "feature" => {
-                let features = match side {
-                    Side::Host => self.host_features,
-                    Side::Gpu => self.gpu_features,
-                };
-                Some(features.contains(text_at(predicate, 2).trim_matches('"')))
-            }
-            _ => None,
+                .any(|(name, is_renamed)| count(name, Scope::Module) > usize::from(!is_renamed)),
+            _ => count(name, Scope::Module) > 0,
         }
     }
 }
 
-/// Whether all hold, where `None` is a value that is not known.
-fn all(values: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    let values = Vec::from_iter(values);
-    if values.contains(&Some(false)) {
-        return Some(false);
+/// The last word of the path after `for` in an `impl`, or nothing if a macro supplies the type.
+fn implementing_type(tokens: &[Token]) -> &str {
+    let words = tokens.iter().map(|token| token.text.as_str());
+    let path = words.skip_while(|word| *word != "for");
+    let path = Vec::from_iter(path.take_while(|word| !["<", "where", "{"].contains(word)));
+    match path[..] {
+        [.., "for" | ":", name] => name,
+        _ => "",
     }
-    (!values.contains(&None)).then_some(true)
 }
 
 /// The effect of an element that only the GPU has. It may make up for the prelude of `std`.
@@ -254,7 +204,10 @@ fn is_standard_import(element: &Element<'_>) -> bool {
     let is_standard = ["alloc", "core", "std"].contains(&element.name());
     match element.keyword() {
         "crate" => is_standard,
-        "use" => is_standard && !has_within(element.tokens, &["as"]),
+        "use" => {
+            let names = imported_names(element.tokens);
+            is_standard && !names.iter().any(|(_, is_renamed)| *is_renamed)
+        }
         _ => false,
     }
 }
@@ -293,21 +246,11 @@ fn effect_of_cfg_attr(arguments: &[Token], switch: &[&str], element: &Element<'_
     effects.max().unwrap_or(Effect::AddsItems)
 }
 
-/// The names that a `use` brings in, and whether it gives each with `as`.
-fn imported_names(tokens: &[Token]) -> Vec<(&str, bool)> {
-    let mut names = Vec::new();
-    for path in tokens.split(|token| token.text == "," || token.text == ";") {
-        match path.last() {
-            Some(last) if last.text == "{" => names.extend(imported_names(&last.inner)),
-            Some(last) => names.push((last.text.as_str(), has(path, &["as"]))),
-            None => {}
-        }
-    }
-    names
-}
-
 #[cfg(test)]
 mod tests {
+    use std::path::PathBuf;
+
+    use super::super::effects;
     use super::Effect::*;
     use super::*;
 
@@ -320,10 +263,11 @@ mod tests {
             gpu_features: &BTreeSet::from(["alloc".to_owned()]),
         };
         for text in texts {
-            let package = [text
+            let text = text
                 .replace("(IO", "(feature = \"io\"")
-                .replace(" IO", " feature = \"io\"")];
-            assert_eq!(switch.effect(&package[0], &package), expected, "{text}");
+                .replace(" IO", " feature = \"io\"");
+            let found = effects(&[(PathBuf::from("lib.rs"), text.clone())], &switch);
+            assert_eq!(found, [expected], "{text}");
         }
     }
 

@@ -12,6 +12,8 @@ pub(super) struct Token {
 
 /// `None` if the text is not made of Rust's tokens.
 pub(super) fn tokenize(text: &str) -> Option<Vec<Token>> {
+    #[cfg(test)]
+    super::tests::PARSES.with(|count| count.set(count.get() + 1));
     text.parse().ok().map(convert)
 }
 
@@ -52,6 +54,30 @@ pub(super) fn has_within(tokens: &[Token], words: &[&str]) -> bool {
     has(tokens, words) || tokens.iter().any(|token| has_within(&token.inner, words))
 }
 
+/// The names that a `use` brings in, and whether it gives each with `as`. A glob and `as _` give none.
+pub(super) fn imported_names(tokens: &[Token]) -> Vec<(&str, bool)> {
+    let mut names = Vec::new();
+    for path in tokens.split(|token| token.text == "," || token.text == ";") {
+        let Some((last, before)) = path.split_last() else {
+            continue;
+        };
+        match last.text.as_str() {
+            "_" | "*" => {}
+            "{" => {
+                let parent = before.iter().rfind(|token| token.text != ":");
+                for (name, is_renamed) in imported_names(&last.inner) {
+                    match parent {
+                        Some(parent) if name == "self" => names.push((parent.text.as_str(), false)),
+                        _ => names.push((name, is_renamed)),
+                    }
+                }
+            }
+            name => names.push((name, has(path, &["as"]))),
+        }
+    }
+    names
+}
+
 /// What an element is part of.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scope {
@@ -73,8 +99,6 @@ pub(super) struct Element<'a> {
     pub attributes: Vec<&'a [Token]>,
     pub tokens: &'a [Token],
     pub scope: Scope,
-    /// Whether its scope has a `use path::*`, whose names it can shadow.
-    pub is_beside_glob: bool,
 }
 
 /// The elements at the top of some tokens.
@@ -102,15 +126,8 @@ pub(super) fn split(mut tokens: &[Token], scope: Scope) -> Vec<Element<'_>> {
             attributes,
             tokens: &tokens[..len],
             scope,
-            is_beside_glob: false,
         });
         tokens = &tokens[len..];
-    }
-    let has_glob = elements
-        .iter()
-        .any(|element| element.keyword() == "use" && has_within(element.tokens, &["*"]));
-    for element in &mut elements {
-        element.is_beside_glob = has_glob;
     }
     elements
 }
@@ -127,6 +144,24 @@ impl<'a> Element<'a> {
         words
             .find(|word| !["mut", "!", ":"].contains(word))
             .unwrap_or_default()
+    }
+
+    /// The name that it gives to an item of its own.
+    pub(super) fn defined_name(&self) -> Option<&'a str> {
+        let is_named = !["", "crate", "extern", "impl", "use"].contains(&self.keyword());
+        Some(self.name()).filter(|name| is_named && *name != "_")
+    }
+
+    /// The names that it defines or imports.
+    pub(super) fn declared_names(&self) -> Vec<&'a str> {
+        match self.keyword() {
+            "use" => Vec::from_iter(imported_names(self.tokens).iter().map(|(name, _)| *name)),
+            _ => Vec::from_iter(self.defined_name()),
+        }
+    }
+
+    pub(super) fn is_glob(&self) -> bool {
+        self.keyword() == "use" && has_within(self.tokens, &["*"])
     }
 
     /// The keyword, and the tokens after it.
