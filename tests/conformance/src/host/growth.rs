@@ -50,7 +50,7 @@ fn assert_flat(rounds: u32, round: impl FnMut(u32) -> Outcome) -> Outcome {
     // The sanitizer, and HIP on the emulator, make a round many times slower.
     let full = on_emulator() || (on_hardware() && !is_sanitized()?);
     let rounds = if full { rounds } else { rounds / 10 };
-    assert_flat_after(rounds / 10, rounds, round)?;
+    assert_flat_after(rounds / 10, rounds, 0, round)?;
     Ok(gpu().synchronize()?)
 }
 
@@ -58,7 +58,13 @@ fn is_sanitized() -> Outcome<bool> {
     Ok(std::fs::read_to_string("/proc/self/maps")?.contains("libsanitizer"))
 }
 
-fn assert_flat_after(warm_up: u32, rounds: u32, mut round: impl FnMut(u32) -> Outcome) -> Outcome {
+/// `drivers_bytes` is what the driver itself may keep of each round.
+fn assert_flat_after(
+    warm_up: u32,
+    rounds: u32,
+    drivers_bytes: u32,
+    mut round: impl FnMut(u32) -> Outcome,
+) -> Outcome {
     let sanitized = is_sanitized()?;
     let mut run = |rounds| {
         for number in 0..rounds {
@@ -79,25 +85,42 @@ fn assert_flat_after(warm_up: u32, rounds: u32, mut round: impl FnMut(u32) -> Ou
     eprintln!("{report}");
     // Other processes also change what a GPU has free.
     let slack = if on_hardware() { 64 << 20 } else { 1 << 20 };
+    let own = host - i64::from(drivers_bytes * rounds);
     assert!(
-        host < 512 << 10 && device <= slack && pool < 1 << 20,
+        own < 512 << 10 && device <= slack && pool < 1 << 20,
         "{report}"
     );
     Ok(())
 }
 
 /// Runs rounds that each leave a panic unread, in a process of their own, whose exit must report them.
-fn assert_flat_with_panics(test: &str, rounds: u32, round: impl FnMut(u32) -> Outcome) -> Outcome {
+fn assert_flat_with_panics(
+    test: &str,
+    rounds: u32,
+    drivers_bytes: u32,
+    round: impl FnMut(u32) -> Outcome,
+) -> Outcome {
     // By then, all that is kept of failures has reached its limit.
     const WARM_UP: u32 = 300;
     if is_sanitized()? {
         return not_run("compute-sanitizer needs waits, which would return the panics");
     }
-    let output = alone::run(test, || assert_flat_after(WARM_UP, rounds, round))?;
+    let output = alone::run(test, || {
+        assert_flat_after(WARM_UP, rounds, drivers_bytes, round)
+    })?;
     let [_, stderr] = alone::passed(&output);
     let reports = stderr.matches(UNRETURNED).count();
     assert_eq!(reports, (WARM_UP + rounds).min(1000) as usize);
     Ok(())
+}
+
+/// The bytes that a driver may keep for good of a stream and its thread. HIP 6.0 keeps up to 1,400, and 6.3 none.
+fn kept_of_a_stream() -> u32 {
+    if gpu().properties().kind == DeviceKind::Hip {
+        1400
+    } else {
+        0
+    }
 }
 
 /// As many rounds as take about a second.
@@ -117,7 +140,7 @@ fn allocating_launching_and_dropping_keeps_memory_flat() -> Outcome {
 }
 
 fn rounds_with_unread_panics_keep_memory_flat() -> Outcome {
-    assert_flat_with_panics("rounds_with_unread_panics", quick_rounds(), |round| {
+    assert_flat_with_panics("rounds_with_unread_panics", quick_rounds(), 0, |round| {
         let mut buffer = gpu().zeros(250 << (round % 4))?;
         Ok(launch!(job_on<<<1, 1>>>(round + 1, 1, &mut buffer.view_mut(..1)?))?)
     })
@@ -126,7 +149,7 @@ fn rounds_with_unread_panics_keep_memory_flat() -> Outcome {
 /// Each failure also marks all that the later rounds write.
 fn unread_panics_on_one_buffer_keep_memory_flat() -> Outcome {
     let mut state = gpu().zeros::<u32>(1)?;
-    assert_flat_with_panics("unread_panics_on_one_buffer", quick_rounds(), |round| {
+    assert_flat_with_panics("unread_panics_on_one_buffer", quick_rounds(), 0, |round| {
         launch!(job_on<<<1, 1>>>(round + 1, 1, &mut state))?;
         Ok(gpu().zeros::<u32>(1)?.copy_from(&state)?)
     })
@@ -134,25 +157,35 @@ fn unread_panics_on_one_buffer_keep_memory_flat() -> Outcome {
 
 /// Each stream has a heap of 32 MiB, so a few that stayed would show.
 fn dropped_streams_with_unread_panics_keep_memory_flat() -> Outcome {
-    assert_flat_with_panics("dropped_streams_with_unread", 400, |_| {
-        let stream = gpu().stream()?;
-        launch!(leak_and_fail<<<1, 1, stream = &stream>>>(100))?;
-        Ok(await_idle(&stream)?)
-    })
+    assert_flat_with_panics(
+        "dropped_streams_with_unread",
+        400,
+        kept_of_a_stream(),
+        |_| {
+            let stream = gpu().stream()?;
+            launch!(leak_and_fail<<<1, 1, stream = &stream>>>(100))?;
+            Ok(await_idle(&stream)?)
+        },
+    )
 }
 
 fn ended_threads_with_unread_panics_keep_memory_flat() -> Outcome {
-    assert_flat_with_panics("ended_threads_with_unread", 400, |round| {
-        gpu().set_default_stream_mode(DefaultStreamMode::PerThread);
-        elsewhere(|| {
-            let device = match round % 2 {
-                0 => Device::open(gpu().name())?,
-                _ => gpu(),
-            };
-            launch!(leak_and_fail<<<1, 1>>>(100))?;
-            Ok(await_idle(&device.default_stream()?)?)
-        })
-    })
+    assert_flat_with_panics(
+        "ended_threads_with_unread",
+        400,
+        kept_of_a_stream(),
+        |round| {
+            gpu().set_default_stream_mode(DefaultStreamMode::PerThread);
+            elsewhere(|| {
+                let device = match round % 2 {
+                    0 => Device::open(gpu().name())?,
+                    _ => gpu(),
+                };
+                launch!(leak_and_fail<<<1, 1>>>(100))?;
+                Ok(await_idle(&device.default_stream()?)?)
+            })
+        },
+    )
 }
 
 fn loading_and_dropping_modules_keeps_memory_flat() -> Outcome {
