@@ -6,8 +6,7 @@ use crate::error::{Error, Result};
 use crate::llvm::{self, Context, Machine, Module, Version};
 use crate::lower::stack;
 use crate::pipeline::{self, Job, Stage};
-use crate::workarounds::partial_spills::{self, Allocator};
-use crate::workarounds::{self, spill_lanes};
+use crate::workarounds::{self, Remedy, remedy, spill_lanes};
 use crate::{
     Bitcode, Code, Crates, Listing, Optimized, Options, Part, Program, Vendor, check, listing,
     split,
@@ -20,7 +19,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Compiler {
     pub(crate) options: Options,
-    pub(crate) allocator: Allocator,
+    pub(crate) remedies: Vec<Remedy>,
 }
 
 impl Compiler {
@@ -34,21 +33,19 @@ impl Compiler {
     /// If the library cannot be loaded or is of an unknown version, if a name in the options is unknown, or if this
     /// process already has a compiler with another library or other workarounds.
     pub fn load(options: Options) -> Result<Self> {
-        Self::load_with(options, Allocator::Greedy)
+        Self::load_with(options, Vec::new())
     }
 
-    /// The first compiler of a process chooses the allocator for all, so only a child asks for another.
-    pub(crate) fn load_with(options: Options, allocator: Allocator) -> Result<Self> {
+    /// The first compiler of a process sets LLVM's options for all, so only a child asks for remedies.
+    pub(crate) fn load_with(options: Options, remedies: Vec<Remedy>) -> Result<Self> {
         options.check()?;
         workarounds::skip(&options.skipped_workarounds)?;
         llvm::load(&options.library, |version| {
-            [
-                &workarounds::llvm_options(version),
-                allocator.llvm_options(),
-            ]
-            .concat()
+            let mut all = workarounds::llvm_options(version);
+            all.extend(remedies.iter().flat_map(|remedy| remedy.llvm_options()));
+            all
         })?;
-        Ok(Self { options, allocator })
+        Ok(Self { options, remedies })
     }
 
     /// The version of its LLVM.
@@ -84,7 +81,7 @@ impl Compiler {
     ///
     /// # Errors
     ///
-    /// If a kernel does what this arch cannot, or with [`Error::SpillsInDoubt`].
+    /// If a kernel does what this arch cannot, or with [`Error::NeedsRemedy`].
     pub fn compile(&self, part: &Part, target: Target) -> Result<Code> {
         (self.generate(part, target)).map_err(|error| self.explain(error, part, target))
     }
@@ -95,8 +92,9 @@ impl Compiler {
     ///
     /// If it is not code that [`Self::compile`] gave for this target.
     pub fn list(&self, optimized: &Optimized, target: Target) -> Result<Listing> {
-        if optimized.allocator != self.allocator {
-            return Err(Error::SpillsInDoubt);
+        let mut remedies = optimized.remedies.iter();
+        if let Some(missing) = remedies.find(|each| !self.remedies.contains(each)) {
+            return Err(Error::NeedsRemedy(*missing));
         }
         let list = |context: Context<'_>| {
             listing::of(&read(context, &optimized.bitcode.0, target)?, target)
@@ -110,7 +108,7 @@ impl Compiler {
 
     fn generate(&self, part: &Part, target: Target) -> Result<Code> {
         let code = llvm::with_context(|context| self.emit(context, part, target))?;
-        partial_spills::check(&code.bytes, target, self.allocator, |option| {
+        remedy::check(&code.bytes, target, &self.remedies, |option| {
             llvm::with_context_and_option(option, |context| {
                 self.optimize(context, part, target)?.module.emit_assembly()
             })
@@ -144,7 +142,7 @@ impl Compiler {
             optimized: Optimized {
                 bitcode: job.optimized,
                 spills_to_memory: false,
-                allocator: self.allocator,
+                remedies: self.remedies.clone(),
             },
         })
     }

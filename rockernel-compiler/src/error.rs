@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::workarounds::Remedy;
+
 /// The result of a step of the compiler.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -22,10 +24,10 @@ pub enum Error {
         place: String,
     },
 
-    /// The usual register allocator may have lost a part of a spilled value. A [`Child`](crate::Child) does not return
-    /// this, but compiles the code again with another allocator.
-    #[error("the register allocator may have lost a part of a spilled value. {REPORT}")]
-    SpillsInDoubt,
+    /// The code may be wrong without a switch that this process lacks. A [`Child`](crate::Child) does not return this,
+    /// but compiles the code again in a process that has it.
+    #[error("the code needs the remedy {0:?}, which only a new process can have. {REPORT}")]
+    NeedsRemedy(Remedy),
 
     /// LLVM cannot be used.
     #[error("cannot use {}: {reason}", path.display())]

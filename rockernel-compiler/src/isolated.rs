@@ -83,7 +83,7 @@ impl Compiler {
         let ready = llvm::with_context(compile)?;
         let object =
             llvm::with_context(|context| compiler::read(context, &ready, case.target)?.emit())?;
-        workarounds::partial_spills::check(&object, case.target, self.allocator, |option| {
+        workarounds::remedy::check(&object, case.target, &self.remedies, |option| {
             llvm::with_context_and_option(option, |context| {
                 compiler::read(context, &ready, case.target)?.emit_assembly()
             })

@@ -42,4 +42,4 @@ pub use options::Options;
 pub use pipeline::pass_names;
 pub use program::{Bitcode, Code, Crate, Crates, Optimized, Part, Program};
 pub use vendor::Vendor;
-pub use workarounds::{Report, Workaround};
+pub use workarounds::{Remedy, Report, Workaround};

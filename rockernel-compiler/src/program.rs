@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::Kernel;
 use crate::optimize::fast_entry::Finished;
-use crate::workarounds::partial_spills::Allocator;
+use crate::workarounds::Remedy;
 
 /// One LLVM module.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -90,5 +90,5 @@ pub struct Optimized {
     pub(crate) bitcode: Bitcode,
     /// Whether the back end had to keep spilled scalar registers in memory.
     pub(crate) spills_to_memory: bool,
-    pub(crate) allocator: Allocator,
+    pub(crate) remedies: Vec<Remedy>,
 }

@@ -20,8 +20,7 @@ pub(crate) use server::serve_if_asked;
 use crate::error::{Error, Result};
 use crate::isolated::Case;
 use crate::workarounds::amdgpu::frame_scavenging;
-use crate::workarounds::partial_spills::Allocator;
-use crate::{Code, Crates, Listing, Optimized, Options, Part, Program, Vendor, check};
+use crate::{Code, Crates, Listing, Optimized, Options, Part, Program, Remedy, Vendor, check};
 
 /// The first word of the child's command line.
 const NAME: &str = "rockernel-compiler (child)";
@@ -38,7 +37,7 @@ const SEND: &str = "hand the job to the compiler's process";
 #[derive(Debug)]
 pub struct Child {
     options: Options,
-    allocator: Allocator,
+    remedies: Vec<Remedy>,
     process: Option<Process>,
 }
 
@@ -58,9 +57,9 @@ impl Child {
     pub fn start(options: Options) -> Result<Self> {
         options.check()?;
         Ok(Self {
-            process: Some(Process::start(&options, Allocator::Greedy)?),
+            process: Some(Process::start(&options, &[])?),
             options,
-            allocator: Allocator::Greedy,
+            remedies: Vec::new(),
         })
     }
 
@@ -129,13 +128,13 @@ impl Child {
 
     fn ask<T: DeserializeOwned>(&mut self, request: &Request<'_>) -> Result<T> {
         match self.ask_once(request) {
-            Err(Error::SpillsInDoubt) => {
+            Err(Error::NeedsRemedy(remedy)) => {
                 let mut other = Self {
                     options: self.options.clone(),
-                    allocator: Allocator::Basic,
+                    remedies: [&self.remedies[..], &[remedy]].concat(),
                     process: None,
                 };
-                other.ask_once(request)
+                other.ask(request)
             }
             result => result,
         }
@@ -145,7 +144,7 @@ impl Child {
         let request = protocol::encode(request).map_err(Error::system(SEND))?;
         let mut process = match self.process.take() {
             Some(process) => process,
-            None => Process::start(&self.options, self.allocator)?,
+            None => Process::start(&self.options, &self.remedies)?,
         };
         // A child that has just died may have left its last words, so the reply is read even if sending fails.
         _ = protocol::write(&process.socket, &request);
@@ -161,13 +160,13 @@ impl Child {
 }
 
 impl Process {
-    fn start(options: &Options, allocator: Allocator) -> Result<Self> {
+    fn start(options: &Options, remedies: &[Remedy]) -> Result<Self> {
         const STEP: &str = "start the compiler's process";
         if server::is_child() {
             let reason = "this program does not run the compiler's start-up function before `main`";
             return Err(Error::system(STEP)(std::io::Error::other(reason)));
         }
-        let options = protocol::encode(&(options, allocator)).map_err(Error::system(SEND))?;
+        let options = protocol::encode(&(options, remedies)).map_err(Error::system(SEND))?;
         let (socket, theirs) = UnixStream::pair().map_err(Error::system(STEP))?;
         // Unlike the program's path, this still names it after cargo has replaced the file.
         let handle = Command::new("/proc/self/exe")

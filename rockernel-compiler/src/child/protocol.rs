@@ -1,8 +1,8 @@
 //! The messages between a program and its child compiler.
 //!
-//! Each is MessagePack behind its length. The parent sends the [`Options`](crate::Options) with the choice of a
-//! register allocator, and then one [`Request`] at a time. The child sends a [`Reply`] to each. Both ends are the same
-//! program, so there is no version.
+//! Each is MessagePack behind its length. The parent sends the [`Options`](crate::Options) with the process's
+//! [remedies](crate::Remedy), and then one [`Request`] at a time. The child sends a [`Reply`] to each. Both ends are the
+//! same program, so there is no version.
 
 use std::borrow::Cow;
 use std::io::{self, Read, Write};

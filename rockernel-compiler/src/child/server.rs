@@ -51,8 +51,8 @@ fn die(error: Error) -> ! {
 
 fn serve() -> io::Result<Infallible> {
     let socket = socket()?;
-    let (options, allocator) = protocol::receive(&socket)?;
-    let compiler = Compiler::load_with(options, allocator).unwrap_or_else(|error| die(error));
+    let (options, remedies) = protocol::receive(&socket)?;
+    let compiler = Compiler::load_with(options, remedies).unwrap_or_else(|error| die(error));
     llvm::on_fatal_error(|reason| {
         die(Error::GaveUp {
             reason: reason.to_owned(),

@@ -12,6 +12,7 @@ pub(crate) mod mixed_strides;
 pub(crate) mod narrow_index;
 pub(crate) mod nvptx;
 mod opaque;
+pub(crate) mod remedy;
 pub(crate) mod select_nan;
 pub(crate) mod select_zero;
 mod table;
@@ -19,7 +20,8 @@ pub(crate) mod zero_quotient;
 
 use std::ffi::CStr;
 
-pub(crate) use amdgpu::{allow_combining, partial_spills, spill_lanes};
+pub(crate) use amdgpu::{allow_combining, spill_lanes};
+pub use remedy::Remedy;
 use rockernel_code_object::Target;
 pub(crate) use table::skip;
 pub use table::{Report, Workaround};

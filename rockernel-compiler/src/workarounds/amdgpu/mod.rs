@@ -11,6 +11,7 @@ pub(crate) mod dpp_combine;
 pub(crate) mod dpp_scalar;
 pub(crate) mod exit_atomics;
 pub(crate) mod fence_waits;
+mod finished_code;
 pub(crate) mod float_atomics;
 pub(crate) mod frame_index;
 pub(crate) mod frame_scavenging;

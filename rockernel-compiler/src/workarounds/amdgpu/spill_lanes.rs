@@ -17,10 +17,10 @@
 
 use std::collections::HashSet;
 
-use object::{Object, ObjectSection, SectionKind};
 use rockernel_code_object::{AmdTarget, Target};
 
-use crate::error::{Error, Result};
+use super::finished_code::has_word_pair;
+use crate::error::Result;
 use crate::llvm::TemporaryOption;
 use crate::workarounds::Workaround;
 
@@ -56,31 +56,17 @@ pub(crate) fn may_be_wrong(
 
 /// Whether an object file writes one of the last lanes of a register, as any function with two of them does.
 fn may_fill_a_register(object: &[u8], target: AmdTarget) -> Result<bool> {
-    const STEP: &str = "looking for spilled registers";
     let v_writelane = match target.arch.generation() {
         ..10 => V_WRITELANE_BEFORE_GFX10,
         _ => V_WRITELANE_FROM_GFX10,
     };
     let last_lanes = INLINE_ZERO + target.wave_size() - 8..INLINE_ZERO + target.wave_size();
-    let object = object::read::elf::ElfFile64::<object::LittleEndian>::parse(object);
-    let object = object.map_err(Error::internal(STEP))?;
-    for section in object
-        .sections()
-        .filter(|each| each.kind() == SectionKind::Text)
-    {
-        let (words, _) = section.data().map_err(Error::internal(STEP))?.as_chunks();
-        // A constant that looks like the instruction costs only a closer look.
-        let is_found = words.windows(2).any(|pair| {
-            let opcode = u32::from_le_bytes(pair[0]) >> 16;
-            // The lane is the second source, which has bits 9 to 17 of the second word.
-            let lane = u32::from_le_bytes(pair[1]) >> 9 & 0x1ff;
-            opcode == v_writelane && last_lanes.contains(&lane)
-        });
-        if is_found {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+    // A constant that looks like the instruction costs only a closer look.
+    has_word_pair(object, |first, second| {
+        // The lane is the second source, which has bits 9 to 17 of the second word.
+        let lane = second >> 9 & 0x1ff;
+        first >> 16 == v_writelane && last_lanes.contains(&lane)
+    })
 }
 
 /// Whether spills may overwrite each other in any function of assembly with comments.

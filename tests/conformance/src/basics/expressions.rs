@@ -85,6 +85,14 @@ fn negation_changes_only_the_sign_of_a_nan() -> Outcome {
     Ok(())
 }
 
+fn a_byte_that_is_compared_with_128_stays_unsigned() -> Outcome {
+    let mut out = gpu().zeros(64)?;
+    launch!(kernels::look_up_by_key<<<1, 64>>>(&mut out))?;
+    let expected = (0..64).map(|i| kernels::look_up_twice(i as u32 % 3, i * 7));
+    assert_eq!(out.to_vec()?, Vec::from_iter(expected));
+    Ok(())
+}
+
 macro_rules! as_on_the_host {
     ($($name:ident)*) => {
         $(fn $name() -> Outcome {
@@ -94,7 +102,11 @@ macro_rules! as_on_the_host {
         })*
 
         pub fn tests() -> Vec<Test> {
-            tests![$($name,)* negation_changes_only_the_sign_of_a_nan]
+            tests![
+                $($name,)*
+                negation_changes_only_the_sign_of_a_nan,
+                a_byte_that_is_compared_with_128_stays_unsigned,
+            ]
         }
     };
 }

@@ -256,3 +256,25 @@ expressions! {
         [settled.to_bits(), b.copysign(settled).to_bits()]
     }
 }
+
+/// After the call, one byte is compared with 128 and divided by 40.
+#[inline(never)]
+pub fn look_up_twice(depth: u32, key: usize) -> u8 {
+    let byte = key as u8;
+    let varied: [u8; 40] = core::array::from_fn(|k| byte ^ k as u8);
+    let mut same = [byte; 40];
+    let mut below = 0;
+    if depth > 0 {
+        below = usize::from(look_up_twice(depth - 1, 0));
+    }
+    let chosen = (if byte < 128 { &varied } else { &same })[below % 40];
+    same[usize::from(chosen) % 40] = 6;
+    varied[usize::from(byte) % 40] ^ same[below % 40]
+}
+
+#[kernel(stack_size = 4096)]
+pub fn look_up_by_key(out: Disjoint<u8>) {
+    for (i, out) in out {
+        *out = look_up_twice(i as u32 % 3, i * 7);
+    }
+}

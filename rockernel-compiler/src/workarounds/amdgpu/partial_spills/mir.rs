@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::workarounds::amdgpu::finished_code::bodies;
+
 /// A set of a tuple's words, with one bit for each.
 type Words = u32;
 
@@ -36,10 +38,7 @@ struct Spills {
 
 /// Whether any function may read a word from a slot into which a tuple without that word is saved.
 pub(super) fn may_lose_words(mir: &str) -> bool {
-    // Each function is a YAML document, and so is the module's IR before them.
-    let documents = mir.split("\n---");
-    let mut bodies = documents.filter_map(|document| document.split_once("\nbody:"));
-    bodies.any(|(_, body)| Spills::of(body).may_lose_words())
+    bodies(mir).any(|body| Spills::of(body).may_lose_words())
 }
 
 impl Spills {

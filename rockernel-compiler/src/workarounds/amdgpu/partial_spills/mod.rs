@@ -14,37 +14,16 @@
 //!
 //! The basic allocator splits nothing, but its code is longer. So it is kept for the rare part in which this is found.
 //! The finished code does not show the fault, so a part that spills is compiled again as far as the allocator, and its
-//! machine IR is searched. LLVM chooses its allocators once for a process, so the [child](crate::Child) starts another.
+//! machine IR is searched.
 
 mod mir;
 
-use std::ffi::CStr;
-
 use object::{Object, ObjectSymbol, SymbolKind};
-use rockernel_code_object::Target;
-use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::llvm::{TemporaryOption, find_bytes};
-use crate::workarounds::Workaround;
 
 const STEP: &str = "looking for spilled tuples";
-
-/// Which of LLVM's register allocators a process uses for AMD.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
-pub(crate) enum Allocator {
-    Greedy,
-    Basic,
-}
-
-impl Allocator {
-    pub(crate) fn llvm_options(self) -> &'static [&'static CStr] {
-        match self {
-            Self::Greedy => &[],
-            Self::Basic => &[c"-sgpr-regalloc=basic", c"-vgpr-regalloc=basic"],
-        }
-    }
-}
 
 /// A kind of register, which has a run of the allocator to itself.
 struct Bank {
@@ -79,25 +58,17 @@ const BANKS: [Bank; 2] = [
     },
 ];
 
-/// Fails with [`Error::SpillsInDoubt`] if an object file has to be made again, by [`Allocator::Basic`].
-///
-/// `text_with` compiles the same code to text while an option holds.
-pub(crate) fn check(
+/// Whether an object file has to be made again by the basic allocator.
+pub(crate) fn may_be_wrong(
     object: &[u8],
-    target: Target,
-    allocator: Allocator,
     text_with: impl Fn(TemporaryOption) -> Result<String>,
-) -> Result<()> {
-    if target.amd().is_none() || allocator == Allocator::Basic || !Workaround::PartialSpills.is_on()
-    {
-        return Ok(());
-    }
+) -> Result<bool> {
     for bank in BANKS {
         if bank.may_spill(object)? && mir::may_lose_words(&text_with(bank.stop)?) {
-            return Err(Error::SpillsInDoubt);
+            return Ok(true);
         }
     }
-    Ok(())
+    Ok(false)
 }
 
 impl Bank {

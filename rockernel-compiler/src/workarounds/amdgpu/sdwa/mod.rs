@@ -14,7 +14,10 @@
 //! %w = zext i16 %s to i32     →    %w = zext i16 copy(%s) to i32
 //! ```
 //!
-//! A wider signed value that is used whole is left alone.
+//! A wider signed value that is used whole is left alone. The signed parts that the back end makes itself cannot be
+//! hidden, so the merging is off where a [`search`] finds a part taken from one.
+
+pub(crate) mod search;
 
 use rockernel_code_object::Arch;
 
