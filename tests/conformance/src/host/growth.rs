@@ -27,6 +27,9 @@ pub fn tests() -> Vec<Test> {
     ]
 }
 
+/// Words of the line that each measurement prints.
+const MEASURED: &str = "the host has";
+
 /// The bytes that `malloc` has handed out, to the driver too, and those of the device and the pool.
 fn usage() -> Outcome<[i64; 3]> {
     // A wait would let rockernel forget what it has piled up, and a callback does not.
@@ -76,21 +79,23 @@ fn assert_flat_after(
         }
         usage()
     };
-    let before = run(warm_up)?;
-    let after = run(rounds)?;
-    let [host, device, pool] = [0, 1, 2].map(|i| after[i] - before[i]);
-    let report = format!(
-        "after {rounds} rounds the host has {host} more bytes, the device {device} and the pool {pool}"
-    );
-    eprintln!("{report}");
     // Other processes also change what a GPU has free.
     let slack = if on_hardware() { 64 << 20 } else { 1 << 20 };
-    let own = host - i64::from(drivers_bytes * rounds);
-    assert!(
-        own < 512 << 10 && device <= slack && pool < 1 << 20,
-        "{report}"
-    );
-    Ok(())
+    let mut before = run(warm_up)?;
+    // Queues grow once, when the host first runs far ahead, which may be after the warm-up. A leak goes on.
+    for _ in 0..2 {
+        let after = run(rounds)?;
+        let [host, device, pool] = [0, 1, 2].map(|i| after[i] - before[i]);
+        eprintln!(
+            "after {rounds} rounds {MEASURED} {host} more bytes, the device {device} and the pool {pool}"
+        );
+        let own = host - i64::from(drivers_bytes * rounds);
+        if own < 512 << 10 && device <= slack && pool < 1 << 20 {
+            return Ok(());
+        }
+        before = after;
+    }
+    panic!("memory has grown in two runs of {rounds} rounds");
 }
 
 /// Runs rounds that each leave a panic unread, in a process of their own, whose exit must report them.
@@ -110,7 +115,8 @@ fn assert_flat_with_panics(
     })?;
     let [_, stderr] = alone::passed(&output);
     let reports = stderr.matches(UNRETURNED).count();
-    assert_eq!(reports, (WARM_UP + rounds).min(1000) as usize);
+    let runs = stderr.matches(MEASURED).count() as u32;
+    assert_eq!(reports, (WARM_UP + runs * rounds).min(1000) as usize);
     Ok(())
 }
 
