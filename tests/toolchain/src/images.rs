@@ -61,7 +61,7 @@ pub fn build_kernels(out_dir: &Path) -> Command {
 
 /// What a kernel crate is built for. The algorithms take a quarter of a minute for each target.
 pub fn targets(package: &str) -> &'static [&'static str] {
-    if package.contains("algorithms") {
+    if package.contains("algorithms") || package == "overflow-kernels" {
         &["gfx1100", "gfx942", "sm_80"]
     } else {
         &FAMILIES
