@@ -59,11 +59,24 @@ fn gfx8_saturates_a_count_of_zeros() -> Outcome {
         count(&code, "v_ffbh_u32") > 0 && count(&code, "v_ffbl_b32") > 0,
         "{code:#?}"
     );
-    assert_none(
-        &code,
-        r"^v_add_u32\w* v\d+, \S+, (32, v\d+|v\d+, 32)$",
-        "gfx803",
-    )
+    // An address can gain 32 too, so only the additions to a count matter.
+    let addition = Regex::new(r"^v_add_u32\w* v\d+, \S+, (?:32, (v\d+)|(v\d+), 32)")?;
+    let mut additions = 0;
+    for (place, line) in code.iter().enumerate() {
+        let captures = addition.captures(line);
+        let Some(source) = captures.and_then(|found| found.get(1).or(found.get(2))) else {
+            continue;
+        };
+        let written = format!("{},", source.as_str());
+        let mut earlier = code[..place].iter().rev();
+        let writer = earlier.find(|other| other.split(' ').nth(1) == Some(&written));
+        if writer.is_some_and(|writer| writer.starts_with("v_ffb")) {
+            assert!(line.ends_with("clamp"), "{line}");
+            additions += 1;
+        }
+    }
+    assert!(additions > 0, "{code:#?}");
+    Ok(())
 }
 
 fn gfx950_has_no_packed_floats() -> Outcome {
