@@ -34,9 +34,11 @@ exit:
   ret float %result
 }
 
-; The scalar unit compares words, so this stays.
-define i32 @words(i32 %a, i32 %b) {
+; The scalar unit compares words that are in its registers, so this stays.
+define i32 @words(ptr addrspace(4) %arguments) {
 entry:
+  %a = load i32, ptr addrspace(4) %arguments
+  %b = call i32 @llvm.amdgcn.workgroup.id.x()
   %test = icmp ult i32 %a, %b
   %result = select i1 %test, i32 %a, i32 1
   br i1 %test, label %then, label %exit
@@ -47,8 +49,10 @@ exit:
 }
 
 ; It also tests 64 bits for equality, so this stays.
-define i64 @equality(i64 %a, i64 %b) {
+define i64 @equality(ptr addrspace(4) %arguments) {
 entry:
+  %a = load i64, ptr addrspace(4) %arguments
+  %b = lshr i64 %a, 3
   %test = icmp eq i64 %a, %b
   %result = select i1 %test, i64 %a, i64 1
   br i1 %test, label %then, label %exit
@@ -56,4 +60,29 @@ then:
   br label %exit
 exit:
   ret i64 %result
+}
+
+; A loaded byte is in a vector register, so this branch gets a copy.
+define i32 @loaded(ptr addrspace(1) %bytes) {
+entry:
+  %byte = load i8, ptr addrspace(1) %bytes
+  %test = icmp eq i8 %byte, 0
+  %result = select i1 %test, i32 4, i32 0
+  br i1 %test, label %then, label %exit
+then:
+  br label %exit
+exit:
+  ret i32 %result
+}
+
+; The back end makes a comparison of a truncation, so this branch gets one too.
+define i32 @truncated(i32 %a) {
+entry:
+  %test = trunc i32 %a to i1
+  %result = select i1 %test, i32 4, i32 0
+  br i1 %test, label %then, label %exit
+then:
+  br label %exit
+exit:
+  ret i32 %result
 }

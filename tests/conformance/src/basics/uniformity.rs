@@ -20,6 +20,7 @@ pub fn tests() -> Vec<Test> {
         a_vote_after_a_loop_is_taken,
         an_atomic_knows_which_exit_each_lane_took,
         a_uniform_load_may_have_three_words,
+        a_select_and_a_branch_test_one_loaded_byte,
     ]
 }
 
@@ -147,5 +148,16 @@ fn a_uniform_load_may_have_three_words() -> Outcome {
     let mut out = gpu().zeros(2)?;
     launch!(load_three_words<<<2, 1>>>(&gpu().upload(&[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])?, &mut out))?;
     assert_eq!(out.to_vec()?, [[2.0, 3.0, 4.0], [5.0, 6.0, 7.0]]);
+    Ok(())
+}
+
+fn a_select_and_a_branch_test_one_loaded_byte() -> Outcome {
+    let divisors = [0u8, 3, 128, 0];
+    let mut out = gpu().zeros(256)?;
+    launch!(remainders_by_group<<<4, 64>>>(&gpu().upload(&divisors)?, &mut out))?;
+    let expected = (0..256).map(|i| {
+        [0u8, 128, 0, 128].map(|dividend| dividend.checked_rem(divisors[i / 64]).unwrap_or(4))
+    });
+    assert_eq!(out.to_vec()?, Vec::from_iter(expected));
     Ok(())
 }

@@ -198,3 +198,15 @@ pub fn load_three_words(points: &[[f32; 3]], out: Disjoint<[f32; 3]>) {
         *out = point.map(|x| x + 1.0);
     }
 }
+
+/// A select and a branch both ask whether the workgroup's divisor is zero.
+#[kernel(workgroup_size = [64, 1])]
+pub fn remainders_by_group(divisors: &[u8], out: Disjoint<[u8; 4]>) {
+    let Some((_, out)) = out.into_iter().next() else {
+        return;
+    };
+    let divisor = divisors[workgroup::index()];
+    for k in 0..4u32 {
+        out[k as usize] = ((k as u8) << 7).checked_rem_euclid(divisor).unwrap_or(4);
+    }
+}
