@@ -10,8 +10,8 @@
 //! br i1 %below, ..                           br i1 copy(%below), ..
 //! ```
 //!
-//! It needs the control flow as it will stay. A comparison that only branches use is left alone, and so is one that the
-//! scalar unit surely makes. Turning off machine CSE would also do, but then LLVM 22 writes `s_mov_b64` with constants
+//! It needs the control flow as it will stay. A comparison that only branches use is left alone, and so is one of
+//! words that the scalar unit surely makes, or that surely differ between lanes. Turning off machine CSE would also do, but then LLVM 22 writes `s_mov_b64` with constants
 //! that it cannot encode.
 
 use std::collections::HashSet;
@@ -37,12 +37,13 @@ fn may_need_the_vector_unit(condition: Value<'_>) -> bool {
             let predicate = condition.predicate().expect("a comparison");
             let has_no_scalar_form = condition.operand(0).integer_bits() != Some(32)
                 && ![Predicate::Eq, Predicate::Ne].contains(&predicate);
-            has_no_scalar_form || may_be_in_a_vector_register(condition)
+            has_no_scalar_form
+                || (may_be_in_a_vector_register(condition) && !is_surely_divergent(condition))
         }
         // These are masks that the scalar unit has made, so the branch keeps its `s_and`.
         None | Some(Opcode::And | Opcode::Or | Opcode::Phi) => false,
         // Others become comparisons, as a `trunc` or a test of a float's class does.
-        Some(_) => true,
+        Some(_) => !is_surely_divergent(condition),
     }
 }
 
@@ -63,6 +64,40 @@ fn may_be_in_a_vector_register(value: Value<'_>) -> bool {
             _ => return true,
         };
         pending.extend(sources.into_iter().filter(|source| seen.insert(*source)));
+    }
+    false
+}
+
+/// Whether the back end must take it to differ between lanes. A branch on it then changes EXEC, and has no `s_and` to lose.
+///
+/// The search stops at a right shift or a mask, which can make a work-item's index uniform.
+fn is_surely_divergent(value: Value<'_>) -> bool {
+    use Opcode::*;
+    const PASS_IT_ON: [Opcode; 13] = [
+        Add,
+        Sub,
+        Mul,
+        Or,
+        Shl,
+        ZExt,
+        SExt,
+        Freeze,
+        ICmp,
+        Select,
+        Phi,
+        GetElementPtr,
+        Load,
+    ];
+    let mut seen = HashSet::from([value]);
+    let mut pending = vec![value];
+    while let Some(value) = pending.pop() {
+        if value.calls_intrinsic(&["llvm.amdgcn.workitem.id.x"]) {
+            return true;
+        }
+        if value.is_any_of(&PASS_IT_ON) {
+            let sources = value.operands().into_iter();
+            pending.extend(sources.filter(|source| seen.insert(*source)));
+        }
     }
     false
 }

@@ -86,3 +86,34 @@ then:
 exit:
   ret i32 %result
 }
+
+; Each lane loads a byte of its own, so this branch is divergent, and stays.
+define i32 @divergent(ptr addrspace(1) %bytes) {
+entry:
+  %index = call i32 @llvm.amdgcn.workitem.id.x()
+  %place = getelementptr i8, ptr addrspace(1) %bytes, i32 %index
+  %byte = load i8, ptr addrspace(1) %place
+  %test = icmp eq i8 %byte, 0
+  %result = select i1 %test, i32 4, i32 0
+  br i1 %test, label %then, label %exit
+then:
+  br label %exit
+exit:
+  ret i32 %result
+}
+
+; A whole wave may load one byte here, so this branch gets a copy.
+define i32 @of_the_wave(ptr addrspace(1) %bytes) {
+entry:
+  %index = call i32 @llvm.amdgcn.workitem.id.x()
+  %wave = lshr i32 %index, 6
+  %place = getelementptr i8, ptr addrspace(1) %bytes, i32 %wave
+  %byte = load i8, ptr addrspace(1) %place
+  %test = icmp eq i8 %byte, 0
+  %result = select i1 %test, i32 4, i32 0
+  br i1 %test, label %then, label %exit
+then:
+  br label %exit
+exit:
+  ret i32 %result
+}
