@@ -11,8 +11,8 @@
 //! ```
 //!
 //! It needs the control flow as it will stay. A comparison that only branches use is left alone, and so is one of
-//! words that the scalar unit surely makes, or that surely differ between lanes. Turning off machine CSE would also do, but then LLVM 22 writes `s_mov_b64` with constants
-//! that it cannot encode.
+//! words that the scalar unit surely makes, or that surely differ between lanes. Turning off machine CSE would also do, but
+//! then LLVM 22 writes `s_mov_b64` with constants that it cannot encode.
 
 use std::collections::HashSet;
 

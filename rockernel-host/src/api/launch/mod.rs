@@ -113,6 +113,7 @@ unsafe fn embedded(
                 std::slice::from_raw_parts(block.0.as_ptr().cast(), function.argument_bytes);
             dispatch(queue, function, &plan, arguments)?;
         }
+        // It must go before the commit. The test spares most launches a call of its destructor.
         if let Some(service) = service {
             drop(service);
         }
