@@ -65,12 +65,26 @@ impl Function {
     pub unsafe fn launch(
         &self,
         stream: Handle,
-        [gx, gy]: [u32; 2],
-        [bx, by]: [u32; 2],
+        [gx, gy, gz]: [u32; 3],
+        [bx, by, bz]: [u32; 3],
         places: &[*const c_void],
     ) -> Result<()> {
         let (places, extra) = (places.as_ptr(), std::ptr::null_mut());
         // SAFETY: the caller's word.
-        check(unsafe { (self.launch)(self.handle, gx, gy, 1, bx, by, 1, 0, stream, places, extra) })
+        check(unsafe {
+            (self.launch)(
+                self.handle,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                0,
+                stream,
+                places,
+                extra,
+            )
+        })
     }
 }

@@ -47,7 +47,7 @@ impl Options {
         let was_cold = !folder.join("target").exists();
         let mut one = Project::new(&folder, &self.arch, 1)?;
         let mut ten = Project::new(&folder, &self.arch, 10)?;
-        let mut clang = reference::command(CLANG, &self.arch, &folder)?;
+        let mut clang = reference::command(reference::TWELVE, CLANG, &self.arch, &folder)?;
 
         let cold = one.build()?;
         let sides = timing::interleave::<6>(self.rounds, |side| match side {

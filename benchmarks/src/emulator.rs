@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use rockernel::emulator::{Checks, checking, ignoring};
 use rockernel::{Buffer, Device};
 
-use crate::reference::Reference;
+use crate::reference::{Reference, TWELVE};
 use crate::table::Table;
 use crate::timing;
 
@@ -125,7 +125,7 @@ fn native(x: &[f32], threads: usize, rounds: usize) -> Result<Measured> {
 impl Rig {
     fn new(arch: &str) -> Result<Self> {
         let gpu = Device::open(&format!("emu:{arch}"))?;
-        let reference = Reference::build(&gpu)?;
+        let reference = Reference::build(&gpu, TWELVE)?;
         Ok(Self(gpu, reference))
     }
 
@@ -133,7 +133,7 @@ impl Rig {
         let (kernel, len) = (self.1.kernel("saxpy")?, x.len().min(y.len()));
         let words = [2f32.into(), x.into(), (&*y).into(), len.into()];
         // SAFETY: the kernel stays below `len` in both buffers, and has ended before this returns.
-        unsafe { kernel.launch([groups as u32, 1], [BLOCK as u32, 1], &words) }?;
+        unsafe { kernel.launch([groups as u32, 1, 1], [BLOCK as u32, 1, 1], &words) }?;
         Ok(self.0.synchronize()?)
     }
 
@@ -143,7 +143,7 @@ impl Rig {
         let words = [x.into(), x.into(), (&*c).into(), side.into()];
         // SAFETY: each buffer holds a matrix of this side, and a workgroup computes 64 by 64 of it. The
         // kernel has ended before this returns.
-        unsafe { kernel.launch([side / 64; 2], [BLOCK as u32, 1], &words) }?;
+        unsafe { kernel.launch([side / 64, side / 64, 1], [BLOCK as u32, 1, 1], &words) }?;
         Ok(self.0.synchronize()?)
     }
 

@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use reference_kernels::saxpy;
 use rockernel::{Buffer, Device, DeviceKind, Stream, launch};
 
-use crate::reference::{Kernel, Reference, Word};
+use crate::reference::{Kernel, Reference, TWELVE, Word};
 use crate::table::Table;
 use crate::timing;
 
@@ -50,7 +50,9 @@ impl Options {
         let gpu = Device::auto()?;
         let has_driver = gpu.properties().kind != DeviceKind::Emulator;
         let mut bench = Bench {
-            reference: has_driver.then(|| Reference::build(&gpu)).transpose()?,
+            reference: has_driver
+                .then(|| Reference::build(&gpu, TWELVE))
+                .transpose()?,
             ones: gpu.upload(&[1.0])?,
             gpu,
             was_blocked: false,
@@ -233,7 +235,7 @@ impl Bench {
         for stream in &streams {
             seconds += stream.external().run(|raw| {
                 // SAFETY: the buffers have one element, and outlive the wait below.
-                timing::on_host(|| unsafe { triad.launch(raw, [1, 1], [256, 1], &places) })
+                timing::on_host(|| unsafe { triad.launch(raw, [1, 1, 1], [256, 1, 1], &places) })
             })??;
             stream.synchronize()?;
         }

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use rockernel::{Device, launch};
 
-use crate::reference::{Kernel, Reference, Word};
+use crate::reference::{Kernel, Reference, TWELVE, Word};
 use crate::table::Table;
 use crate::timing;
 
@@ -22,7 +22,7 @@ impl Options {
     /// Both sides launch one workgroup of `triad`, which has three buffers.
     pub fn run(self) -> Result<()> {
         let gpu = Device::auto()?;
-        let (reference, stream) = (Reference::build(&gpu)?, gpu.default_stream()?);
+        let (reference, stream) = (Reference::build(&gpu, TWELVE)?, gpu.default_stream()?);
         let Kernel::Bare(_, bare) = reference.kernel("triad")? else {
             bail!("{gpu} has no driver to compare with: run this on a machine with a GPU");
         };
@@ -45,7 +45,7 @@ impl Options {
             } else {
                 stream.external().run(|raw| {
                     // SAFETY: the buffers have `LEN` elements, and outlive the wait below.
-                    let one = |_| unsafe { bare.launch(raw, [1, 1], [256, 1], &places) };
+                    let one = |_| unsafe { bare.launch(raw, [1, 1, 1], [256, 1, 1], &places) };
                     timing::on_host(|| (0..BATCH).try_for_each(one))
                 })?
             };

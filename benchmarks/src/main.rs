@@ -5,10 +5,12 @@
 #[cfg(feature = "algorithms")]
 mod algorithms;
 mod amd;
+mod applications;
 mod bare;
 mod build;
 mod chart;
 mod copy;
+mod counts;
 mod emulator;
 mod gpu;
 mod hostcall;
@@ -34,7 +36,9 @@ enum Benchmark {
     Algorithms(algorithms::Options),
     /// Counts what the twelve reference kernels execute beside C++, in the emulator
     Amd(amd::Options),
-    /// Times building them, beside clang
+    /// Compares first drafts with C++: by time on a GPU, and else by instructions in the emulator
+    Applications(applications::Options),
+    /// Times building the twelve reference kernels, beside clang
     Build(build::Options),
     /// Draws docs/performance.svg from the tables in docs/performance.md
     Chart,
@@ -57,6 +61,7 @@ fn run(benchmark: Benchmark) -> Result<()> {
         #[cfg(feature = "algorithms")]
         Benchmark::Algorithms(options) => options.run(),
         Benchmark::Amd(options) => options.run(),
+        Benchmark::Applications(options) => options.run(),
         Benchmark::Build(options) => options.run(),
         Benchmark::Chart => chart::run(),
         Benchmark::Gpu(options) => options.run(),

@@ -1,4 +1,4 @@
-//! Builds and launches the C++ kernels of `tests/reference`.
+//! Builds and launches the C++ kernels that ours are compared with.
 
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::Path;
@@ -10,22 +10,26 @@ use rockernel::{Arg, Device, DeviceKind, ForeignKernel, ForeignModule, Launch, S
 
 use crate::bare::{self, Driver, Handle, check};
 
-const SOURCES: [(&str, &str); 2] = [
-    (
-        "kernels.cu",
-        include_str!("../../tests/reference/kernels.cu"),
-    ),
-    ("prelude.h", include_str!("../../tests/reference/prelude.h")),
-];
+/// A file of C++ kernels, and the `prelude.h` that it includes.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub kernels: &'static str,
+    pub prelude: &'static str,
+}
+
+/// The twelve reference kernels.
+pub const TWELVE: Source = Source {
+    kernels: include_str!("../../tests/reference/kernels.cu"),
+    prelude: include_str!("../../tests/reference/prelude.h"),
+};
 
 /// The clang whose LLVM is that of the pinned rustc.
 pub const CLANG: &str = "clang-22";
 
 /// Writes the sources to `folder`, and gives the command that builds `kernels.bin` there.
-pub fn command(compiler: &str, arch: &str, folder: &Path) -> Result<Command> {
-    for (name, text) in SOURCES {
-        std::fs::write(folder.join(name), text)?;
-    }
+pub fn command(source: Source, compiler: &str, arch: &str, folder: &Path) -> Result<Command> {
+    std::fs::write(folder.join("kernels.cu"), source.kernels)?;
+    std::fs::write(folder.join("prelude.h"), source.prelude)?;
     let mut command = Command::new(compiler);
     if arch.starts_with("sm_") {
         command.args(["-cubin", &format!("-arch={arch}")]);
@@ -100,7 +104,7 @@ pub enum Kernel<'a> {
 }
 
 impl Reference {
-    pub fn build(gpu: &Device) -> Result<Self> {
+    pub fn build(gpu: &Device, source: Source) -> Result<Self> {
         let version = |compiler| output(Command::new(compiler).arg("--version"));
         let (kind, arch) = (gpu.properties().kind, &gpu.properties().arch);
         let compiler = match kind {
@@ -112,7 +116,7 @@ impl Reference {
         let mut lines = version.lines();
         let version = lines.find(|line| line.contains("version") || line.contains("release"));
         let folder = tempfile::tempdir()?;
-        output(&mut command(compiler, arch, folder.path())?)?;
+        output(&mut command(source, compiler, arch, folder.path())?)?;
         let image = std::fs::read(folder.path().join("kernels.bin"))?;
 
         let stream = gpu.default_stream()?;
@@ -175,7 +179,7 @@ impl Kernel<'_> {
     /// # Safety
     ///
     /// The kernel must be sound on these sizes and arguments, whose buffers must outlive the launch.
-    pub unsafe fn launch(&self, grid: [u32; 2], block: [u32; 2], words: &[Word]) -> Result<()> {
+    pub unsafe fn launch(&self, grid: [u32; 3], block: [u32; 3], words: &[Word]) -> Result<()> {
         match self {
             Self::Emulated(kernel) => {
                 let arguments = words.iter().map(|word| match *word {

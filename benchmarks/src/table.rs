@@ -37,6 +37,15 @@ impl fmt::Display for Table {
     }
 }
 
+/// A JSON list with a line for each row.
+pub fn json_list(rows: &[impl serde::Serialize]) -> serde_json::Result<String> {
+    let lines: Vec<_> = rows
+        .iter()
+        .map(serde_json::to_string)
+        .collect::<Result<_, _>>()?;
+    Ok(format!("[\n{}\n]\n", lines.join(",\n")))
+}
+
 /// The mean that suits ratios.
 pub fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()

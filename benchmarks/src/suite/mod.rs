@@ -113,6 +113,10 @@ impl<T: Bits> Output<'_, T> {
 /// A launch's grid and block.
 type Shape = ([u32; 2], [u32; 2]);
 
+fn flat([x, y]: [u32; 2]) -> [u32; 3] {
+    [x, y, 1]
+}
+
 impl Rig<'_> {
     /// Random floats, on the host and on the device.
     fn floats(
@@ -141,7 +145,7 @@ impl Rig<'_> {
         let start = |side, buffer: &mut Buffer<T>| match side {
             Side::Rust => Ok(rust(grid, buffer)?),
             // SAFETY: the caller's word, and this function waits before any buffer is dropped.
-            Side::Cpp => unsafe { kernel.launch(grid, block, &cpp(buffer)) },
+            Side::Cpp => unsafe { kernel.launch(flat(grid), flat(block), &cpp(buffer)) },
         };
         let mut buffer = self.gpu.alloc(output.initial.len())?;
         let outcome = (|| {

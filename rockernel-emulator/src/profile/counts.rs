@@ -12,6 +12,8 @@ use super::json::{Json, object};
 pub struct Profile {
     /// The kernel's path, or a foreign kernel's symbol.
     pub kernel: String,
+    /// The symbol of the entry that ran. That of a fast entry ends in `$fast`.
+    pub symbol: String,
     /// The emulated GPU, such as `gfx1100`.
     pub arch: &'static str,
     /// The workgroups on each axis.
@@ -192,7 +194,7 @@ impl Traffic {
 impl Profile {
     /// One line of JSON, with the names of these fields.
     pub fn to_json(&self) -> String {
-        object!(self: kernel arch grid block wave_size waves total lines)
+        object!(self: kernel symbol arch grid block wave_size waves total lines)
     }
 }
 

@@ -57,6 +57,7 @@ impl<'a> Profiler<'a> {
         lines.sort_by_key(|line| std::cmp::Reverse(line.counts.instructions.total()));
         Profile {
             kernel: program.name.clone(),
+            symbol: program.name.clone(),
             arch: program.target.arch.name(),
             grid: self.launch.groups,
             block: self.launch.block(),

@@ -1,0 +1,41 @@
+//! The sets of kernels. A mean is taken over each.
+
+mod a;
+mod b;
+mod spellings;
+
+use super::rig::Case;
+use crate::reference::Source;
+
+/// Kernels that were written together.
+pub struct Set {
+    pub name: &'static str,
+    /// Each file of C++, with the cases whose twins are in it.
+    pub files: &'static [(Source, &'static [Case])],
+}
+
+/// The file of C++ and the cases that have one name.
+macro_rules! file {
+    ($name:ident) => {{
+        let source = Source {
+            kernels: include_str!(concat!(
+                "../../../applications/cpp/",
+                stringify!($name),
+                ".cu"
+            )),
+            prelude: include_str!("../../../applications/cpp/prelude.h"),
+        };
+        (source, $name::CASES)
+    }};
+}
+
+pub const SETS: &[Set] = &[
+    Set {
+        name: "sixteen",
+        files: &[file!(a), file!(b)],
+    },
+    Set {
+        name: "spellings",
+        files: &[file!(spellings)],
+    },
+];
