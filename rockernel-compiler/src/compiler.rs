@@ -5,6 +5,7 @@ use rockernel_code_object::Target;
 use crate::error::{Error, Result};
 use crate::llvm::{self, Context, Machine, Module, Version};
 use crate::lower::stack;
+use crate::optimize::checks;
 use crate::pipeline::{self, Job, Stage};
 use crate::workarounds::{self, Remedy, remedy, spill_lanes};
 use crate::{
@@ -133,6 +134,7 @@ impl Compiler {
     fn emit(&self, context: Context<'_>, part: &Part, target: Target) -> Result<Code> {
         let job = self.optimize(context, part, target)?;
         let bytes = workarounds::emit(&job.module, target)?;
+        checks::report::verify(&job.module, &bytes)?;
         let mut kernels = Vec::from_iter(job.kernels.into_iter().map(|kernel| kernel.listing));
         stack::size::record(&job.module, &bytes, &mut kernels)?;
         Ok(Code {

@@ -63,6 +63,7 @@ markers! {
     pub(crate) safe fn local_x() -> u32;
     pub(crate) safe fn local_y() -> u32;
     pub(crate) safe fn local_z() -> u32;
+    pub(crate) safe fn lane() -> u32;
     pub(crate) safe fn group_x() -> u32;
     pub(crate) safe fn group_y() -> u32;
     pub(crate) safe fn group_z() -> u32;

@@ -5,8 +5,10 @@
 //! at each launch. `docs/bundle-format.md` defines the steps.
 
 mod interval;
+mod operation;
 
-pub use interval::{Interval, Operation};
+pub use interval::Interval;
+pub use operation::Operation;
 
 /// One step, whose result is an [`Interval`]. Operands are the numbers of earlier steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
@@ -20,7 +22,7 @@ pub enum Step {
         /// From 1 to 8.
         bytes: u8,
     },
-    /// An operation on unsigned integers that wrap at `bits` bits.
+    /// An operation on integers that wrap at `bits` bits.
     Apply {
         /// What it does.
         operation: Operation,
@@ -31,6 +33,8 @@ pub enum Step {
     },
     /// The conditions fail unless this step's result is exactly 1.
     Require(u16),
+    /// The lanes in a wave. It is 32 to 64 until [`Conditions::with_wave_size`] has replaced it.
+    WaveSize,
 }
 
 /// A well-formed list of steps. The empty one always holds.
@@ -61,12 +65,12 @@ impl<'de> serde::Deserialize<'de> for Conditions {
 
 impl Conditions {
     /// The most steps, which bounds what a launch pays for them.
-    pub const MAX_STEPS: usize = 512;
+    pub const MAX_STEPS: usize = 2048;
 
     /// `None` if there are too many steps, or one has a bad width or uses a step that is not before it.
     pub fn new(steps: Vec<Step>) -> Option<Self> {
         let is_valid = |(index, step): (usize, &Step)| match *step {
-            Step::Constant(_) => true,
+            Step::Constant(_) | Step::WaveSize => true,
             Step::Argument { bytes, .. } => (1..=8).contains(&bytes),
             Step::Apply { bits, operands, .. } => {
                 (1..=64).contains(&bits) && usize::from(operands[0].max(operands[1])) < index
@@ -82,6 +86,15 @@ impl Conditions {
         &self.0
     }
 
+    /// The same conditions, for a device whose waves have so many lanes.
+    pub fn with_wave_size(&self, lanes: u32) -> Self {
+        let resolve = |&step| match step {
+            Step::WaveSize => Step::Constant(lanes.into()),
+            step => step,
+        };
+        Self(self.0.iter().map(resolve).collect())
+    }
+
     /// Whether a launch with this argument block meets them. One that is too short does not.
     pub fn hold(&self, block: &[u8]) -> bool {
         // Most kernels need few steps, and a launch should neither allocate nor clear much memory.
@@ -89,7 +102,7 @@ impl Conditions {
         if self.0.len() <= FEW {
             self.evaluate(block, &mut [Interval::default(); FEW])
         } else {
-            self.evaluate(block, &mut [Interval::default(); Self::MAX_STEPS])
+            self.evaluate(block, &mut vec![Interval::default(); self.0.len()])
         }
     }
 
@@ -97,6 +110,7 @@ impl Conditions {
         for (index, step) in self.0.iter().enumerate() {
             results[index] = match *step {
                 Step::Constant(value) => Interval::point(value),
+                Step::WaveSize => Step::WAVE_SIZES,
                 Step::Argument { offset, bytes } => {
                     let start = usize::from(offset);
                     let Some(bytes) = block.get(start..start + usize::from(bytes)) else {
@@ -125,6 +139,9 @@ impl Conditions {
 }
 
 impl Step {
+    /// What holds the wave size of every GPU.
+    pub const WAVE_SIZES: Interval = Interval { low: 32, high: 64 };
+
     /// Its kind and width as one word, and the rest as another.
     pub(crate) fn encode(self) -> (u32, u64) {
         let head = |kind: u8, width: u8| u32::from(kind) | u32::from(width) << 8;
@@ -132,6 +149,7 @@ impl Step {
             Self::Constant(value) => (0, value),
             Self::Argument { offset, bytes } => (head(1, bytes), offset.into()),
             Self::Require(operand) => (2, operand.into()),
+            Self::WaveSize => (u8::MAX.into(), 0),
             Self::Apply {
                 operation,
                 bits,
@@ -153,6 +171,7 @@ impl Step {
                 bytes: width,
             },
             2 => Self::Require(first),
+            u8::MAX => Self::WaveSize,
             kind => Self::Apply {
                 operation: *Operation::ALL.get(usize::from(kind - 3))?,
                 bits: width,

@@ -14,6 +14,7 @@ pub(crate) struct ControlDependence {
     pub causes: Vec<Vec<Cause>>,
     /// For each block, the first of those that run exactly as often, which may be itself.
     pub leaders: Vec<usize>,
+    tree: PostDominators,
 }
 
 /// What makes it sure that a block runs.
@@ -47,7 +48,13 @@ impl ControlDependence {
             returns,
             causes,
             leaders,
+            tree,
         }
+    }
+
+    /// Whether every path from `earlier` to a return passes `later`.
+    pub(crate) fn post_dominates(&self, later: usize, earlier: usize) -> bool {
+        self.tree.from(earlier).any(|block| block == later)
     }
 
     /// Whether more than one of a block's edges leads to a return.

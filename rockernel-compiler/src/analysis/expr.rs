@@ -12,6 +12,10 @@ pub(crate) enum Expr<'ctx> {
     Constant(u64),
     /// Unsigned arithmetic. A logical `and` or `or` that is written as a `select` is one too.
     Binary(Operation, Value<'ctx>, Value<'ctx>),
+    /// Signed arithmetic: `Min`, `Max`, `Divide`, `Remainder` or `ShiftRight`.
+    Signed(Operation, Value<'ctx>, Value<'ctx>),
+    /// The sum, or the greatest number if that wraps.
+    SaturatingAdd(Value<'ctx>, Value<'ctx>),
     /// The first less the second, or zero if that is negative.
     SaturatingSubtract(Value<'ctx>, Value<'ctx>),
     Compare(Predicate, Value<'ctx>, Value<'ctx>),
@@ -36,8 +40,29 @@ impl<'ctx> Expr<'ctx> {
         match name.rsplit_once('.').map(|(intrinsic, _)| intrinsic) {
             Some("llvm.umin") => Self::Binary(Operation::Min, call.operand(0), call.operand(1)),
             Some("llvm.umax") => Self::Binary(Operation::Max, call.operand(0), call.operand(1)),
+            Some("llvm.smin") => Self::Signed(Operation::Min, call.operand(0), call.operand(1)),
+            Some("llvm.smax") => Self::Signed(Operation::Max, call.operand(0), call.operand(1)),
+            Some("llvm.uadd.sat") => Self::SaturatingAdd(call.operand(0), call.operand(1)),
             Some("llvm.usub.sat") => Self::SaturatingSubtract(call.operand(0), call.operand(1)),
             _ => Self::Call(name),
+        }
+    }
+
+    /// The wrapped result of arithmetic that also tells whether it has overflowed.
+    fn of_part(part: Value<'ctx>) -> Self {
+        let call = part.operand(0);
+        let operation = if call.calls_intrinsic(&["llvm.sadd.with.", "llvm.uadd.with."]) {
+            Operation::Add
+        } else if call.calls_intrinsic(&["llvm.ssub.with.", "llvm.usub.with."]) {
+            Operation::Subtract
+        } else if call.calls_intrinsic(&["llvm.smul.with.", "llvm.umul.with."]) {
+            Operation::Multiply
+        } else {
+            return Self::Other;
+        };
+        match part.bits() {
+            Some(1) => Self::Other,
+            _ => Self::Binary(operation, call.operand(0), call.operand(1)),
         }
     }
 
@@ -90,6 +115,7 @@ impl<'ctx> Value<'ctx> {
             Some(Opcode::Phi) => return Expr::Phi,
             Some(Opcode::Load) => return Expr::Load,
             Some(Opcode::Call) => return Expr::of_call(self),
+            Some(Opcode::ExtractValue) => return Expr::of_part(self),
             Some(opcode) => opcode,
         };
         let operands = self.operands();
@@ -108,6 +134,9 @@ impl<'ctx> Value<'ctx> {
                 Some(predicate) => Expr::Compare(predicate, a, b),
                 None => Expr::Other,
             },
+            (Opcode::SDiv, &[a, b]) => Expr::Signed(Operation::Divide, a, b),
+            (Opcode::SRem, &[a, b]) => Expr::Signed(Operation::Remainder, a, b),
+            (Opcode::AShr, &[a, b]) => Expr::Signed(Operation::ShiftRight, a, b),
             (_, &[a, b]) => match operation_of(self, opcode) {
                 Some(operation) => Expr::Binary(operation, a, b),
                 None => Expr::Other,

@@ -54,8 +54,6 @@ pub(crate) enum Attribute<'a> {
     KernelBody,
     /// The function starts with a check of the stack's depth.
     ChecksStack,
-    /// Each of the function's panics keeps its own exit.
-    SeparatePanicExits,
 }
 
 /// How LLVM stores an attribute.
@@ -101,7 +99,6 @@ impl Attribute<'_> {
             },
             Self::KernelBody => Text("rockernel-body", String::new()),
             Self::ChecksStack => Text("rockernel-checks-stack", String::new()),
-            Self::SeparatePanicExits => Text("rockernel-exits-apart", String::new()),
         }
     }
 

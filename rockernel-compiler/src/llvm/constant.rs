@@ -133,6 +133,11 @@ impl<'ctx> Value<'ctx> {
         elements.filter_map(Self::float).any(test)
     }
 
+    /// Whether it is `undef` or `poison`.
+    pub(crate) fn is_undefined(self) -> bool {
+        self == self.ty().undef() || self == self.ty().poison()
+    }
+
     /// Whether it is the scalar constant `null`, of any address space.
     pub(crate) fn is_null_pointer(self) -> bool {
         // SAFETY: takes any live value.

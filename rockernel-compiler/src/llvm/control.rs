@@ -76,10 +76,6 @@ impl<'ctx> Branch<'ctx> {
     pub(crate) fn successor(self, truth: bool) -> Block<'ctx> {
         self.0.successors()[usize::from(!truth)]
     }
-
-    pub(crate) fn set_successor(self, truth: bool, block: Block<'ctx>) {
-        self.0.set_successor(usize::from(!truth), block);
-    }
 }
 
 /// An instruction that picks a value by the block that came before.

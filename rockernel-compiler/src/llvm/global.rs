@@ -27,6 +27,7 @@ const PROTECTED_VISIBILITY: u32 = 2;
 const NAMED_ADDRESS: u32 = 0;
 const UNNAMED_ADDRESS: u32 = 2;
 const AMDGPU_KERNEL_CONVENTION: u32 = 91;
+const PTX_KERNEL_CONVENTION: u32 = 71;
 
 impl<'ctx> Value<'ctx> {
     /// Whether it is a function or variable that the module does not define.
@@ -39,6 +40,13 @@ impl<'ctx> Value<'ctx> {
         // SAFETY: only a function is asked.
         self.is_function()
             && unsafe { LLVMGetFunctionCallConv(self.raw) } == AMDGPU_KERNEL_CONVENTION
+    }
+
+    /// Whether it is a kernel of either vendor.
+    pub(crate) fn is_kernel(self) -> bool {
+        // SAFETY: only a function is asked.
+        let convention = self.is_function().then(|| unsafe { LLVMGetFunctionCallConv(self.raw) });
+        matches!(convention, Some(AMDGPU_KERNEL_CONVENTION | PTX_KERNEL_CONVENTION))
     }
 
     /// Whether it is an intrinsic that this LLVM knows.

@@ -49,7 +49,7 @@ impl MetadataKind {
 }
 
 /// A tuple of metadata.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Node<'ctx> {
     raw: LLVMMetadataRef,
     context: Context<'ctx>,
@@ -72,13 +72,7 @@ impl<'ctx> Context<'ctx> {
         Node { raw, context: self }
     }
 
-    /// The [`MetadataKind::Loop`] of a new loop with one hint, such as `llvm.loop.unroll.count`.
-    pub(crate) fn loop_hint(self, name: &str, number: Option<u64>) -> Node<'ctx> {
-        let number = number.map(|number| self.integer_type(32).constant(number));
-        self.loop_hints(&[self.node(Some(name), number.as_slice())])
-    }
-
-    /// The same, with any number of hints.
+    /// The [`MetadataKind::Loop`] of a new loop with these hints.
     pub(crate) fn loop_hints(self, hints: &[Node<'ctx>]) -> Node<'ctx> {
         // SAFETY: a live context. A loop's node must start with itself, which the placeholder becomes.
         let raw = unsafe {
@@ -125,9 +119,40 @@ impl<'ctx> Value<'ctx> {
 
     /// Whether it is an instruction with metadata of this kind.
     pub(crate) fn has_metadata(self, kind: MetadataKind) -> bool {
-        // SAFETY: only an instruction is asked.
-        self.is_instruction()
-            && !unsafe { LLVMGetMetadata(self.raw, kind.id(self.context())) }.is_null()
+        self.metadata(kind).is_some()
+    }
+
+    /// Its metadata of this kind, if it is an instruction that has some.
+    pub(crate) fn metadata(self, kind: MetadataKind) -> Option<Node<'ctx>> {
+        let context = self.context();
+        // SAFETY: only an instruction is asked, and only a node is unwrapped.
+        let raw = unsafe {
+            let wrapped = self.is_instruction().then(|| LLVMGetMetadata(self.raw, kind.id(context)))?;
+            (!wrapped.is_null()).then(|| LLVMValueAsMetadata(wrapped))?
+        };
+        Some(Node { raw, context })
+    }
+
+    /// Gives the branch that closes a loop one more hint, such as `llvm.loop.unroll.count`.
+    pub(crate) fn add_loop_hint(self, name: &str, number: Option<u64>) {
+        let context = self.context();
+        let mut hints = Vec::new();
+        if let Some(old) = self.metadata(MetadataKind::Loop) {
+            // SAFETY: a node, and indices below the number of its operands. The first is the node itself.
+            unsafe {
+                let old = LLVMMetadataAsValue(context.raw, old.raw);
+                for index in 1..LLVMGetMDNodeNumOperands(old) {
+                    let hint = LLVMGetOperand(old, index);
+                    if !hint.is_null() {
+                        let raw = LLVMValueAsMetadata(hint);
+                        hints.push(Node { raw, context });
+                    }
+                }
+            }
+        }
+        let number = number.map(|number| context.integer_type(32).constant(number));
+        hints.push(context.node(Some(name), number.as_slice()));
+        self.set_metadata(MetadataKind::Loop, context.loop_hints(&hints));
     }
 
     /// The first number in a function's metadata of this kind, which must be a tuple of constants.

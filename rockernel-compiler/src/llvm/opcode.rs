@@ -151,3 +151,39 @@ numbered! {
         True = 15,
     }
 }
+
+impl Predicate {
+    /// The one that gives the opposite answer.
+    pub(crate) fn inverse(self) -> Self {
+        match self {
+            Self::Eq => Self::Ne,
+            Self::Ne => Self::Eq,
+            Self::Ugt => Self::Ule,
+            Self::Uge => Self::Ult,
+            Self::Ult => Self::Uge,
+            Self::Ule => Self::Ugt,
+            Self::Sgt => Self::Sle,
+            Self::Sge => Self::Slt,
+            Self::Slt => Self::Sge,
+            Self::Sle => Self::Sgt,
+        }
+    }
+
+    /// The one that compares the same way, but as unsigned numbers.
+    pub(crate) fn unsigned(self) -> Self {
+        match self {
+            Self::Sgt => Self::Ugt,
+            Self::Sge => Self::Uge,
+            Self::Slt => Self::Ult,
+            Self::Sle => Self::Ule,
+            other => other,
+        }
+    }
+}
+
+impl FloatPredicate {
+    /// The one that gives the opposite answer. Each of the four bits stands for one way in which floats can compare.
+    pub(crate) fn inverse(self) -> Self {
+        Self::from_number(self as u32 ^ Self::True as u32).expect("all sixteen are predicates")
+    }
+}

@@ -1,10 +1,16 @@
 //! The passes that only make a kernel faster or smaller.
 
+pub(crate) mod checks;
+mod copies;
 pub(crate) mod fast_entry;
 pub(crate) mod float_options;
 pub(crate) mod inlining;
 pub(crate) mod jump_threading;
 pub(crate) mod libm;
+pub(crate) mod local_arrays;
+pub(crate) mod loops;
 pub(crate) mod overflow_checks;
 pub(crate) mod prune;
 pub(crate) mod read_only;
+mod speculation;
+pub(crate) mod wide_division;

@@ -13,7 +13,7 @@ use crate::lower::{
     waves,
 };
 use crate::optimize::{
-    fast_entry, float_options, inlining, jump_threading, libm, overflow_checks, prune, read_only,
+    checks, fast_entry, float_options, inlining, jump_threading, libm, local_arrays, loops, overflow_checks, prune, read_only, wide_division,
 };
 use crate::workarounds::{
     self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx, zero_quotient,
@@ -99,7 +99,9 @@ passes! {
         "mark-convergent" => convergent::mark(&job.module),
         "mark-wave-markers" => waves::mark_markers(&job.module),
         "mark-kernel-bodies" => inlining::mark_bodies(&job.module, &job.kernels),
+        "join-latches" => loops::latches::join(&job.module),
         "thread-iterators" => jump_threading::thread_iterators(&job.module),
+        "test-counters" => loops::steps::test_counters(&job.module),
         "forbid-peeling" => waves::forbid_peeling(&job.module),
         "fold-overflow-checks" => overflow_checks::fold(&job.module),
         "simplify" => job.module.run("thinlto-pre-link<O3>"),
@@ -122,12 +124,16 @@ passes! {
         "uncover-arithmetic" for FloatConversions => float_conversions::uncover_for_arithmetic(&job.module),
         "cover-comparisons" for FloatConversions => float_conversions::cover_comparisons(&job.module),
         "cover-sums" for InferredNsz => inferred_nsz::cover_sums(&job.module),
+        "straighten-loops" => loops::inclusive::straighten(&job.module),
+        "unroll-for-arrays" => local_arrays::unroll::unroll(&job.module),
+        "retype-arrays" on Amd => local_arrays::retype::retype(&job.module),
 
         // A copy of each kernel becomes its fast entry.
         "copy-kernels" => fast_entry::copy_kernels(&job.module, &job.kernels, &mut job.candidates),
         "flatten-grid" => fast_entry::flatten_grid(&job.module, &mut job.candidates),
         "limit-buffers" => fast_entry::limit_buffers(&job.module, &mut job.candidates),
         "assume-usual" => fast_entry::assume_usual(&job.module, &mut job.candidates),
+        "bound-sizes" => fast_entry::bound_sizes(&job.module, &mut job.candidates),
         "remove-checks" => fast_entry::remove_checks(&job.module, &mut job.candidates),
         "narrow-indices" => fast_entry::narrow_indices(&job.module, &mut job.candidates),
         "unroll-loops" => fast_entry::unroll_loops(&job.module, &job.candidates),
@@ -145,14 +151,18 @@ passes! {
         "cover-unsigned" for FloatConversions => float_conversions::cover_unsigned(&job.module),
         "optimize" => job.module.run("always-inline,default<O3>"),
 
-        // Panics get their final form, and the fast entries their last touches.
-        "separate-panic-exits" on Amd => fast_entry::separate_panic_exits(&job.module, &job.fast_entries),
+        // Checks and panics get their final form, and the fast entries their last touches.
+        "flatten-checks" => checks::flatten(&job.module),
+        "shorten-addresses" => fast_entry::shorten_addresses(&job.module, &job.fast_entries),
+        "merge-checks" => checks::merge(&job.module, &job.fast_entries),
+        "merge-branches" on Amd => fast_entry::merge_branches(&job.module, &job.fast_entries),
+        "branch-on-checks" on Nvidia => checks::branch(&job.module),
+        "vote-on-checks" on Amd => checks::vote(&job.module, target),
         "panic-flag" => panic::panic_flag::insert(&job.module),
         "merge-panic-exits" => panic::merge_panic_exits::apply(&job.module),
-        "shorten-addresses" => fast_entry::shorten_addresses(&job.module, &job.fast_entries),
-        "merge-branches" on Amd => fast_entry::merge_branches(&job.module, &job.fast_entries),
-        "uniform-panic-branch" on Amd => fast_entry::uniform_panic_branch(&job.module, &job.fast_entries, target),
         "hoist-loads" on Nvidia => fast_entry::hoist_loads(&job.module, &job.fast_entries),
+        "shorten-divisions" on Amd => wide_division::shorten(&job.module, target),
+        "cut-fills" on Nvidia => local_arrays::fill::cut(&job.module),
         "limit-registers" on Amd => format::size::limit_registers(&job.module, target),
         "ptx-atomics" on Nvidia => ptx_atomics::repair(&job.module),
         "ptx-loops" on Nvidia => ptx_loops::keep(&job.module),
@@ -215,6 +225,7 @@ passes! {
         "check-reach" => check::reach::apply(&job.module, &job.kernels, target),
         "annotate-accesses" => save_and_annotate(job, target),
         "ask-for-frames" on Amd => stack::frames::ask(&job.module),
+        "ask-for-registers" on Amd => checks::report::ask(&job.module),
     }
 }
 

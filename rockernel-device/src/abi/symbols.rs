@@ -68,6 +68,7 @@ marker_table! {
     LocalX = local_x: PerLane,
     LocalY = local_y: PerLane,
     LocalZ = local_z: PerLane,
+    Lane = lane: PerLane,
     GroupX = group_x: Uniform,
     GroupY = group_y: Uniform,
     GroupZ = group_z: Uniform,
@@ -83,6 +84,10 @@ marker_table! {
     // The arch.
     ArchVersion = arch_version: Uniform,
     WaveSize = wave_size: Uniform,
+
+    // Sums of products of packed bytes, for which the archs have different instructions.
+    DotU8 = dot_u8: Uniform,
+    DotI8 = dot_i8: Uniform,
 
     // Hints, which change only how fast a kernel is.
     Implied = implied: Uniform,
@@ -146,6 +151,8 @@ marker_table! {
     LanesHere = lanes_here: Unknown,
     LanesBehind = lanes_behind: Unknown,
     KeepLoop = keep_loop: Unknown,
+    /// Panics unless its first argument is true.
+    Check = check: Unknown,
 }
 
 impl Marker {

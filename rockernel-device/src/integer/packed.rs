@@ -6,22 +6,18 @@ crate::__extern_llvm! {
     safe fn perm(high: u32, low: u32, selectors: u32) -> u32;
     #[link_name = "llvm.amdgcn.sad.u8"]
     safe fn sad_u8(a: u32, b: u32, sum: u32) -> u32;
-    #[link_name = "llvm.amdgcn.udot4"]
-    safe fn udot4(a: u32, b: u32, sum: u32, clamp: bool) -> u32;
-    #[link_name = "llvm.amdgcn.sdot4"]
-    safe fn sdot4(a: u32, b: u32, sum: i32, clamp: bool) -> i32;
-    #[link_name = "llvm.amdgcn.sudot4"]
-    safe fn sudot4(a_signed: bool, a: u32, b_signed: bool, b: u32, sum: i32, clamp: bool) -> i32;
 }
 
 #[cfg(target_arch = "nvptx64")]
 crate::__extern_llvm! {
     #[link_name = "llvm.nvvm.prmt"]
     safe fn prmt(low: u32, high: u32, selectors: u32) -> u32;
-    #[link_name = "llvm.nvvm.idp4a.u.u"]
-    safe fn dp4a_unsigned(a: u32, b: u32, sum: u32) -> u32;
-    #[link_name = "llvm.nvvm.idp4a.s.s"]
-    safe fn dp4a_signed(a: u32, b: u32, sum: i32) -> i32;
+}
+
+#[cfg(gpu)]
+crate::marker::markers! {
+    safe fn dot_u8(a: u32, b: u32, sum: u32) -> u32;
+    safe fn dot_i8(a: u32, b: u32, sum: i32) -> i32;
 }
 
 /// Whether the arch has the `v_dot2` and `v_dot4` instructions.
@@ -34,7 +30,6 @@ pub(crate) fn has_dot_products() -> bool {
     )
 }
 
-#[cfg(gpu)]
 #[inline(always)]
 fn pack_signed(bytes: [i8; 4]) -> u32 {
     u32::from_le_bytes(bytes.map(i8::cast_unsigned))
@@ -71,17 +66,24 @@ pub fn permute_bytes(low: u32, high: u32, selectors: u16) -> u32 {
 /// ```
 #[doc(alias("__dp4a", "amd_mixed_dot", "udot4"))]
 #[inline(always)]
-#[allow(unreachable_code)]
 pub fn dot_u8x4(a: [u8; 4], b: [u8; 4], sum: u32) -> u32 {
-    #[cfg(target_arch = "nvptx64")]
-    return dp4a_unsigned(u32::from_le_bytes(a), u32::from_le_bytes(b), sum);
-    #[cfg(target_arch = "amdgpu")]
-    if has_dot_products() {
-        return udot4(u32::from_le_bytes(a), u32::from_le_bytes(b), sum, false);
+    dot_packed_u8(u32::from_le_bytes(a), u32::from_le_bytes(b), sum)
+}
+
+/// [`dot_u8x4`] of the bytes of two words.
+///
+/// ```
+/// assert_eq!(rockernel::integer::dot_packed_u8(0xff03_0201, 0x0206_0504, 100), 642);
+/// ```
+#[inline(always)]
+pub fn dot_packed_u8(a: u32, b: u32, sum: u32) -> u32 {
+    core::cfg_select! {
+        gpu => { dot_u8(a, b, sum) }
+        _ => {
+            let pairs = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+            pairs.fold(sum, |sum, (a, b)| sum.wrapping_add(u32::from(a) * u32::from(b)))
+        }
     }
-    (0..4).fold(sum, |sum, i| {
-        sum.wrapping_add(u32::from(a[i]) * u32::from(b[i]))
-    })
 }
 
 /// `sum` plus the dot product of `a` and `b`, wrapping.
@@ -91,19 +93,24 @@ pub fn dot_u8x4(a: [u8; 4], b: [u8; 4], sum: u32) -> u32 {
 /// ```
 #[doc(alias("__dp4a", "amd_mixed_dot", "sdot4"))]
 #[inline(always)]
-#[allow(unreachable_code)]
 pub fn dot_i8x4(a: [i8; 4], b: [i8; 4], sum: i32) -> i32 {
-    #[cfg(target_arch = "nvptx64")]
-    return dp4a_signed(pack_signed(a), pack_signed(b), sum);
-    #[cfg(target_arch = "amdgpu")]
-    if crate::arch::gfx() >= Some(0x1100) {
-        return sudot4(true, pack_signed(a), true, pack_signed(b), sum, false);
-    } else if has_dot_products() {
-        return sdot4(pack_signed(a), pack_signed(b), sum, false);
+    dot_packed_i8(pack_signed(a), pack_signed(b), sum)
+}
+
+/// [`dot_i8x4`] of the bytes of two words, each taken as signed.
+///
+/// ```
+/// assert_eq!(rockernel::integer::dot_packed_i8(0x8003_0201, 0x0206_0504, 100), -124);
+/// ```
+#[inline(always)]
+pub fn dot_packed_i8(a: u32, b: u32, sum: i32) -> i32 {
+    core::cfg_select! {
+        gpu => { dot_i8(a, b, sum) }
+        _ => {
+            let pairs = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+            pairs.fold(sum, |sum, (a, b)| sum.wrapping_add(i32::from(a as i8) * i32::from(b as i8)))
+        }
     }
-    (0..4).fold(sum, |sum, i| {
-        sum.wrapping_add(i32::from(a[i]) * i32::from(b[i]))
-    })
 }
 
 /// `sum` plus the absolute differences of the bytes of `a` and `b`, wrapping.

@@ -53,11 +53,7 @@ pub fn size() -> usize {
 #[doc(alias = "__lane_id")]
 #[inline(always)]
 pub fn lane() -> usize {
-    let lane = if NVIDIA {
-        nvidia::lane()
-    } else {
-        amd::rank(u64::MAX)
-    } as usize;
+    let lane = crate::marker::lane() as usize;
     // SAFETY: lanes are numbered from zero.
     unsafe { core::hint::assert_unchecked(lane < size()) };
     lane

@@ -6,7 +6,6 @@ use super::words::freeze;
 use crate::arch;
 
 arch::intrinsics! {
-    fn lane_id() -> u32 = "llvm.nvvm.read.ptx.sreg.laneid";
     fn lanes_below() -> u32 = "llvm.nvvm.read.ptx.sreg.lanemask.lt";
     fn vote(lanes: u32, vote: bool) -> u32 = "llvm.nvvm.vote.ballot.sync";
     fn match_any(lanes: u32, word: u32) -> u32 = "llvm.nvvm.match.any.sync.i32";
@@ -19,12 +18,6 @@ arch::intrinsics! {
     fn redux_max(word: u32, lanes: u32) -> u32 = "llvm.nvvm.redux.sync.max";
     fn redux_umin(word: u32, lanes: u32) -> u32 = "llvm.nvvm.redux.sync.umin";
     fn redux_umax(word: u32, lanes: u32) -> u32 = "llvm.nvvm.redux.sync.umax";
-}
-
-#[inline(always)]
-pub(super) fn lane() -> u32 {
-    // SAFETY: reads a register.
-    unsafe { lane_id() }
 }
 
 #[inline(always)]

@@ -3,6 +3,8 @@
 //! A fact comes from an edge that every path to the place takes. The values in it are then still the ones that were
 //! tested: a path that computed one anew, and came on without the edge, would avoid the edge.
 
+use std::collections::HashMap;
+
 use rockernel_code_object::Operation;
 
 use crate::analysis::expr::{Expr, Relation};
@@ -19,6 +21,11 @@ pub(crate) struct Claim<'ctx> {
 }
 
 impl<'ctx> Claim<'ctx> {
+    /// The claim that a condition is true.
+    pub(crate) fn that(condition: Value<'ctx>) -> Self {
+        Self { condition, truth: true }
+    }
+
     pub(crate) fn negated(self) -> Self {
         Self {
             truth: !self.truth,
@@ -52,8 +59,8 @@ impl<'ctx> Claim<'ctx> {
 /// Why a fact holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
-    /// The kernel would have panicked otherwise.
-    Check,
+    /// The kernel would have panicked otherwise, or else would have come here later, as at the end of a loop.
+    Certain,
     /// The kernel would have gone on elsewhere.
     Choice,
 }
@@ -67,8 +74,10 @@ pub(crate) struct Fact<'ctx> {
     pub earlier: FactSet,
     /// The claim as a relation, if its condition is a comparison.
     pub(super) relation: Option<Relation<'ctx>>,
-    /// What the relation says of its left and of its right side.
-    limits: [Option<Limit<'ctx>>; 2],
+    /// How many facts are earlier.
+    depth: usize,
+    /// An earlier set, by way of which any other is reached in few steps.
+    shortcut: FactSet,
 }
 
 /// A fact's place in [`Facts`].
@@ -83,31 +92,13 @@ impl FactSet {
     pub(crate) const EMPTY: Self = Self(None);
 }
 
-/// Any facts, in one word. Facts whose numbers differ by 64 share a bit, so it may seem to hold more than it does.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct FactMask(u64);
-
-impl FactMask {
-    pub(crate) fn may_contain(self, fact: FactId) -> bool {
-        self.0 & Self::bit(fact) != 0
-    }
-
-    pub(super) fn insert(&mut self, fact: FactId) {
-        self.0 |= Self::bit(fact);
-    }
-
-    pub(super) fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    fn bit(FactId(number): FactId) -> u64 {
-        1 << (number % 64)
-    }
-}
-
 /// The facts of one function.
 #[derive(Default)]
-pub(crate) struct Facts<'ctx>(Vec<Fact<'ctx>>);
+pub(crate) struct Facts<'ctx> {
+    all: Vec<Fact<'ctx>>,
+    /// The limits on each value, or on it plus a constant, in the order of their facts.
+    limits: HashMap<Value<'ctx>, Vec<(FactId, Limit<'ctx>)>>,
+}
 
 impl<'ctx> Facts<'ctx> {
     /// The facts of a set, the latest first.
@@ -115,21 +106,33 @@ impl<'ctx> Facts<'ctx> {
         std::iter::successors(set.0, |&id| self.get(id).earlier.0).map(|id| (id, self.get(id)))
     }
 
+    /// The facts of a set that were not known yet in `earlier`.
+    pub(super) fn since(&self, earlier: FactSet, set: FactSet) -> Vec<(FactId, Fact<'ctx>)> {
+        let new = self.of(set).take_while(|&(id, _)| !self.contains(earlier, id));
+        Vec::from_iter(new.map(|(id, fact)| (id, *fact)))
+    }
+
     pub(super) fn get(&self, FactId(number): FactId) -> &Fact<'ctx> {
-        &self.0[number]
+        &self.all[number]
     }
 
     /// The set that has all of `set`, and a claim besides.
     pub(super) fn add(&mut self, mut set: FactSet, claim: Claim<'ctx>, origin: Origin) -> FactSet {
         for claim in claim.conjuncts() {
-            let id = FactId(self.0.len());
+            let id = FactId(self.all.len());
             let relation = Relation::of(claim.condition, claim.truth);
-            self.0.push(Fact {
+            for limit in relation.into_iter().flat_map(Limit::on_both_sides).flatten() {
+                for value in [Some(limit.subject), limit.sum.map(|sum| sum.base)].into_iter().flatten() {
+                    self.limits.entry(value).or_default().push((id, limit));
+                }
+            }
+            self.all.push(Fact {
                 claim,
                 origin,
                 earlier: set,
                 relation,
-                limits: relation.map_or([None; 2], Limit::on_both_sides),
+                depth: self.len(set),
+                shortcut: self.shortcut_after(set),
             });
             set = FactSet(Some(id));
         }
@@ -138,27 +141,41 @@ impl<'ctx> Facts<'ctx> {
 
     /// The limits that a set puts on a value, or on it plus a constant, each with its fact. The earliest is first.
     pub(super) fn limits_on(&self, value: Value<'ctx>, set: FactSet) -> Vec<(FactId, Limit<'ctx>)> {
-        let mut found = Vec::new();
-        for (id, fact) in self.of(set) {
-            for limit in fact.limits.iter().flatten() {
-                if limit.subject == value || limit.sum.is_some_and(|sum| sum.base == value) {
-                    found.push((id, *limit));
-                }
-            }
+        let all = self.limits.get(&value).into_iter().flatten();
+        Vec::from_iter(all.filter(|(id, _)| self.contains(set, *id)).copied())
+    }
+
+    fn len(&self, set: FactSet) -> usize {
+        set.0.map_or(0, |id| self.get(id).depth + 1)
+    }
+
+    /// Two shortcuts of one length make one of twice that. A search then takes logarithmic time.
+    fn shortcut_after(&self, set: FactSet) -> FactSet {
+        let once = set.0.map_or(set, |id| self.get(id).shortcut);
+        let twice = once.0.map_or(once, |id| self.get(id).shortcut);
+        let is_even = self.len(set) - self.len(once) == self.len(once) - self.len(twice);
+        if is_even { twice } else { set }
+    }
+
+    fn contains(&self, mut set: FactSet, wanted: FactId) -> bool {
+        let len = self.get(wanted).depth + 1;
+        while let Some(fact) = set.0.map(|id| self.get(id)).filter(|fact| fact.depth >= len) {
+            set = if self.len(fact.shortcut) >= len { fact.shortcut } else { fact.earlier };
         }
-        found.reverse();
-        found
+        set.0 == Some(wanted)
     }
 }
 
 /// What a comparison says of one of its sides: `subject` is below `bound`, at most `bound`, and so on.
 #[derive(Clone, Copy)]
 pub(super) struct Limit<'ctx> {
-    subject: Value<'ctx>,
+    pub subject: Value<'ctx>,
     /// The parts of `subject`, if it is such a sum. LLVM tests `a <= x && x < b` as `x - a < b - a`.
     pub sum: Option<ConstantSum<'ctx>>,
-    /// `Below`, `AtMost`, `Above` or `AtLeast`.
+    /// `Below`, `AtMost`, `Above`, `AtLeast`, `Within` or `Unequal`.
     pub operation: Operation,
+    /// Whether that is as signed numbers, of the bound's width.
+    pub is_signed: bool,
     pub bound: Value<'ctx>,
 }
 
@@ -172,7 +189,7 @@ pub(super) struct ConstantSum<'ctx> {
 
 impl<'ctx> Limit<'ctx> {
     /// `None` if the subject is a constant, of which nothing can be learnt.
-    fn new(subject: Value<'ctx>, operation: Operation, bound: Value<'ctx>) -> Option<Self> {
+    fn new(subject: Value<'ctx>, operation: Operation, is_signed: bool, bound: Value<'ctx>) -> Option<Self> {
         let subject = unextended(subject);
         let sum = match subject.expr() {
             Expr::Constant(_) => return None,
@@ -190,26 +207,24 @@ impl<'ctx> Limit<'ctx> {
             subject,
             sum,
             operation,
+            is_signed,
             bound,
         })
     }
 
-    /// The limits on the left and on the right side. Ranges are unsigned, so a signed relation gives none.
+    /// The limits on the left and on the right side.
     fn on_both_sides(relation: Relation<'ctx>) -> [Option<Self>; 2] {
-        let Relation { left, right, .. } = relation;
+        let Relation { left, right, signed, .. } = relation;
         let (on_left, on_right) = match (relation.operation, relation.holds) {
-            _ if relation.signed => return [None; 2],
             (Operation::Less, true) => (Operation::Below, Operation::Above),
             (Operation::Less, false) => (Operation::AtLeast, Operation::AtMost),
-            (Operation::Equal, true) => (Operation::AtMost, Operation::AtMost),
-            (Operation::Equal, false) if right.integer() == Some(0) => {
-                (Operation::Above, Operation::Below)
-            }
-            _ => return [None; 2],
+            (_, true) => (Operation::Within, Operation::Within),
+            (_, false) if right.integer() == Some(0) => (Operation::Above, Operation::Below),
+            (_, false) => (Operation::Unequal, Operation::Unequal),
         };
         [
-            Self::new(left, on_left, right),
-            Self::new(right, on_right, left),
+            Self::new(left, on_left, signed, right),
+            Self::new(right, on_right, signed, left),
         ]
     }
 }

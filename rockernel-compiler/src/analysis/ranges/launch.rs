@@ -2,12 +2,15 @@
 
 use std::mem::offset_of;
 
-use rockernel_code_object::Operation;
+use rockernel_code_object::{Interval, Operation};
 use rockernel_device::abi::{Header, MAX_WORKGROUP_ITEMS};
 
-use super::terms::{Range, Sources, Terms};
+use super::Range;
+use super::shape::{Roots, Shape};
+use super::terms::{Term, Terms};
 use crate::analysis::expr::Expr;
 use crate::llvm::{Opcode, Value};
+use crate::marker::Marker;
 
 /// The most work-items in a launch of a fast entry. An index and a stride then add up in 32 bits.
 const MOST_WORK_ITEMS: u64 = 1 << 31;
@@ -21,6 +24,9 @@ pub(crate) enum Leaf {
     Local(usize),
     /// The workgroup's position in the grid, on an axis.
     Group(usize),
+    /// The work-item's position in its wave.
+    Lane,
+    WaveSize,
 }
 
 impl Leaf {
@@ -34,7 +40,11 @@ impl Leaf {
                     bytes: bits / 8,
                 })
             }
-            Expr::Call(callee) => Self::of_intrinsic(&callee),
+            Expr::Call(callee) => match Marker::named(&callee) {
+                Some(Marker::Lane) => Some(Self::Lane),
+                Some(Marker::WaveSize) => Some(Self::WaveSize),
+                _ => Self::of_intrinsic(&callee),
+            },
             // LLVM freezes what it moves. A leaf is never poison, so that changes nothing.
             Expr::Freeze(inner) => Self::of(inner),
             _ => None,
@@ -51,12 +61,13 @@ impl Leaf {
         }
     }
 
-    /// For a position, the field of the header that has the size of its axis. An argument gives itself.
+    /// For a position, the size of its axis. A size or an argument gives itself.
     pub(crate) fn axis_size(self) -> Self {
         let offset = match self {
             Self::Local(axis) => offset_of!(Header, block) + 4 * axis,
             Self::Group(axis) => offset_of!(Header, grid) + 4 * axis,
-            Self::Argument { .. } => return self,
+            Self::Lane => return Self::WaveSize,
+            Self::Argument { .. } | Self::WaveSize => return self,
         };
         Self::Argument {
             offset: offset as u16,
@@ -86,12 +97,12 @@ impl Launch {
     pub(crate) fn start_terms(self) -> Terms {
         let mut terms = Terms::default();
         let work_items = terms.argument(offset_of!(Header, work_items) as u16, 8);
-        terms.trust(work_items, 1, u64::MAX);
+        terms.trust(work_items, from_one_to(u64::MAX));
         let is_required = terms.require_at_most(work_items, MOST_WORK_ITEMS);
         assert!(is_required, "there is room for the first requirement");
 
         let workgroup_items = terms.argument(offset_of!(Header, workgroup_items) as u16, 4);
-        terms.trust(workgroup_items, 1, MAX_WORKGROUP_ITEMS.into());
+        terms.trust(workgroup_items, from_one_to(MAX_WORKGROUP_ITEMS.into()));
         for axis in 0..3 {
             self.trust_axis(&mut terms, axis, workgroup_items);
         }
@@ -99,34 +110,44 @@ impl Launch {
     }
 
     /// Records the bounds of one axis's sizes, and of the products that linear indices are made of.
-    fn trust_axis(self, terms: &mut Terms, axis: usize, workgroup_items: Range) {
+    fn trust_axis(self, terms: &mut Terms, axis: usize, workgroup_items: Term) {
         let least_items: u32 = self.workgroup_size.iter().flatten().product();
-        let grid = self.range(terms, Leaf::Group(axis).axis_size());
-        terms.trust(grid, 1, MOST_WORK_ITEMS / u64::from(least_items));
-        let block = self.range(terms, Leaf::Local(axis).axis_size());
-        terms.trust(block, 1, MAX_WORKGROUP_ITEMS.into());
+        let grid = self.term(terms, Leaf::Group(axis).axis_size());
+        terms.trust(grid, from_one_to(MOST_WORK_ITEMS / u64::from(least_items)));
+        let block = self.term(terms, Leaf::Local(axis).axis_size());
+        terms.trust(block, from_one_to(MAX_WORKGROUP_ITEMS.into()));
 
         // Each of these products counts some of the launch's work-items, which the factors' bounds do not show.
-        let group = self.range(terms, Leaf::Group(axis));
+        let group = self.term(terms, Leaf::Group(axis));
         for (a, b) in [(group, block), (group, workgroup_items), (grid, block)] {
             let product = terms.apply(Operation::Multiply, 64, a, b);
-            terms.trust(product, 0, MOST_WORK_ITEMS);
+            terms.trust(product, Interval { low: 0, high: MOST_WORK_ITEMS });
         }
     }
 
-    pub(crate) fn range(self, terms: &mut Terms, leaf: Leaf) -> Range {
-        let sources = match leaf {
-            Leaf::Argument { offset, bytes } => return terms.argument(offset, bytes),
-            Leaf::Local(axis) => Sources::local(axis),
-            Leaf::Group(axis) => Sources::group(axis),
-        };
+    pub(crate) fn term(self, terms: &mut Terms, leaf: Leaf) -> Term {
         let size = match (leaf, self.workgroup_size) {
+            (Leaf::Argument { offset, bytes }, _) => return terms.argument(offset, bytes),
+            (Leaf::WaveSize, _) => return terms.wave_size(),
             (Leaf::Local(axis), Some(declared)) => terms.constant(declared[axis].into()),
-            _ => self.range(terms, leaf.axis_size()),
+            _ => self.term(terms, leaf.axis_size()),
         };
         let last = terms.with_constant(Operation::Subtract, 32, size, 1);
-        let mut positions = terms.with_constant(Operation::Between, 32, last, 0);
-        positions.sources = sources;
-        positions
+        terms.with_constant(Operation::Between, 32, last, 0)
     }
+
+    pub(super) fn range<'ctx>(self, terms: &mut Terms, leaf: Leaf) -> Range<'ctx> {
+        let shape = match leaf {
+            Leaf::Argument { .. } | Leaf::WaveSize => Shape::launch_constant(),
+            Leaf::Local(axis) => Shape::of_root(Roots::local(axis)),
+            Leaf::Group(axis) => Shape::of_root(Roots::group(axis)),
+            Leaf::Lane => Shape::of_root(Roots::LOW_DIGIT),
+        };
+        let term = self.term(terms, leaf);
+        Range { term, shape }
+    }
+}
+
+fn from_one_to(high: u64) -> Interval {
+    Interval { low: 1, high }
 }

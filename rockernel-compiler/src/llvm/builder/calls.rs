@@ -70,12 +70,26 @@ impl<'ctx> Builder<'ctx> {
 
     /// Assembly without operands, which is never removed and counts as a store to any memory.
     pub(crate) fn assembly(&self, text: &str) -> Value<'ctx> {
+        self.assembly_with(text, &[])
+    }
+
+    /// The same, with inputs, each after its constraint.
+    pub(crate) fn assembly_with(&self, text: &str, inputs: &[(String, Value<'ctx>)]) -> Value<'ctx> {
+        let mut constraints = String::from_iter(inputs.iter().map(|(each, _)| format!("{each},")));
+        constraints += "~{memory}";
+        let values = Vec::from_iter(inputs.iter().map(|&(_, value)| value));
+        let types = Vec::from_iter(values.iter().map(|value| value.ty()));
+        let signature = self.context.void_type().function(&types);
+        self.call_as(signature, inline_assembly(signature, text, &constraints, true), &values)
+    }
+
+    /// Assembly without an instruction, which makes the registers in `clobbers` count as used.
+    pub(crate) fn reserve(&self, clobbers: &str) {
         let signature = self.context.void_type().function(&[]);
-        self.call_as(
-            signature,
-            inline_assembly(signature, text, "~{memory}", true),
-            &[],
-        )
+        let call = self.call_as(signature, inline_assembly(signature, "", clobbers, true), &[]);
+        for attribute in [Attribute::OnlyHiddenMemory, Attribute::NoUnwind, Attribute::WillReturn] {
+            call.add_attribute(attribute);
+        }
     }
 
     /// Assembly without side effects, from one operand to a result of the same type.

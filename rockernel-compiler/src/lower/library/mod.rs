@@ -12,6 +12,7 @@
 //! names a processor or its features, since LLVM 23 would then refuse to inline it into a function that lacks them.
 
 mod atomics;
+mod dot;
 mod geometry;
 mod matrix;
 mod memory;
@@ -79,6 +80,8 @@ fn for_arch(target: Target) -> String {
     [
         constant(Marker::ArchVersion, arch_version(target)),
         constant(Marker::WaveSize, target.wave_size()),
+        lane(target),
+        dot::definitions(target),
         matrix::products(target),
     ]
     .concat()
@@ -93,6 +96,18 @@ fn arch_version(target: Target) -> u32 {
             ((major / 10) << 12) | ((major % 10) << 8) | (minor << 4) | stepping
         }
     }
+}
+
+fn lane(target: Target) -> String {
+    let body = match (target, target.wave_size()) {
+        (Target::Nvidia(_), _) => "%lane = call i32 @llvm.nvvm.read.ptx.sreg.laneid()",
+        (_, 32) => "%lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)",
+        _ => {
+            "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+             %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)"
+        }
+    };
+    define("i32", Marker::Lane.symbol(), "", &format!("{body}\nret i32 %lane"))
 }
 
 fn constant(marker: Marker, value: u32) -> String {

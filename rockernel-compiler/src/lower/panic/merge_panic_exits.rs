@@ -11,12 +11,12 @@
 //!     unreachable                                    ; the routine's body
 //! ```
 //!
-//! The pass runs once an arch's code is optimised, and also inlines the [panic flag](panic_flag)'s routines. A function
-//! that asks for separate exits gets a copy at each call, and a panic that runs `fmt` methods stays a call.
+//! The pass runs once an arch's code is optimised, and also inlines the [panic flag](panic_flag)'s routines. A panic that
+//! runs `fmt` methods stays a call. On AMD most checks have [no call any more](crate::optimize::checks).
 
 use super::panic_flag;
 use crate::error::Result;
-use crate::llvm::{Attribute, Builder, Module, Value};
+use crate::llvm::{Builder, Module, Value};
 use crate::marker::Routine;
 
 /// The routines whose calls are merged.
@@ -42,18 +42,26 @@ pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
         return Ok(());
     }
 
-    for function in module.definitions() {
-        if !function.has_attribute(Attribute::SeparatePanicExits) {
-            for &routine in &merged {
-                merge_calls(function, routine);
-            }
+    let mut callers = module.definitions();
+    callers.retain(|&function| {
+        let mut callees = function.instructions().into_iter().filter_map(Value::callee);
+        !inlined.contains(&function) && callees.any(|callee| inlined.contains(&callee))
+    });
+    for &function in &callers {
+        for &routine in &merged {
+            merge_calls(function, routine);
         }
     }
     for routine in inlined {
         routine.set_exported(false);
         routine.force_inline();
     }
-    module.run("always-inline,globaldce,function(instcombine<no-verify-fixpoint>,simplifycfg)")
+    let names = Vec::from_iter(callers.into_iter().map(Value::name));
+    module.run("always-inline,globaldce")?;
+    for function in names.iter().filter_map(|name| module.function(name)) {
+        module.run_on(function, "instsimplify,simplifycfg")?;
+    }
+    Ok(())
 }
 
 fn merge_calls<'ctx>(function: Value<'ctx>, routine: Value<'ctx>) {
@@ -66,7 +74,7 @@ fn merge_calls<'ctx>(function: Value<'ctx>, routine: Value<'ctx>) {
 }
 
 /// Replaces several `exits` of a function with jumps to one. Each is a call of `routine` and its `unreachable`.
-pub(crate) fn join<'ctx>(routine: Value<'ctx>, exits: &[&[Value<'ctx>; 2]]) {
+fn join<'ctx>(routine: Value<'ctx>, exits: &[&[Value<'ctx>; 2]]) {
     let calls = Vec::from_iter(exits.iter().map(|[call, _]| *call));
     let joined = Builder::before(calls[0]);
     joined.move_to_new_block();

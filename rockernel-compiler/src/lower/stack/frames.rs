@@ -5,7 +5,7 @@
 //! file with the prefix `.L`, and LLVM 23 those of all functions. So the module asks for a copy of each:
 //!
 //! ```text
-//! module asm ".set \"inner.stack_depth\", \".Linner.private_seg_size\""
+//! module asm ".set \"inner.private_seg_size.copy\", \".Linner.private_seg_size\""
 //! ```
 //!
 //! PTX has only stack slots. What the driver's compiler adds to them is for the host to allow for.
@@ -23,7 +23,10 @@ use crate::vendor::Vendor;
 const FRAME_ALIGN: u64 = 16;
 
 /// What ends the name of the copy of a function's symbol.
-const DEPTH_SUFFIX: &str = ".stack_depth";
+const COPY_SUFFIX: &str = ".copy";
+
+/// The resource that is a function's frame and those of its callees.
+const DEPTH: &str = "private_seg_size";
 
 /// What starts the name of a symbol that the assembler keeps out of the object file.
 const TEMPORARY_PREFIX: &str = ".L";
@@ -35,7 +38,6 @@ pub(super) type Frames<'ctx> = HashMap<Value<'ctx>, u64>;
 
 /// Has the object file tell what [`read`] needs.
 pub(crate) fn ask(module: &Module<'_>) {
-    let mut text = String::new();
     for function in module.definitions() {
         // The symbols of a function with no name, or a private one, are spelt by rules of their own.
         if function.name().is_empty() {
@@ -44,12 +46,46 @@ pub(crate) fn ask(module: &Module<'_>) {
         if function.linkage() == Some(Linkage::Private) {
             function.set_exported(false);
         }
-        let name = function.name().replace('\\', "\\\\").replace('"', "\\\"");
-        let is_hidden = !function.is_exported() || llvm::version().hides_all_resource_symbols();
-        let prefix = if is_hidden { TEMPORARY_PREFIX } else { "" };
-        text += &format!(".set \"{name}{DEPTH_SUFFIX}\", \"{prefix}{name}.private_seg_size\"\n");
+        ask_for(module, function, DEPTH);
     }
-    module.append_assembly(&text);
+}
+
+/// Has the object file tell how much a function uses of one of the resources that the back end counts.
+pub(crate) fn ask_for<'ctx>(module: &Module<'ctx>, function: Value<'ctx>, resource: &str) {
+    let name = function.name().replace('\\', "\\\\").replace('"', "\\\"");
+    let is_hidden = !function.is_exported() || llvm::version().hides_all_resource_symbols();
+    let prefix = if is_hidden { TEMPORARY_PREFIX } else { "" };
+    module.append_assembly(&format!(
+        ".set \"{name}.{resource}{COPY_SUFFIX}\", \"{prefix}{name}.{resource}\"\n"
+    ));
+}
+
+/// What an object file tells of the resources that were [asked for](ask_for).
+pub(crate) struct Resources<'a>(HashMap<&'a str, u64>);
+
+impl<'a> Resources<'a> {
+    pub(crate) fn read(code: &'a [u8]) -> Result<Self> {
+        let object = object::read::elf::ElfFile64::<object::LittleEndian>::parse(code);
+        let object = object.map_err(Error::internal(STEP))?;
+        let mut by_name = HashMap::new();
+        for symbol in object.symbols() {
+            if symbol.section() == SymbolSection::Absolute
+                && let Some(name) = symbol.name().ok().and_then(|name| name.strip_suffix(COPY_SUFFIX))
+            {
+                by_name.insert(name, symbol.address());
+            }
+        }
+        Ok(Self(by_name))
+    }
+
+    /// One that is missing is an error, since a guess could be too small.
+    pub(crate) fn get(&self, function: Value<'_>, resource: &str) -> Result<u64> {
+        let name = function.name();
+        let found = self.0.get(format!("{name}.{resource}").as_str());
+        found.copied().ok_or_else(|| {
+            Error::internal(STEP)(format!("the back end gave none for `{}`", demangle(&name)))
+        })
+    }
 }
 
 /// The frame of every function of `module`, from the `code` that was generated for it after [`ask`].
@@ -69,29 +105,11 @@ pub(super) fn read<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<Frames<'c
     Ok(frames)
 }
 
-/// The value of each function's symbol. One that is missing is an error, since a guess could be too small.
+/// The value of each function's symbol.
 fn depths<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<HashMap<Value<'ctx>, u64>> {
-    let object = object::read::elf::ElfFile64::<object::LittleEndian>::parse(code);
-    let object = object.map_err(Error::internal(STEP))?;
-    let by_name: HashMap<&str, u64> = object
-        .symbols()
-        .filter(|symbol| symbol.section() == SymbolSection::Absolute)
-        .filter_map(|symbol| {
-            let name = symbol.name().ok()?.strip_suffix(DEPTH_SUFFIX)?;
-            Some((name, symbol.address()))
-        })
-        .collect();
-    module
-        .definitions()
-        .into_iter()
-        .map(|function| match by_name.get(function.name().as_str()) {
-            Some(&bytes) => Ok((function, bytes)),
-            None => Err(Error::internal(STEP)(format!(
-                "the back end gave none for `{}`",
-                demangle(&function.name())
-            ))),
-        })
-        .collect()
+    let resources = Resources::read(code)?;
+    let functions = module.definitions().into_iter();
+    functions.map(|function| Ok((function, resources.get(function, DEPTH)?))).collect()
 }
 
 /// Takes the deepest callee's share off a function's symbol.

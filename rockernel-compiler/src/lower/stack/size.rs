@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rockernel_code_object::KernelEntry;
+use rockernel_code_object::{FastEntry, KernelEntry};
 
 use super::frames::{self, Frames};
 use crate::analysis::call_graph::CallGraph;
@@ -45,11 +45,16 @@ pub(crate) fn record(module: &Module<'_>, code: &[u8], kernels: &mut [KernelEntr
         known: HashMap::new(),
     };
     for entry in kernels {
-        let Some(kernel) = module.function(&entry.symbol) else {
-            continue;
-        };
         let declared = (entry.stack_bytes != 0).then_some(entry.stack_bytes.into());
-        let stack = depths.stack_of(kernel, declared)?;
+        // One stack serves both of a kernel's entries.
+        let mut stack = Stack::default();
+        for suffix in ["", FastEntry::SUFFIX] {
+            if let Some(kernel) = module.function(&format!("{}{suffix}", entry.symbol)) {
+                let needed = depths.stack_of(kernel, declared)?;
+                stack.limit = stack.limit.max(needed.limit);
+                stack.reserve = stack.reserve.max(needed.reserve);
+            }
+        }
         entry.stack_bytes = u32::try_from(stack.limit).unwrap_or(u32::MAX);
         entry.stack_reserve = u32::try_from(stack.reserve).unwrap_or(u32::MAX);
     }

@@ -35,7 +35,6 @@ pub(crate) fn assume_usual(module: &Module<'_>, candidates: &mut [Candidate]) ->
         );
         for (call, answer) in calls.into_iter().zip(answers) {
             call.replace_with(call.with_value(answer.into()));
-            candidate.has_gained |= answer;
         }
     }
     Ok(())
@@ -43,14 +42,10 @@ pub(crate) fn assume_usual(module: &Module<'_>, candidates: &mut [Candidate]) ->
 
 /// Requires a condition, if it depends on the launch alone. Returns whether it is then certain to be true.
 fn require<'ctx>(ranges: &mut Ranges<'_, 'ctx>, condition: Value<'ctx>) -> bool {
-    let claim = Claim {
-        condition,
-        truth: true,
-    };
     let mut parts = Vec::new();
-    for part in claim.conjuncts() {
+    for part in Claim::that(condition).conjuncts() {
         parts.push(ranges.ask_whether(part, FactSet::EMPTY));
     }
-    parts.iter().all(|part| part.is_launch_constant())
-        && parts.iter().all(|&part| ranges.terms.require(part))
+    parts.iter().all(|part| part.shape.is_launch_constant())
+        && parts.iter().all(|part| ranges.terms.require(part.term))
 }

@@ -89,12 +89,12 @@ fn limit<'ctx>(ranges: &mut Ranges<'_, 'ctx>, call: Value<'ctx>, vendor: Vendor)
         Vendor::Amd => MOST_ELEMENTS.min(MOST_UNITS / stride),
         Vendor::Nvidia => MOST_ELEMENTS,
     };
-    if !len_range.is_tight || !ranges.terms.require_at_most(len_range, most) {
+    if !len_range.shape.is_launch_constant() || !ranges.terms.require_at_most(len_range.term, most) {
         return None;
     }
     // An empty matrix may have any width. Without this limit the buffer is still right, but less is narrowed.
     let width_range = ranges.ask(width, FactSet::EMPTY);
-    ranges.terms.require_at_most(width_range, most);
+    ranges.terms.require_at_most(width_range.term, most);
 
     let slice = match Leaf::of(len) {
         Some(Leaf::Argument { offset, bytes: 8 }) => Some(Slice {

@@ -5,21 +5,19 @@
 //!                                            define void @"scale$fast"(..) { BODY }
 //! ```
 //!
-//! Each kernel must be one function already. A long kernel gets no copy, and nor does one with a call that returns.
+//! Each kernel must be one function already. One that takes no buffer has no index to gain by, and gets no copy.
 
 use rockernel_code_object::FastEntry;
 
-use super::{Candidate, calls_only};
+use super::Candidate;
 use crate::analysis::ranges::launch::Launch;
 use crate::error::Result;
 use crate::kernel::Kernel;
-use crate::llvm::{Attribute, Module, Value};
+use crate::llvm::{Attribute, Module};
 use crate::lower::entry;
+use crate::marker::Marker;
 
-/// A longer kernel gains little, and would take twice as long to build.
-const MOST_INSTRUCTIONS: usize = 4000;
-
-/// Adds a candidate for each kernel that is short and calls only to panic.
+/// Adds a candidate for each kernel that takes a buffer.
 pub(crate) fn copy_kernels(
     module: &Module<'_>,
     kernels: &[Kernel],
@@ -28,7 +26,8 @@ pub(crate) fn copy_kernels(
     let mut copies = Vec::new();
     for kernel in kernels {
         let symbol = &kernel.listing.symbol;
-        if module.function(symbol).is_some_and(is_worth_copying) {
+        let function = module.function(symbol);
+        if function.is_some_and(|function| !module.marker_calls_in(function, Marker::Buffer).is_empty()) {
             // No kernel's own symbol has the suffix's `$`.
             copies.push((kernel, format!("{symbol}{}", FastEntry::SUFFIX)));
         }
@@ -45,18 +44,9 @@ pub(crate) fn copy_kernels(
             launch,
             terms: launch.start_terms(),
             buffers: Vec::new(),
-            has_gained: false,
         });
     }
     Ok(())
-}
-
-fn is_worth_copying(kernel: Value<'_>) -> bool {
-    let instructions = kernel.instructions();
-    instructions.len() <= MOST_INSTRUCTIONS
-        && calls_only(&instructions, |callee| {
-            callee.has_attribute(Attribute::NoReturn)
-        })
 }
 
 /// Copies each kernel to the symbol beside it.

@@ -6,6 +6,7 @@
 //! | `arg72` | The integer at byte 72 of the argument block. |
 //! | `u32(a + b)` | Arithmetic that wraps at 32 bits. It wraps at 64 otherwise. |
 //! | `{a to b}` | Either value, or any between them. |
+//! | `{a or b}` | Either value. |
 //! | `{a if < b}` | Those values of `a` that are below `b`. |
 //!
 //! A requirement is met if it is true for all the values that its braces stand for.
@@ -45,6 +46,7 @@ pub(super) fn entry(symbol: &str, conditions: &Conditions, buffers: &[Buffer]) -
 fn formula(steps: &[Step], number: u16, is_operand: bool) -> String {
     let (operation, bits, [left, right]) = match steps[usize::from(number)] {
         Step::Constant(value) => return value.to_string(),
+        Step::WaveSize => return "wave_size".to_owned(),
         Step::Argument { offset, .. } => return argument(offset.into()),
         Step::Require(truth) => return formula(steps, truth, is_operand),
         Step::Apply {
@@ -66,6 +68,11 @@ fn formula(steps: &[Step], number: u16, is_operand: bool) -> String {
         Operation::AtMost => return format!("{{{a} if <= {b}}}"),
         Operation::Above => return format!("{{{a} if > {b}}}"),
         Operation::AtLeast => return format!("{{{a} if >= {b}}}"),
+        Operation::Within => return format!("{{{a} if in {b}}}"),
+        Operation::Unequal => return format!("{{{a} if != {b}}}"),
+        Operation::Either => return format!("{{{a} or {b}}}"),
+        Operation::SignedDivide => "signed /",
+        Operation::SignedRemainder => "signed %",
         Operation::Add => "+",
         Operation::Subtract => "-",
         Operation::Multiply => "*",

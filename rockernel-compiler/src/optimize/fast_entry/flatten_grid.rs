@@ -43,7 +43,7 @@ pub(crate) fn flatten_grid(module: &Module<'_>, candidates: &mut [Candidate]) ->
         let implied = module.marker_calls_in(function, Marker::Implied);
         let reads = reads_of_leaves(function);
         for position in POSITIONS {
-            candidate.has_gained |= flatten_axis(candidate, position, &reads, &implied);
+            flatten_axis(candidate, position, &reads, &implied);
         }
         for call in implied {
             call.replace_with(call.operand(0));
@@ -62,32 +62,31 @@ fn reads_of_leaves(function: Value<'_>) -> Vec<Read<'_>> {
     reads
 }
 
-/// Makes constants of a position and of its axis's size, if only `implied` calls use them. Returns whether it did.
+/// Makes constants of a position and of its axis's size, if only `implied` calls use them.
 fn flatten_axis<'ctx>(
     candidate: &mut Candidate,
     position: Leaf,
     reads: &[Read<'ctx>],
     implied: &[Value<'ctx>],
-) -> bool {
+) {
     if matches!(position, Leaf::Local(_)) && candidate.launch.workgroup_size.is_some() {
-        return false;
+        return;
     }
     let size = position.axis_size();
     let reads = Vec::from_iter(reads.iter().filter(|read| read.leaf.axis_size() == size));
     let users = Vec::from_iter(reads.iter().flat_map(|read| read.instruction.users()));
     if users.is_empty() || users.iter().any(|user| !implied.contains(user)) {
-        return false;
+        return;
     }
 
     let terms = &mut candidate.terms;
-    let size_range = candidate.launch.range(terms, size);
-    let is_one = terms.with_constant(Operation::Less, 1, size_range, 2);
+    let size_term = candidate.launch.term(terms, size);
+    let is_one = terms.with_constant(Operation::Less, 1, size_term, 2);
     if !terms.require(is_one) {
-        return false;
+        return;
     }
     for &Read { instruction, leaf } in reads {
         let value = if leaf == size { 1 } else { 0 };
         instruction.replace_with(instruction.with_value(value));
     }
-    true
 }

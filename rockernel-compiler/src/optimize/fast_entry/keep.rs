@@ -5,43 +5,29 @@
 //! %once = call @usually(%covers)       =>    ; %once is false
 //! call @buffer(%start, %len, ..)             ; erased
 //! ```
-//!
-//! A candidate is dropped if its conditions cannot be written down, or if it has a call that will not be inlined.
 
 use rockernel_code_object::FastEntry;
 
-use super::{Candidate, Finished, calls_only};
-use crate::error::Result;
+use super::{Candidate, Finished};
 use crate::llvm::Module;
-use crate::lower::panic::merge_panic_exits;
 use crate::marker::Marker;
 use crate::vendor::Vendor;
 
-/// Moves the candidates that can be fast entries to `entries`, and erases the rest.
-pub(crate) fn keep(
-    module: &Module<'_>,
-    candidates: &mut Vec<Candidate>,
-    entries: &mut Vec<Finished>,
-) -> Result<()> {
+/// Moves the candidates to `entries`.
+pub(crate) fn keep(module: &Module<'_>, candidates: &mut Vec<Candidate>, entries: &mut Vec<Finished>) {
     for candidate in candidates.drain(..) {
-        let function = candidate.function(module)?;
-        // The stack is sized for the general entry, so this one must need none.
-        let needs_no_stack = calls_only(&function.instructions(), merge_panic_exits::is_merged);
-        match candidate.terms.conditions() {
-            Some(conditions) if needs_no_stack => entries.push(Finished {
-                listing: FastEntry {
-                    kernel: candidate.kernel,
-                    symbol: candidate.symbol,
-                    nvidia: module.vendor == Vendor::Nvidia,
-                    conditions,
-                },
-                buffers: candidate.buffers,
-            }),
-            _ => function.erase(),
-        }
+        entries.push(Finished {
+            listing: FastEntry {
+                kernel: candidate.kernel,
+                symbol: candidate.symbol,
+                nvidia: module.vendor == Vendor::Nvidia,
+                conditions: candidate.terms.conditions(),
+            },
+            buffers: candidate.buffers,
+            small_arguments: candidate.terms.small_arguments(),
+        });
     }
     dismiss_hints(module);
-    Ok(())
 }
 
 /// Gives every hint the answer that assumes nothing.

@@ -12,7 +12,7 @@
 //! The second block must be short and free of effects, and `skip` must have no phis. Branches to a panic stay.
 
 use super::Finished;
-use super::speculation::is_speculatable;
+use crate::optimize::speculation::is_speculatable;
 use crate::analysis::cfg::Cfg;
 use crate::error::Result;
 use crate::llvm::{Branch, Builder, Module, Opcode, Value};

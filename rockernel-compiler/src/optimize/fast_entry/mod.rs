@@ -13,25 +13,24 @@
 //! | [`flatten_grid()`] | Requires a size of one on the axes that the kernel does not mention. |
 //! | [`limit_buffers()`] | Requires buffers that are small enough for 32-bit offsets. |
 //! | [`assume_usual()`] | Requires what the device library says is usual, such as a work-item for each element. |
+//! | [`bound_sizes()`] | Requires that the arguments which are sizes fit in 31 bits. |
 //! | [`remove_checks()`] | Removes the checks that the launch alone decides. |
 //! | [`narrow_indices()`] | Computes indices in 32 bits. |
 //! | [`unroll_loops()`] | Unrolls loops that read memory. |
-//! | [`keep()`] | Makes a [`Finished`] entry of each candidate that can be one. |
+//! | [`keep()`] | Makes a [`Finished`] entry of each candidate. |
 //!
 //! The others run for each arch, after LLVM has optimised the code, and rely only on the conditions that there are.
 //!
 //! | Pass | What it does |
 //! |---|---|
-//! | [`separate_panic_exits()`] | On AMD, gives each of a few checks its own exit. |
 //! | [`shorten_addresses()`] | Computes each address as a buffer's start and a 32-bit offset. |
 //! | [`merge_branches()`] | On AMD, makes one branch of a chain of tests. |
-//! | [`uniform_panic_branch()`] | On AMD, lets the whole wave branch to a panic. |
 //! | [`hoist_loads()`] | On NVIDIA, starts loads before divisions. |
 
 mod addresses;
 mod assume_usual;
+mod bound_sizes;
 mod buffers;
-mod copies;
 mod copy_kernels;
 mod describe;
 mod flatten_grid;
@@ -40,9 +39,6 @@ mod keep;
 mod merge_branches;
 mod narrow_indices;
 mod remove_checks;
-mod separate_panic_exits;
-mod speculation;
-mod uniform_panic_branch;
 mod unroll;
 
 use rockernel_code_object::FastEntry;
@@ -50,6 +46,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::addresses::shorten_addresses;
 pub(crate) use self::assume_usual::assume_usual;
+pub(crate) use self::bound_sizes::bound_sizes;
 use self::buffers::Buffer;
 pub(crate) use self::buffers::limit_buffers;
 pub(crate) use self::copy_kernels::copy_kernels;
@@ -59,8 +56,6 @@ pub(crate) use self::keep::keep;
 pub(crate) use self::merge_branches::merge_branches;
 pub(crate) use self::narrow_indices::narrow_indices;
 pub(crate) use self::remove_checks::remove_checks;
-pub(crate) use self::separate_panic_exits::separate_panic_exits;
-pub(crate) use self::uniform_panic_branch::uniform_panic_branch;
 pub(crate) use self::unroll::unroll_loops;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::ranges::Ranges;
@@ -83,15 +78,12 @@ pub(crate) struct Candidate {
     terms: Terms,
     /// The buffers whose sizes that limits.
     buffers: Vec<Buffer>,
-    /// Whether that has saved it an axis, a loop or a check.
-    has_gained: bool,
 }
 
 impl Candidate {
     /// Comments for a snapshot.
     pub(crate) fn describe(&self) -> String {
-        let conditions = self.terms.conditions().unwrap_or_default();
-        describe::entry(&self.symbol, &conditions, &self.buffers)
+        describe::entry(&self.symbol, &self.terms.conditions(), &self.buffers)
     }
 
     fn function<'ctx>(&self, module: &Module<'ctx>) -> Result<Value<'ctx>> {
@@ -111,6 +103,8 @@ pub(crate) struct Finished {
     pub listing: FastEntry,
     /// The buffers whose sizes its conditions limit.
     buffers: Vec<Buffer>,
+    /// The places in the argument block of the integers that its conditions keep below 2³¹.
+    pub small_arguments: Vec<u64>,
 }
 
 impl Finished {
@@ -126,10 +120,4 @@ impl Finished {
     fn function<'ctx>(&self, module: &Module<'ctx>) -> Result<Value<'ctx>> {
         module.expect_function(&self.listing.symbol)
     }
-}
-
-/// Whether each call that will stay a call is of an `allowed` function. Intrinsics, markers and assembly do not stay.
-fn calls_only<'ctx>(instructions: &[Value<'ctx>], allowed: impl Fn(Value<'ctx>) -> bool) -> bool {
-    let mut callees = instructions.iter().filter_map(|call| call.callee());
-    callees.all(|callee| callee.is_declaration() || callee.is_inline_assembly() || allowed(callee))
 }

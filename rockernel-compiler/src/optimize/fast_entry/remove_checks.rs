@@ -6,118 +6,81 @@
 //! br %in_bounds, %access, %panic                  br true, %access, %panic
 //! ```
 //!
-//! One condition that fails sends the whole launch to the general entry. So a check stays if launches that do not
-//! panic might fail its condition: one of an index from memory, or of an index that is limited in a way which the
-//! ranges do not follow.
+//! One condition that fails sends the whole launch to the general entry. So a check stays unless its condition is
+//! [exact](crate::analysis::ranges::shape): if its index comes from memory, if data decides whether it is reached, or if
+//! the index is limited in a way that the ranges do not follow.
+//!
+//! Of an index whose check stays, only so much is required that it can be computed in 32 bits.
 
-use rockernel_code_object::Operation;
-
-use super::{Candidate, SIMPLIFY};
+use super::Candidate;
 use crate::analysis::cfg::Cfg;
+use crate::analysis::expr::Relation;
 use crate::analysis::ranges::Ranges;
-use crate::analysis::ranges::facts::{Claim, Fact, FactSet, Origin};
-use crate::analysis::ranges::terms::Range;
+use crate::analysis::ranges::facts::Claim;
+use crate::analysis::ranges::shape::Precision;
 use crate::error::Result;
 use crate::llvm::Module;
 
-/// Removes each candidate's checks, and then drops each candidate that has gained nothing so far.
-pub(crate) fn remove_checks(module: &Module<'_>, candidates: &mut Vec<Candidate>) -> Result<()> {
-    // In a rotated loop the test is a fact on the back edge, from which the counters get their ranges.
-    let passes = format!("{SIMPLIFY},loop(loop-rotate),{SIMPLIFY},loop-simplify");
-    for candidate in candidates.iter_mut() {
-        let function = candidate.function(module)?;
-        module.run_on(function, &passes)?;
-        let cfg = Cfg::of(function);
+/// Removes each candidate's checks.
+pub(crate) fn remove_checks(module: &Module<'_>, candidates: &mut [Candidate]) -> Result<()> {
+    for candidate in candidates {
+        let cfg = Cfg::of(candidate.function(module)?);
         let mut ranges = candidate.ranges(&cfg);
-        let mut has_removed = false;
+        let mut kept = Vec::new();
         // Earlier blocks come first, so a check that is gone is not taken for a fact about later ones.
         for block in 0..cfg.blocks.len() {
-            has_removed |= remove_check(&mut ranges, block);
+            if let Some(passes) = check_in(&ranges, block)
+                && !remove(&mut ranges, block, passes)
+            {
+                kept.push((block, passes));
+            }
         }
-        candidate.has_gained |= has_removed;
-        if !candidate.has_gained {
-            function.erase();
+        // A later check may have required just what one of these needs.
+        for (block, passes) in kept {
+            if !remove(&mut ranges, block, passes) {
+                require_small_indices(&mut ranges, block, passes);
+            }
         }
     }
-    candidates.retain(|candidate| candidate.has_gained);
     Ok(())
 }
 
-/// Makes a block's branch constant, if it is a check that a condition can stand for. Returns whether it did.
-fn remove_check(ranges: &mut Ranges<'_, '_>, block: usize) -> bool {
-    let Some(branch) = ranges.cfg.branch(block) else {
-        return false;
-    };
-    let node = &ranges.cfg.blocks[block];
-    let panics_if_true = ranges.no_return[node.successors[0]];
-    let panics_if_false = ranges.no_return[node.successors[1]];
-    if panics_if_true == panics_if_false {
-        return false;
-    }
-    let passes = Claim {
-        condition: branch.condition(),
-        truth: panics_if_false,
-    };
+/// What holds if the check at the end of a block passes.
+pub(super) fn check_in<'ctx>(ranges: &Ranges<'_, 'ctx>, block: usize) -> Option<Claim<'ctx>> {
+    let condition = ranges.cfg.condition(block)?;
+    let successors = &ranges.cfg.blocks[block].successors;
+    let truth = ranges.no_return[successors[1]];
+    (ranges.no_return[successors[0]] != truth).then_some(Claim { condition, truth })
+}
 
-    let facts = ranges.facts_in(block);
-    let mut requirements = Vec::new();
-    for part in passes.conjuncts() {
-        match requirement_for(ranges, part, facts) {
-            Some(requirement) => requirements.push(requirement),
-            None => return false,
-        }
-    }
-    let is_certain = requirements
-        .iter()
-        .all(|&requirement| ranges.terms.require(requirement));
-    if is_certain {
+/// Makes a check's branch constant, if conditions can stand for it. Returns whether it did.
+fn remove<'ctx>(ranges: &mut Ranges<'_, 'ctx>, block: usize, passes: Claim<'ctx>) -> bool {
+    let parts = passes.conjuncts().into_iter();
+    let requirements: Option<Vec<_>> = parts.map(|part| ranges.requirement_for(part, block)).collect();
+    let is_certain = requirements.is_some_and(|all| all.iter().all(|&each| ranges.terms.require(each)));
+    if is_certain && let Some(branch) = ranges.cfg.branch(block) {
         branch.set_condition(passes.condition.with_value(passes.truth.into()));
     }
     is_certain
 }
 
-/// A truth value of the launch which, if it is 1, ensures that a claim holds wherever `facts` do.
-///
-/// It is `None` if a launch in which the claim always holds might not make it 1.
-fn requirement_for<'ctx>(
-    ranges: &mut Ranges<'_, 'ctx>,
-    claim: Claim<'ctx>,
-    facts: FactSet,
-) -> Option<Range> {
-    let holds = ranges.ask_whether(claim, facts);
-    if ranges.terms.bounds(holds).single() == Some(1) {
-        return Some(holds);
-    }
-    if !holds.is_tight {
-        return None;
-    }
-    let mut requirement = holds;
-    for choice in unused_choices(ranges, facts, holds) {
-        let is_avoided = ranges.ask_whether(choice.claim.negated(), choice.earlier);
-        if is_avoided.is_launch_constant() {
-            // A launch that never comes here need not pass. In `if has_bias { bias[i] }`, `bias` may then be empty.
-            requirement = ranges
-                .terms
-                .apply(Operation::Max, 1, requirement, is_avoided);
-        } else if is_avoided.is_tight && is_avoided.sources.is_subset(holds.sources) {
-            // This branch limits the same indices as the check, in a way that the ranges have not followed.
-            return None;
+/// Requires that what a check compares with a small length is an `i32`, where its bounds are about as large as it is.
+fn require_small_indices<'ctx>(ranges: &mut Ranges<'_, 'ctx>, block: usize, passes: Claim<'ctx>) {
+    let facts = ranges.facts_in(block);
+    for part in passes.conjuncts() {
+        let Some(relation) = Relation::of(part.condition, part.truth) else {
+            continue;
+        };
+        let (index, len) = match relation.holds {
+            true => (relation.left, relation.right),
+            false => (relation.right, relation.left),
+        };
+        if index.bits() == Some(64) && ranges.bounds(len, facts).is_at_most(i32::MAX as u64) {
+            let index = ranges.ask(index, facts);
+            let is_small = ranges.terms.bounds(index.term).is_at_most(u32::MAX.into());
+            if !is_small && index.shape.precision != Precision::Unknown && !index.shape.may_seem_huge {
+                ranges.terms.require_signed_word(index.term);
+            }
         }
     }
-    Some(requirement)
-}
-
-/// The facts that come from the kernel's own branches, and have not narrowed `range`.
-fn unused_choices<'ctx>(
-    ranges: &Ranges<'_, 'ctx>,
-    facts: FactSet,
-    range: Range,
-) -> Vec<Fact<'ctx>> {
-    let mut choices = Vec::new();
-    for (id, fact) in ranges.facts.of(facts) {
-        if fact.origin == Origin::Choice && !range.used_facts.may_contain(id) {
-            choices.push(*fact);
-        }
-    }
-    choices
 }

@@ -190,7 +190,8 @@ impl Entry {
         {
             let entry = loaded.function(self.name, &fast.symbol)?;
             let most_items = entry.attributes.max_workgroup_size;
-            function.fast = Some(Fast::new(entry.raw, most_items, &fast.conditions));
+            let conditions = fast.conditions.with_wave_size(gpu.properties.wave_size);
+            function.fast = Some(Fast::new(entry.raw, most_items, conditions));
         }
         Ok(self.functions.insert(gpu, function))
     }

@@ -13,7 +13,7 @@ pub(crate) struct Fast {
     pub raw: RawFunction,
     /// On NVIDIA it depends on the entry's registers.
     pub max_workgroup_size: u32,
-    conditions: &'static Conditions,
+    conditions: Conditions,
     /// Most launches have the sizes of the one before, so its verdict is kept. This is a sequence lock, which
     /// costs a reader no atomic update: the flags below, and above them the number of changes.
     state: AtomicU64,
@@ -43,7 +43,7 @@ impl Word {
 }
 
 impl Fast {
-    pub fn new(raw: RawFunction, max_workgroup_size: u32, conditions: &'static Conditions) -> Self {
+    pub fn new(raw: RawFunction, max_workgroup_size: u32, conditions: Conditions) -> Self {
         let mut masks = std::collections::BTreeMap::<usize, u64>::new();
         for step in conditions.steps() {
             if let Step::Argument { offset, bytes } = *step {
@@ -119,7 +119,7 @@ mod tests {
             operands: [0, 1],
         };
         let conditions = Conditions::new(vec![word(0), word(8), less, Step::Require(2)]);
-        let conditions = Box::leak(Box::new(conditions.expect("well-formed steps")));
+        let conditions = conditions.expect("well-formed steps");
         let fast = &Fast::new(RawFunction::default(), 1, conditions);
         std::thread::scope(|scope| {
             for seed in 0..4u64 {

@@ -1,8 +1,9 @@
-//! Unrolls innermost loops that read memory, for which C++ has a pragma and Rust has nothing.
+//! Unrolls loops that read memory, as C++ compilers do by themselves or by a pragma.
 //!
-//! LLVM is asked to unroll those with a constant number of iterations. For one that strides through a buffer it would
-//! first divide by the stride, which costs more than a loop of one iteration does. So such a loop gets an
-//! [unrolled copy](unrolled_copy) before it, which has several loads in flight for as long as enough are left:
+//! LLVM is asked to unroll those with a constant number of iterations. It leaves alone any other loop that has a check.
+//! For one that strides through a buffer it would first divide by the stride, which costs more than a loop of one
+//! iteration does. So such loops get an [unrolled copy](unrolled_copy) before them, which has several loads in flight
+//! for as long as enough iterations are left:
 //!
 //! ```text
 //! do {                               while k < len - 3 * step {
@@ -12,124 +13,124 @@
 //!                                    // The loop itself does what is left.
 //! ```
 //!
-//! The counter must have been narrowed to 32 bits, and the loads from read-only buffers must be marked. Loops with
-//! inner branches or convergent calls are left alone, and on AMD so are loops with checks.
+//! The counter must have been narrowed to 32 bits, and the loads from read-only buffers must be marked. Only innermost
+//! loops without convergent calls get a copy, and on AMD only those without checks.
 
-mod simple_loop;
-mod speculate_loads;
+mod counted_loop;
+mod lookahead;
 mod unrolled_copy;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use self::simple_loop::SimpleLoop;
+use self::counted_loop::CountedLoop;
 use super::Candidate;
-use super::buffers::Buffer;
 use crate::error::Result;
-use crate::llvm::{MetadataKind, Module, Value};
+use crate::llvm::{Attribute, Module, Opcode, Predicate, Value};
 use crate::optimize::read_only;
 use crate::vendor::Vendor;
 
 /// The iterations that a copy takes at a time.
 const FACTOR: u64 = 4;
 
-/// A loop with a check waits for memory twice in an iteration, so it gets a copy of this many as well.
+/// A short loop with a check may wait for memory twice in an iteration, so it gets a copy of this many as well.
 const FACTOR_WITH_CHECKS: u64 = 8;
 
-/// The most instructions in a loop that gets a copy.
-const MOST_TO_COPY: usize = 64;
+/// The multiples of a longer step might wrap.
+const LONGEST_STEP: u64 = 1 << 16;
 
-/// The most iterations of a loop that LLVM is asked to unroll wholly.
-const MOST_ITERATIONS_WHOLLY: u64 = 32;
-
-/// The most instructions that a loop may grow to, if LLVM unrolls it wholly.
-const MOST_INSTRUCTIONS_WHOLLY: u64 = 1200;
-
-/// The same, if LLVM unrolls it in part.
+/// The most instructions that a loop may grow to, if it is unrolled in part.
 const MOST_INSTRUCTIONS_IN_PART: u64 = 320;
+
+/// The same, if LLVM unrolls it wholly.
+const MOST_INSTRUCTIONS_WHOLLY: u64 = 1200;
 
 /// Unrolls each candidate's loops.
 pub(crate) fn unroll_loops(module: &Module<'_>, candidates: &[Candidate]) -> Result<()> {
     for candidate in candidates {
-        unroll_in(module, candidate.function(module)?, &candidate.buffers)?;
+        let function = candidate.function(module)?;
+        ask_llvm_to_unroll(&CountedLoop::all(module, function)?);
+        add_copies(module, function, candidate)?;
     }
     Ok(())
 }
 
-fn unroll_in<'ctx>(module: &Module<'ctx>, function: Value<'ctx>, buffers: &[Buffer]) -> Result<()> {
-    // On AMD the copies of a check would share its panic exit, and so could not become uniform branches.
+fn add_copies<'ctx>(module: &Module<'ctx>, function: Value<'ctx>, candidate: &Candidate) -> Result<()> {
+    // On AMD the ways from a copy back into the loop cost more instructions than the copy saves.
     let may_copy_checks = module.vendor == Vendor::Nvidia;
-    for found in SimpleLoop::all(module, function)? {
-        if may_copy_checks && found.has_checks() && is_worth_copying(&found) {
-            unrolled_copy::insert(module, function, &found, FACTOR_WITH_CHECKS, buffers);
+    for found in CountedLoop::all(module, function)? {
+        let is_short = 2 * found.size() * FACTOR_WITH_CHECKS <= MOST_INSTRUCTIONS_IN_PART;
+        let is_straight = found.always_run.len() == found.blocks.len();
+        if may_copy_checks && !found.early_exits.is_empty() && is_short && is_straight && is_worth_copying(&found) {
+            unrolled_copy::insert(module, &found, FACTOR_WITH_CHECKS, candidate);
         }
     }
 
     let mut read_before = HashSet::new();
-    for found in SimpleLoop::all(module, function)? {
+    for found in CountedLoop::all(module, function)? {
         // The loads of a loop that reads its buffers again should hit the cache, so there is little latency to hide.
         // On an H100, a copy that stores in bursts pushes out of L2 what is still to be read again.
         let read = found.read_only_buffers();
         let reads_again = !read.is_empty() && read.is_subset(&read_before);
-        let would_evict = module.vendor == Vendor::Nvidia && reads_again && found.stores();
+        let would_evict = module.vendor == Vendor::Nvidia && reads_again && found.has(Opcode::Store);
         read_before.extend(read);
 
-        let has_checks = found.has_checks();
-        if !has_checks && let Some(iterations) = found.constant_iterations() {
-            ask_llvm_to_unroll(&found, iterations);
-        } else if (may_copy_checks || !has_checks) && !would_evict && is_worth_copying(&found) {
-            unrolled_copy::insert(module, function, &found, FACTOR, buffers);
+        if (may_copy_checks || found.early_exits.is_empty()) && !would_evict && is_worth_copying(&found) {
+            unrolled_copy::insert(module, &found, FACTOR, candidate);
         }
     }
     Ok(())
 }
 
-/// Whether a loop is short, reads a read-only buffer, and has a 32-bit counter that rises and never wraps.
-fn is_worth_copying(found: &SimpleLoop<'_>) -> bool {
-    let next = found.counter.next;
-    let llvm_unrolls_it = found.step.integer() == Some(1) && !found.has_checks();
-    found.runs_while_below
-        && next.bits() == Some(32)
-        && next.is_sum()
+/// Whether a loop is short and loads, can be copied, and would not be unrolled otherwise.
+fn is_worth_copying(found: &CountedLoop<'_>) -> bool {
+    let step = found.step.signed_integer();
+    let has_checks = !found.early_exits.is_empty();
+    let is_unequal = found.goes_on_while == Predicate::Ne;
+    let can_count = match is_unequal {
+        true => step.is_some_and(|step| (1..=LONGEST_STEP).contains(&step.unsigned_abs())) && found.step.bits() >= Some(32),
+        false => found.limit.bits() == Some(32),
+    };
+    let llvm_unrolls_it = found.constant_iterations().is_some() || (!has_checks && (is_unequal || step == Some(1)));
+    let loads = match has_checks {
+        true => found.has(Opcode::Load),
+        false => found.body.iter().copied().any(read_only::is_marked),
+    };
+    can_count
         && !llvm_unrolls_it
-        && found.body.len() <= MOST_TO_COPY
-        && found.body.iter().copied().any(read_only::is_marked)
+        && loads
+        && found.inner_headers.is_empty()
+        && found.size() * FACTOR <= MOST_INSTRUCTIONS_IN_PART
+        && found.body.iter().copied().all(may_be_copied)
 }
 
-/// Asks for a loop to be unrolled wholly if it is small, or else by a factor that leaves no remainder.
-fn ask_llvm_to_unroll(found: &SimpleLoop<'_>, iterations: u64) {
-    let size = found.body.len() as u64;
-    let latch = found.latch.instruction();
-    if iterations <= MOST_ITERATIONS_WHOLLY && iterations * size <= MOST_INSTRUCTIONS_WHOLLY {
-        set_hint(latch, Hint::Full);
-        return;
-    }
-    for factor in [8, 4, 2] {
-        if iterations.is_multiple_of(factor) && factor * size <= MOST_INSTRUCTIONS_IN_PART {
-            set_hint(latch, Hint::Count(factor));
-            return;
+/// Lanes in the copy would not meet those in the loop itself at a convergent call. A real call is slow anyway.
+fn may_be_copied(instruction: Value<'_>) -> bool {
+    let callee = instruction.callee();
+    callee.is_none_or(|callee| callee.is_function() && callee.is_declaration() && !callee.has_attribute(Attribute::Convergent))
+}
+
+/// Asks for each constant loop to be unrolled wholly if it is small, or else by a factor that leaves no remainder.
+fn ask_llvm_to_unroll(loops: &[CountedLoop<'_>]) {
+    // These are the instructions that unrolling adds to each loop that goes, by its header.
+    let mut growth = HashMap::new();
+    for found in loops.iter().rev() {
+        let inner: Option<u64> = found.inner_headers.iter().map(|header| growth.get(header).copied()).sum();
+        let (Some(inner), Some(iterations)) = (inner, found.constant_iterations()) else {
+            continue;
+        };
+        if !found.has(Opcode::Load) {
+            continue;
+        }
+        let size = found.size() + inner;
+        let latch = found.latch.instruction();
+        if iterations.saturating_mul(size) <= MOST_INSTRUCTIONS_WHOLLY {
+            latch.add_loop_hint("llvm.loop.unroll.full", None);
+            growth.insert(found.header(), iterations.saturating_sub(1) * size);
+            continue;
+        }
+        let fits = |factor: &u64| iterations.is_multiple_of(*factor) && factor * size <= MOST_INSTRUCTIONS_IN_PART;
+        if let Some(factor) = [8, 4, 2].into_iter().find(fits) {
+            latch.add_loop_hint("llvm.loop.unroll.count", Some(factor));
         }
     }
-}
-
-/// What LLVM is to do with a loop.
-#[derive(Clone, Copy)]
-enum Hint {
-    Full,
-    Count(u64),
-    /// It is not to unroll the loop. On NVIDIA, nor is the assembler.
-    Disable,
-    /// It is neither to unroll the loop nor to vectorise it.
-    DisableAll,
-}
-
-/// `latch` is the branch at the loop's end. It loses any hint that it had.
-fn set_hint(latch: Value<'_>, hint: Hint) {
-    let context = latch.context();
-    let node = match hint {
-        Hint::Full => context.loop_hint("llvm.loop.unroll.full", None),
-        Hint::Count(factor) => context.loop_hint("llvm.loop.unroll.count", Some(factor)),
-        Hint::Disable => context.loop_hint("llvm.loop.unroll.disable", None),
-        Hint::DisableAll => context.loop_hint("llvm.loop.disable_nonforced", None),
-    };
-    latch.set_metadata(MetadataKind::Loop, node);
 }

@@ -1,92 +1,86 @@
 //! Puts a copy before a loop that takes several iterations at a time.
 //!
 //! ```text
-//! preheader:  %last = %limit - (factor - 1) * %step, or 0
-//!             br %first < %last, %copy, %header
-//! copy:       the speculated loads of all iterations, if there are any
-//!             br their checks all pass, %bodies, %header
+//! preheader:  br enough iterations are left, %copy, %header
+//! copy:       br no iteration leaves early, %bodies, %header      for each round of lookahead
 //! bodies:     the body, `factor` times
-//!             br %next < %last, %copy, %after
-//! after:      br %next < %limit, %header, %exit
+//!             br enough iterations are left, %copy, %after
+//! after:      br the last body's own test, %header, %exit
 //! header:     the loop itself
 //! ```
 
-use super::simple_loop::SimpleLoop;
-use super::speculate_loads::{SpeculatedCheck, SpeculatedLoad};
-use super::{Hint, set_hint};
-use crate::llvm::{Block, Branch, Builder, MetadataKind, Module, Phi, Predicate, Value};
-use crate::optimize::fast_entry::buffers::Buffer;
-use crate::optimize::fast_entry::copies::Copies;
+use std::collections::HashMap;
+
+use super::counted_loop::CountedLoop;
+use super::lookahead::{self, Lookahead, Round};
+use crate::llvm::{Block, Builder, MetadataKind, Module, Opcode, Phi, Predicate, Value};
+use crate::optimize::copies::Copies;
+use crate::optimize::fast_entry::Candidate;
 use crate::vendor::Vendor;
 
-/// Gives a loop a copy of `factor` iterations. Its counter must have 32 bits, and rise to its limit without wrapping.
-pub(super) fn insert<'ctx>(
-    module: &Module<'ctx>,
-    function: Value<'ctx>,
-    original: &SimpleLoop<'ctx>,
-    factor: u64,
-    buffers: &[Buffer],
-) {
-    let loads = SpeculatedLoad::all(module, original, buffers);
+/// Gives an innermost loop a copy of `factor` iterations.
+///
+/// If it goes on while counter and limit differ, its step must be a small constant and its counter have 32 bits or more.
+/// Otherwise its counter must have 32 bits.
+pub(super) fn insert<'ctx>(module: &Module<'ctx>, original: &CountedLoop<'ctx>, factor: u64, candidate: &Candidate) {
     let writer = Writer {
         builder: Builder::before(original.entry),
-        function,
         original,
         factor,
-        check: SpeculatedCheck::of(original, &loads),
-        loads,
+        rounds: lookahead::plan(module, original, &candidate.buffers),
         has_scopes: original.body.iter().copied().any(declares_scope),
-        hint: match module.vendor {
-            // For archs with packed floats LLVM would vectorise a maximum, with a strided load for each element.
-            Vendor::Amd => Hint::DisableAll,
-            Vendor::Nvidia => Hint::Disable,
-        },
     };
-    writer.write();
+    let latch = writer.write(candidate);
+    // On NVIDIA this also keeps the assembler from unrolling either loop.
+    original.latch.instruction().add_loop_hint("llvm.loop.unroll.disable", None);
+    match module.vendor {
+        // For archs with packed floats LLVM would vectorise a maximum, with a strided load for each element.
+        Vendor::Amd => latch.add_loop_hint("llvm.loop.disable_nonforced", None),
+        Vendor::Nvidia => latch.add_loop_hint("llvm.loop.unroll.disable", None),
+    }
 }
 
 struct Writer<'a, 'ctx> {
     builder: Builder<'ctx>,
-    function: Value<'ctx>,
-    original: &'a SimpleLoop<'ctx>,
+    original: &'a CountedLoop<'ctx>,
     factor: u64,
-    loads: Vec<SpeculatedLoad<'ctx>>,
-    check: Option<SpeculatedCheck<'ctx>>,
+    rounds: Vec<Round<'ctx>>,
     /// Whether the body declares a `noalias` scope.
     has_scopes: bool,
-    /// What keeps LLVM from transforming the copy further.
-    hint: Hint,
 }
 
 impl<'ctx> Writer<'_, 'ctx> {
-    fn write(&self) {
-        let Self {
-            builder, original, ..
-        } = self;
+    /// Returns the copy's latch.
+    fn write(&self, candidate: &Candidate) -> Value<'ctx> {
+        let Self { builder, original, .. } = self;
         let preheader = builder.block();
-        let header = self.function.new_block();
-        let after = self.function.new_block();
-        let last = self.write_entry(header);
+        let header = self.new_block();
+        let after = self.new_block();
+        let bound = self.write_bound();
+        let enters = self.write_has_enough(original.counter.first, bound);
+        builder.branch(enters, header, original.header());
+        original.entry.erase();
 
         builder.move_to_end(header);
-        let types = original
-            .variables
-            .iter()
-            .map(|variable| variable.phi.value().ty());
+        let types = original.variables.iter().map(|variable| variable.phi.value().ty());
         let phis = Vec::from_iter(types.map(|ty| builder.empty_phi(ty)));
         let mut values = Vec::from_iter(phis.iter().map(|phi| phi.value()));
         let mut copies = Copies::default();
-        self.set_variables(&mut copies, &values);
-        let counter = copies.get(original.counter.phi.value());
-        for speculated in self.write_speculation(counter, &phis) {
-            values = self.write_iteration(&values, &speculated, &mut copies);
+        for loads in self.write_lookahead(candidate, &phis) {
+            copies = self.with_variables(loads, &values);
+            self.write_iteration(&mut copies);
+            values = Vec::from_iter(original.variables.iter().map(|variable| copies.get(variable.next)));
         }
 
-        let next = copies.get(original.counter.next);
+        let mut again = self.write_has_enough(copies.get(original.counter.next), bound);
+        let repeats_if = original.latch.successor(true) == original.header();
+        let own_test = copies.get(original.latch.condition());
+        if !original.tests_next {
+            let goes_on = if repeats_if { own_test } else { builder.not(own_test) };
+            again = builder.select(goes_on, again, builder.context.truth(false));
+        }
         let last_block = builder.block();
-        let latch = builder.branch(self.is_below(next, last), header, after);
-        set_hint(latch.instruction(), self.hint);
-        set_hint(original.latch.instruction(), Hint::Disable);
+        let latch = builder.branch(again, header, after);
         for ((variable, phi), value) in original.variables.iter().zip(phis).zip(values) {
             phi.add_incoming(variable.first, preheader);
             phi.add_incoming(value, last_block);
@@ -94,134 +88,132 @@ impl<'ctx> Writer<'_, 'ctx> {
         }
 
         builder.move_to_end(after);
-        builder.branch(
-            self.is_below(next, original.limit),
-            original.header,
-            original.exit,
-        );
+        builder.branch(own_test, original.latch.successor(true), original.latch.successor(false));
         copies.add_edge(after, original.exit, original.latch.instruction().block());
+        latch.instruction()
     }
 
-    /// Replaces the jump into the loop by a choice between it and the copy at `header`.
-    ///
-    /// Returns the bound below which the counter has `factor` iterations left.
-    fn write_entry(&self, header: Block<'ctx>) -> Value<'ctx> {
-        let Self {
-            builder, original, ..
-        } = self;
-        // In 64 bits nothing here wraps.
+    /// How many steps past its present value the counter is last tested before the copy's last body.
+    fn steps_ahead(&self) -> u64 {
+        self.factor - 2 + u64::from(self.original.tests_next)
+    }
+
+    /// Writes what [`Self::write_has_enough`] compares with.
+    fn write_bound(&self) -> Value<'ctx> {
+        let Self { builder, original, .. } = self;
+        if original.goes_on_while == Predicate::Ne {
+            return self.as_number(original.limit);
+        }
+        // In 64 bits nothing here wraps. A negative step counts as a huge one, for which there is never room.
+        let is_signed = original.goes_on_while == Predicate::Slt;
         let step = builder.resize(original.step, 64, false);
-        let limit = builder.resize(original.limit, 64, false);
-        let reach = builder.mul(step, builder.constant(8, self.factor - 1));
-        let reach = builder.select(self.is_below(reach, limit), reach, limit);
-        let last = builder.resize(builder.sub(limit, reach), 32, false);
-
-        let mut enters = self.is_below(original.counter.first, last);
-        for load in &self.loads {
-            enters = builder.and(
-                enters,
-                load.write_is_in_bounds(builder, self.function, limit),
-            );
-        }
-        builder.branch(enters, header, original.header);
-        original.entry.erase();
-        last
+        let limit = builder.resize(original.limit, 64, is_signed);
+        let last = builder.sub(limit, builder.mul(step, step.with_value(self.steps_ahead())));
+        let least = if is_signed { i32::MIN.into() } else { 0 };
+        let least = last.with_value(i64::cast_unsigned(least));
+        builder.resize(builder.intrinsic("llvm.smax", Some(last), &[last, least]), 32, false)
     }
 
-    /// Writes the speculated loads and checks of all iterations. `counter` is one of the copy's `phis`.
-    ///
-    /// Returns, for each iteration, the values that its body then need not compute.
-    fn write_speculation(&self, mut counter: Value<'ctx>, phis: &[Phi<'ctx>]) -> Vec<Copies<'ctx>> {
-        let Self {
-            builder, original, ..
-        } = self;
-        let mut iterations = Vec::new();
-        let mut all_pass = None;
-        for _ in 0..self.factor {
-            let mut speculated = Copies::default();
-            for load in &self.loads {
-                speculated.insert(load.original, load.write(builder, counter));
-            }
-            if let Some(check) = &self.check {
-                let mut inputs = speculated.clone();
-                inputs.insert(original.counter.phi.value(), counter);
-                let passes = check.write_passes(builder, inputs);
-                all_pass = Some(all_pass.map_or(passes, |earlier| builder.and(earlier, passes)));
-                speculated.insert(
-                    check.passes.condition,
-                    builder.context.truth(check.passes.truth),
-                );
-            }
-            iterations.push(speculated);
-            counter = builder.add(counter, original.step);
-            counter.set_nuw();
+    /// Writes whether the loop has `factor` iterations left when the counter has this value, unless it is left early.
+    fn write_has_enough(&self, counter: Value<'ctx>, bound: Value<'ctx>) -> Value<'ctx> {
+        let Self { builder, original, .. } = self;
+        if original.goes_on_while != Predicate::Ne {
+            return builder.compare(original.goes_on_while, counter, bound);
         }
-
-        // If any iteration's check fails, the loop itself finds out which, after doing the iterations before it.
-        if let Some(all_pass) = all_pass {
-            let bodies = self.function.new_block();
-            builder.branch(all_pass, bodies, original.header);
-            for (variable, phi) in original.variables.iter().zip(phis) {
-                variable.phi.add_incoming(phi.value(), builder.block());
-            }
-            builder.move_to_end(bodies);
-        }
-        iterations
+        let step = original.step.signed_integer().expect("the step is a constant");
+        let counter = self.as_number(counter);
+        let distance = if step > 0 { builder.sub(bound, counter) } else { builder.sub(counter, bound) };
+        builder.compare(Predicate::Ugt, distance, distance.with_value(step.unsigned_abs() * self.steps_ahead()))
     }
 
-    /// Writes the body once, where the loop's variables have `values`. Returns their values in the next iteration.
-    fn write_iteration(
-        &self,
-        values: &[Value<'ctx>],
-        speculated: &Copies<'ctx>,
-        copies: &mut Copies<'ctx>,
-    ) -> Vec<Value<'ctx>> {
-        let Self {
-            builder, original, ..
-        } = self;
-        copies.insert_all(speculated);
-        self.set_variables(copies, values);
+    fn as_number(&self, value: Value<'ctx>) -> Value<'ctx> {
+        match value.integer_bits() {
+            Some(_) => value,
+            None => self.builder.address_of(value),
+        }
+    }
+
+    /// Writes the tests and loads that come before the bodies. Returns those loads for each iteration.
+    fn write_lookahead(&self, candidate: &Candidate, phis: &[Phi<'ctx>]) -> Vec<Copies<'ctx>> {
+        let Self { builder, original, .. } = self;
+        let values = Vec::from_iter(phis.iter().map(|phi| phi.value()));
+        let first = self.with_variables(Copies::default(), &values);
+        let mut lookahead = Lookahead::new(builder, original, candidate, first, self.factor as usize);
+        for round in &self.rounds {
+            let passed = self.new_block();
+            builder.branch(lookahead.write_test(round), passed, original.header());
+            for (variable, &value) in original.variables.iter().zip(&values) {
+                variable.phi.add_incoming(value, builder.block());
+            }
+            builder.move_to_end(passed);
+            lookahead.write_loads(round);
+        }
+        lookahead.loads
+    }
+
+    /// Writes the body once, up to its latch, apart from what `copies` has already.
+    fn write_iteration(&self, copies: &mut Copies<'ctx>) {
+        let Self { builder, original, .. } = self;
+        let mut blocks = HashMap::from([(original.header(), builder.block())]);
+        blocks.extend(original.blocks[1..].iter().map(|&block| (block, self.new_block())));
         for &instruction in &original.body {
-            if speculated.has(instruction) || (self.has_scopes && declares_scope(instruction)) {
+            builder.move_to_end(blocks[&instruction.block()]);
+            builder.set_location(instruction.location());
+            let is_left_out = instruction == original.latch.instruction()
+                || copies.has(instruction)
+                || (self.has_scopes && declares_scope(instruction));
+            if is_left_out {
                 continue;
             }
-            builder.set_location(instruction.location());
+            if let Some(phi) = instruction.as_phi() {
+                let incoming = phi.incoming().into_iter().map(|(value, from)| (copies.get(value), blocks[&from]));
+                copies.insert(instruction, builder.phi(&Vec::from_iter(incoming)));
+                continue;
+            }
             let copy = copies.write(builder, instruction);
             // A scope that is declared in a loop holds for one iteration, so the copies claim none.
             if self.has_scopes {
                 copy.remove_metadata(MetadataKind::AliasScope);
                 copy.remove_metadata(MetadataKind::NoAlias);
             }
-            if let Some(check) = copy.as_branch() {
-                self.continue_after(check, instruction.block(), copies);
+            if instruction.is_any_of(&[Opcode::Br, Opcode::Switch]) {
+                self.connect(instruction, copy, &blocks, copies);
             }
         }
-        Vec::from_iter(
-            original
-                .variables
-                .iter()
-                .map(|variable| copies.get(variable.next)),
-        )
     }
 
-    /// Connects the copy of the check that ends `block`: to the same place if it fails, and else to a new block.
-    fn continue_after(&self, check: Branch<'ctx>, block: Block<'ctx>, copies: &Copies<'ctx>) {
-        let passes_if = !self.original.contains(check.successor(false));
-        let rest = self.function.new_block();
-        copies.add_edge(self.builder.block(), check.successor(!passes_if), block);
-        check.set_successor(passes_if, rest);
-        self.builder.move_to_end(rest);
+    /// Leads the copy of a terminator to the copies of the loop's blocks, and out of the loop to the same places.
+    fn connect(
+        &self,
+        terminator: Value<'ctx>,
+        copy: Value<'ctx>,
+        blocks: &HashMap<Block<'ctx>, Block<'ctx>>,
+        copies: &Copies<'ctx>,
+    ) {
+        for (index, successor) in terminator.successors().into_iter().enumerate() {
+            match blocks.get(&successor) {
+                Some(&block) => copy.set_successor(index, block),
+                None => copies.add_edge(copy.block(), successor, terminator.block()),
+            }
+        }
+        let mut tested = self.rounds.iter().flat_map(|round| &round.exits);
+        if let Some((_, stays)) = tested.find(|(exit, _)| *exit == terminator)
+            && let Some(branch) = copy.as_branch()
+        {
+            branch.set_condition(self.builder.context.truth(stays.truth));
+        }
     }
 
     /// Lets `values` stand for the loop's variables, in their order.
-    fn set_variables(&self, copies: &mut Copies<'ctx>, values: &[Value<'ctx>]) {
+    fn with_variables(&self, mut copies: Copies<'ctx>, values: &[Value<'ctx>]) -> Copies<'ctx> {
         for (variable, &value) in self.original.variables.iter().zip(values) {
             copies.insert(variable.phi.value(), value);
         }
+        copies
     }
 
-    fn is_below(&self, a: Value<'ctx>, b: Value<'ctx>) -> Value<'ctx> {
-        self.builder.compare(Predicate::Ult, a, b)
+    fn new_block(&self) -> Block<'ctx> {
+        self.original.header().function().new_block()
     }
 }
 

@@ -22,10 +22,6 @@ impl<'ctx> Copies<'ctx> {
         self.0.insert(value, copy);
     }
 
-    pub(super) fn insert_all(&mut self, other: &Self) {
-        self.0.extend(&other.0);
-    }
-
     /// Writes a copy of an instruction that uses the copies of its operands, and records it.
     pub(super) fn write(
         &mut self,

@@ -1,0 +1,194 @@
+//! Recognises the loops that can be unrolled.
+//!
+//! ```text
+//! preheader:  br %header                              the entry
+//! header:     %k = phi [ %first, .. ], [ %next, .. ]  the counter, among the variables
+//!             ..                                      any branches, some of which may leave early
+//!             %next = add %k, %step
+//!             %again = icmp ult %next, %limit         or `slt` or `ne`, and of `%k` or of `%next`
+//!             br %again, %header, %exit               the latch
+//! ```
+
+use std::collections::HashSet;
+
+use rockernel_code_object::Operation;
+
+use crate::analysis::cfg::Cfg;
+use crate::analysis::expr::Relation;
+use crate::analysis::loops::Loop;
+use crate::error::Result;
+use crate::llvm::{Block, Branch, Module, Opcode, Phi, Predicate, Value};
+use crate::optimize::read_only;
+use crate::optimize::speculation::is_only_a_hint;
+
+/// A loop that goes on until a counter comes to a limit, unless it is left early.
+pub(super) struct CountedLoop<'ctx> {
+    /// The jump into it.
+    pub entry: Value<'ctx>,
+    /// Each after those that lead to it. The header is the first, and the latch's block the last.
+    pub blocks: Vec<Block<'ctx>>,
+    /// The blocks that run in every iteration that comes to the latch.
+    pub always_run: Vec<Block<'ctx>>,
+    /// The branch at its end.
+    pub latch: Branch<'ctx>,
+    /// Where the latch leaves to.
+    pub exit: Block<'ctx>,
+    /// The other terminators that leave it, such as those of checks, in the blocks' order.
+    pub early_exits: Vec<Value<'ctx>>,
+    pub variables: Vec<Variable<'ctx>>,
+    /// Its instructions, without the header's phis.
+    pub body: Vec<Value<'ctx>>,
+    /// The variable that the latch tests. It is an integer or a pointer.
+    pub counter: Variable<'ctx>,
+    /// What each iteration adds to the counter, in bytes for a pointer. It is made before the loop, and so is the limit.
+    pub step: Value<'ctx>,
+    pub limit: Value<'ctx>,
+    /// How the counter compares with the limit while it goes on: `Ult`, `Slt` or `Ne`.
+    pub goes_on_while: Predicate,
+    /// Whether that is the counter's next value.
+    pub tests_next: bool,
+    /// The headers of the loops inside it.
+    pub inner_headers: Vec<Block<'ctx>>,
+}
+
+/// A phi of a loop.
+#[derive(Clone, Copy)]
+pub(super) struct Variable<'ctx> {
+    pub phi: Phi<'ctx>,
+    /// Its value in the first iteration.
+    pub first: Value<'ctx>,
+    /// Its value in the next iteration.
+    pub next: Value<'ctx>,
+}
+
+impl<'ctx> Variable<'ctx> {
+    fn of(cfg: &Cfg<'ctx>, phi: Phi<'ctx>) -> Option<Self> {
+        let mut incoming = <[_; 2]>::try_from(cfg.incoming(phi.value())).ok()?;
+        incoming.sort_by_key(|&(_, from)| from);
+        let [(first, _), (next, _)] = incoming;
+        Some(Self { phi, first, next })
+    }
+
+    /// What each iteration adds to it.
+    pub(super) fn step(self) -> Option<Value<'ctx>> {
+        let phi = self.phi.value();
+        match self.next.split_offset() {
+            (base, bytes) if base == phi && self.next.is(Opcode::GetElementPtr) => {
+                Some(phi.context().integer_type(64).constant(bytes))
+            }
+            _ => self.next.step_from(phi),
+        }
+    }
+}
+
+impl<'ctx> CountedLoop<'ctx> {
+    /// Brings a function's loops into LLVM's canonical form, and gives the counted ones in the order of their headers.
+    ///
+    /// After `lcssa`, what a loop makes is used outside it only by its exits' phis. A copy need only add to those.
+    pub(super) fn all(module: &Module<'ctx>, function: Value<'ctx>) -> Result<Vec<Self>> {
+        module.run_on(function, "loop-simplify,lcssa")?;
+        let cfg = Cfg::of(function);
+        let loops = Loop::all(&cfg);
+        Ok(loops.iter().rev().filter_map(|cycle| Self::of(&cfg, cycle)).collect())
+    }
+
+    fn of(cfg: &Cfg<'ctx>, cycle: &Loop) -> Option<Self> {
+        let block_at = |number: usize| cfg.blocks[number].terminator.block();
+        let &[preheader, last] = &cfg.blocks[cycle.header].predecessors[..] else {
+            return None;
+        };
+        let latch = cfg.branch(last)?;
+        let header = block_at(cycle.header);
+        let repeats_if = latch.successor(true) == header;
+        let leaves = |number: usize| cfg.blocks[number].successors.iter().any(|&next| !cycle.contains(next));
+        if cfg.blocks[preheader].successors.len() != 1 || cycle.blocks.last() != Some(&last) || !leaves(last) {
+            return None;
+        }
+
+        let variables: Vec<_> = header.phis().into_iter().map(|phi| Variable::of(cfg, phi)).collect::<Option<_>>()?;
+        let (goes_on_while, sides) = test_of(latch.condition(), repeats_if)?;
+        let (counter, tested, limit) = sides.into_iter().find_map(|[tested, limit]| {
+            let mut counters = variables.iter();
+            let counter = counters.find(|each| each.next == tested || each.phi.value() == tested)?;
+            Some((*counter, tested, limit))
+        })?;
+
+        let numbers = || cycle.blocks.iter().copied();
+        let blocks = Vec::from_iter(numbers().map(block_at));
+        let instructions = blocks.iter().flat_map(|block| block.instructions());
+        let is_inner_header = |&number: &usize| {
+            number != cycle.header && cfg.blocks[number].predecessors.iter().any(|&from| from >= number)
+        };
+        let found = Self {
+            entry: cfg.blocks[preheader].terminator,
+            always_run: numbers().filter(|&number| cycle.always_runs(cfg, number)).map(block_at).collect(),
+            latch,
+            exit: latch.successor(!repeats_if),
+            early_exits: numbers()
+                .filter(|&number| number != last && leaves(number))
+                .map(|number| cfg.blocks[number].terminator)
+                .collect(),
+            body: instructions.skip(variables.len()).collect(),
+            variables,
+            counter,
+            step: counter.step()?,
+            limit,
+            goes_on_while,
+            tests_next: tested == counter.next,
+            inner_headers: numbers().filter(is_inner_header).map(block_at).collect(),
+            blocks,
+        };
+        (!found.defines(found.step) && !found.defines(found.limit)).then_some(found)
+    }
+
+    pub(super) fn header(&self) -> Block<'ctx> {
+        self.blocks[0]
+    }
+
+    /// Whether a value is made in the loop.
+    pub(super) fn defines(&self, value: Value<'ctx>) -> bool {
+        value.is_instruction() && self.blocks.contains(&value.block())
+    }
+
+    /// About how many instructions one iteration takes.
+    pub(super) fn size(&self) -> u64 {
+        self.body.iter().filter(|&&each| !is_only_a_hint(each)).count() as u64 - 1
+    }
+
+    pub(super) fn has(&self, opcode: Opcode) -> bool {
+        self.body.iter().any(|each| each.is(opcode))
+    }
+
+    /// The starts of the read-only buffers that it loads from.
+    pub(super) fn read_only_buffers(&self) -> HashSet<Value<'ctx>> {
+        let loads = self.body.iter().filter(|each| read_only::is_marked(**each));
+        loads.map(|load| load.operand(0).before_offsets()).collect()
+    }
+
+    /// The number of iterations, if that is a constant. It may be an estimate, since only speed depends on it.
+    pub(super) fn constant_iterations(&self) -> Option<u64> {
+        let step = self.step.signed_integer().filter(|&step| step != 0)?;
+        let distance = match (self.counter.first.signed_integer(), self.limit.signed_integer()) {
+            (Some(first), Some(limit)) => limit.wrapping_sub(first),
+            _ => {
+                let (start, first) = self.counter.first.split_offset();
+                let (same, limit) = self.limit.split_offset();
+                (start == same).then(|| limit.wrapping_sub(first).cast_signed())?
+            }
+        };
+        let steps = distance.unsigned_abs().div_ceil(step.unsigned_abs());
+        Some(steps + u64::from(!self.tests_next))
+    }
+}
+
+/// How a latch's test compares where the loop goes on, and which side may be the counter and which the limit.
+fn test_of(condition: Value<'_>, repeats_if: bool) -> Option<(Predicate, Vec<[Value<'_>; 2]>)> {
+    let predicate = condition.predicate()?;
+    let [a, b] = [0, 1].map(|index| condition.operand(index));
+    if (if repeats_if { predicate } else { predicate.inverse() }) == Predicate::Ne {
+        return Some((Predicate::Ne, vec![[a, b], [b, a]]));
+    }
+    let test = Relation::of(condition, repeats_if)?;
+    let below = if test.signed { Predicate::Slt } else { Predicate::Ult };
+    (test.operation == Operation::Less && test.holds).then(|| (below, vec![[test.left, test.right]]))
+}
