@@ -45,11 +45,11 @@ pub fn stride(len: usize) -> Stride {
     Stride::new(workitem::global_index(), work_items(), len)
 }
 
-/// The iterator that [`stride`] and [`workgroup::stride`](crate::workgroup::stride) return.
+/// The iterator that [`stride`], [`workgroup::stride`](crate::workgroup::stride) and
+/// [`wave::stride`](crate::wave::stride) return.
 #[derive(Clone, Debug)]
 pub struct Stride {
     next: usize,
-    /// At most `isize::MAX`.
     step: usize,
     len: usize,
     /// Only where the step is at least the length.
@@ -86,15 +86,10 @@ impl Iterator for Stride {
         if index >= self.len {
             return None;
         }
-        // The step is at most `isize::MAX`, so only a longer range can overflow. For the length of a
-        // slice the compiler knows that, and keeps the plain addition.
-        self.next = if self.once {
-            self.len
-        } else if self.len <= isize::MAX as usize {
-            // SAFETY: both are at most `isize::MAX`.
-            unsafe { index.unchecked_add(self.step) }
-        } else {
-            index.saturating_add(self.step)
+        // Where the compiler knows that both are small, as for the length of a slice, this is a plain addition.
+        self.next = match self.once {
+            true => self.len,
+            false => index.saturating_add(self.step),
         };
         Some(index)
     }

@@ -10,6 +10,7 @@ pub(crate) mod libm;
 pub(crate) mod local_arrays;
 pub(crate) mod loops;
 pub(crate) mod overflow_checks;
+pub(crate) mod packed_words;
 pub(crate) mod prune;
 pub(crate) mod read_only;
 mod speculation;

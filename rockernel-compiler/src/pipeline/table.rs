@@ -13,7 +13,7 @@ use crate::lower::{
     waves,
 };
 use crate::optimize::{
-    checks, fast_entry, float_options, inlining, jump_threading, libm, local_arrays, loops, overflow_checks, prune, read_only, wide_division,
+    checks, fast_entry, float_options, inlining, jump_threading, libm, local_arrays, loops, overflow_checks, packed_words, prune, read_only, wide_division,
 };
 use crate::workarounds::{
     self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx, zero_quotient,
@@ -124,6 +124,7 @@ passes! {
         "uncover-arithmetic" for FloatConversions => float_conversions::uncover_for_arithmetic(&job.module),
         "cover-comparisons" for FloatConversions => float_conversions::cover_comparisons(&job.module),
         "cover-sums" for InferredNsz => inferred_nsz::cover_sums(&job.module),
+        "pack-words" => packed_words::pack(&job.module),
         "straighten-loops" => loops::inclusive::straighten(&job.module),
         "unroll-for-arrays" => local_arrays::unroll::unroll(&job.module),
         "retype-arrays" on Amd => local_arrays::retype::retype(&job.module),
@@ -133,6 +134,7 @@ passes! {
         "flatten-grid" => fast_entry::flatten_grid(&job.module, &mut job.candidates),
         "limit-buffers" => fast_entry::limit_buffers(&job.module, &mut job.candidates),
         "assume-usual" => fast_entry::assume_usual(&job.module, &mut job.candidates),
+        "count-pointers" => fast_entry::count_pointers(&job.module, &job.candidates),
         "bound-sizes" => fast_entry::bound_sizes(&job.module, &mut job.candidates),
         "remove-checks" => fast_entry::remove_checks(&job.module, &mut job.candidates),
         "narrow-indices" => fast_entry::narrow_indices(&job.module, &mut job.candidates),
@@ -153,6 +155,7 @@ passes! {
 
         // Checks and panics get their final form, and the fast entries their last touches.
         "flatten-checks" => checks::flatten(&job.module),
+        "hoist-checks" => checks::hoist(&job.module),
         "shorten-addresses" => fast_entry::shorten_addresses(&job.module, &job.fast_entries),
         "merge-checks" => checks::merge(&job.module, &job.fast_entries),
         "merge-branches" on Amd => fast_entry::merge_branches(&job.module, &job.fast_entries),

@@ -71,6 +71,26 @@ pub fn count() -> usize {
     workgroup::work_items().div_ceil(size())
 }
 
+/// This lane's share of `0..len`. Each index goes to exactly one work-item of the wave, even of a workgroup's last one,
+/// which may have fewer work-items than lanes.
+///
+/// ```
+/// use rockernel::prelude::*;
+///
+/// fn sum_of(row: &[f32]) -> f32 {
+///     wave::sum(wave::stride(row.len()).map(|i| row[i]).sum())
+/// }
+/// ```
+#[inline(always)]
+pub fn stride(len: usize) -> crate::grid::Stride {
+    let items = workgroup::work_items();
+    let lanes = match items % 64 {
+        0 => size(),
+        _ => size().min(items - index() * size()),
+    };
+    crate::grid::Stride::new(lane(), lanes, len)
+}
+
 /// The lanes that take part here.
 #[doc(alias = "__activemask")]
 #[inline(always)]

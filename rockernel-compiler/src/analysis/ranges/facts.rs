@@ -230,7 +230,7 @@ impl<'ctx> Limit<'ctx> {
 }
 
 /// The same number, before any `zext`.
-pub(super) fn unextended(value: Value<'_>) -> Value<'_> {
+pub(crate) fn unextended(value: Value<'_>) -> Value<'_> {
     match value.expr() {
         Expr::Extend(inner) => unextended(inner),
         _ => value,

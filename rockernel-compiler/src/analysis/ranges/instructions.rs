@@ -75,9 +75,10 @@ impl<'ctx> Ranges<'_, 'ctx> {
             false => side,
         });
         let truth = self.terms.apply(relation.operation, 1, a, b);
+        let is_dense = [&left, &right].iter().all(|side| side.shape.spacing == Spacing::Dense);
         let mut shape = left.shape.joined(&right.shape.reversed());
         // A value may skip a number that lies between its bounds.
-        if relation.operation == Operation::Equal && !relation.holds && !shape.is_launch_constant() {
+        if relation.operation == Operation::Equal && !relation.holds && !is_dense {
             shape = shape.at_best(Precision::Near);
         }
         let term = if relation.holds { truth } else { self.terms.not(truth) };
@@ -170,6 +171,7 @@ impl<'ctx> Ranges<'_, 'ctx> {
             Operation::ShiftLeft => a.clone().times(b, right.integer().map(|by| 1 << (by % 64))),
             Operation::Divide | Operation::ShiftRight => quotient(value, a, b).taken_as_unsigned(),
             Operation::Remainder | Operation::And => remainder(value, a, b),
+            Operation::Min if a.is_launch_constant() || b.is_launch_constant() => (if a.is_launch_constant() { clamped(b, a) } else { clamped(a, b) }).capped(),
             Operation::Min => clamped(a, b),
             Operation::Max => a.clone().joined(b).taken_as_unsigned(),
             _ => a.clone().joined(b).at_best(Precision::Near).taken_as_unsigned(),

@@ -11,7 +11,7 @@
 use rockernel_code_object::Operation;
 
 use super::Ranges;
-use super::facts::FactSet;
+use super::facts::{FactSet, unextended};
 use crate::analysis::expr::Expr;
 use crate::llvm::Value;
 
@@ -20,29 +20,41 @@ type Pair<'ctx> = [Value<'ctx>; 2];
 
 impl<'ctx> Ranges<'_, 'ctx> {
     /// Whether a pair is known to be in order wherever `facts` hold.
-    pub(super) fn is_in_order(&mut self, pair @ [a, b]: Pair<'ctx>, facts: FactSet) -> bool {
+    pub(super) fn is_in_order(&mut self, pair: Pair<'ctx>, facts: FactSet) -> bool {
+        let [a, b] = pair.map(unextended);
         let is_tested = self.facts.limits_on(a, facts).iter().any(|(_, limit)| {
             let is_upper = matches!(limit.operation, Operation::Below | Operation::AtMost);
-            is_upper && !limit.is_signed && limit.subject == a && limit.bound == b
+            is_upper && !limit.is_signed && limit.subject == a && unextended(limit.bound) == b
         });
-        is_tested || self.are_phis_in_order(pair)
+        is_tested || self.are_phis_in_order(pair) || self.are_next_in_order(pair)
+    }
+
+    /// Whether they are what such phis get next, as a rotated loop subtracts them.
+    fn are_next_in_order(&self, pair: Pair<'ctx>) -> bool {
+        let [lows, highs] = pair.map(|next| if next.is_instruction() { next.users() } else { Vec::new() });
+        let mut phis = lows.iter().flat_map(|&low| highs.iter().map(move |&high| [low, high]));
+        phis.any(|phis| edges(phis).contains(&pair) && self.are_phis_in_order(phis))
     }
 
     /// Whether they are phis of one loop, which start in order and stay so.
-    fn are_phis_in_order(&mut self, pair @ [a, b]: Pair<'ctx>) -> bool {
-        let (Some(_), Some(second), Some(header)) = (a.as_phi(), b.as_phi(), self.cfg.block_of(a)) else {
-            return false;
-        };
-        a.block() == b.block()
-            && self.cfg.incoming(a).into_iter().all(|(low, from)| {
-                let from_block = self.cfg.blocks[from].terminator.block();
-                let high = second.value_from(from_block).expect("a phi has every predecessor");
-                match self.cfg.dominates(header, from) {
-                    true => stays_in_order([low, high], pair),
-                    false => low.integer() == Some(0),
-                }
-            })
+    fn are_phis_in_order(&self, pair: Pair<'ctx>) -> bool {
+        let edges = edges(pair);
+        let is_kept = |&next: &Pair<'ctx>| next[0].integer() == Some(0) || stays_in_order(next, pair);
+        !edges.is_empty() && edges.iter().all(is_kept)
     }
+}
+
+/// The values that some phis of one block get on each edge. There are none unless they are such phis.
+fn edges<const N: usize>(phis: [Value<'_>; N]) -> Vec<[Value<'_>; N]> {
+    let mut edges = Vec::new();
+    if let Some(first) = phis[0].as_phi()
+        && phis.iter().all(|each| each.as_phi().is_some() && each.block() == phis[0].block())
+    {
+        for (_, from) in first.incoming() {
+            edges.push(phis.map(|phi| phi.as_phi().and_then(|phi| phi.value_from(from)).expect("a phi has every predecessor")));
+        }
+    }
+    edges
 }
 
 /// Whether `next` is in order, given that `ends` is.
@@ -60,5 +72,12 @@ fn is_between<'ctx>(value: Value<'ctx>, [low, high]: Pair<'ctx>) -> bool {
     let Some(Expr::Binary(Operation::ShiftRight | Operation::Divide, whole, _)) = value.step_from(low).map(Value::expr) else {
         return false;
     };
-    matches!(whole.expr(), Expr::Binary(Operation::Subtract, a, b) if a == high && b == low)
+    let edges = edges([whole, low, high]);
+    let is_difference_on = |&[whole, low, high]: &[Value<'ctx>; 3]| is_difference(whole, [low, high]);
+    is_difference(whole, [low, high]) || (!edges.is_empty() && edges.iter().all(is_difference_on))
+}
+
+fn is_difference<'ctx>(value: Value<'ctx>, [low, high]: Pair<'ctx>) -> bool {
+    (value == high && low.integer() == Some(0))
+        || matches!(value.expr(), Expr::Binary(Operation::Subtract, a, b) if a == high && b == low)
 }

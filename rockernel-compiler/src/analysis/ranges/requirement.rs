@@ -4,7 +4,7 @@ use rockernel_code_object::Operation;
 
 use super::Ranges;
 use super::facts::{Claim, Fact, FactId, Origin};
-use super::shape::{Precision, Roots, Shape};
+use super::shape::{Roots, Shape};
 use super::terms::Term;
 
 impl<'ctx> Ranges<'_, 'ctx> {
@@ -17,10 +17,11 @@ impl<'ctx> Ranges<'_, 'ctx> {
         if self.terms.bounds(holds.term).single() == Some(1) {
             return Some(holds.term);
         }
-        let mut is_exact = holds.shape.precision == Precision::Exact
+        let mut is_exact = holds.shape.is_exact()
             && !self.is_behind_an_unknown_choice(0, block)
             && !self.uses_a_finished_loop(&holds.shape, block);
         let mut requirement = holds.term;
+        let mut why = Vec::new(); // DEBUG
         for (id, choice) in self.choices_in(block) {
             let is_avoided = self.ask_whether(choice.claim.negated(), choice.earlier);
             let roots = is_avoided.shape.roots();
@@ -29,12 +30,16 @@ impl<'ctx> Ranges<'_, 'ctx> {
                 requirement = self.terms.apply(Operation::Max, 1, requirement, is_avoided.term);
             } else if roots.overlaps(Roots::MEMORY) {
                 // The data may keep each work-item away that would fail.
+                why.push("data"); // DEBUG
                 is_exact = false;
             } else if roots.overlaps(holds.shape.roots()) && !holds.shape.tests.contains(&id) {
                 // So may a test of the same positions, if the ranges have not followed it.
+                why.push("unfollowed"); // DEBUG
                 is_exact = false;
             }
         }
+        if !is_exact { use std::io::Write; let mut f = std::fs::OpenOptions::new().append(true).create(true).open("/tmp/why.txt").unwrap(); // DEBUG
+        let _ = writeln!(f, "{} b{block} {} {:?} unk={} fin={} mem={} why={why:?}", claim.condition.function().map(|f| f.name()).unwrap_or_default(), claim.condition.location().map_or(0, |mut l| { while let Some(o) = l.inlined_at().filter(|o| o.inlined_at().and_then(|p| p.inlined_at()).is_some()) { l = o } l.line() }), holds.shape.precision, self.is_behind_an_unknown_choice(0, block), self.uses_a_finished_loop(&holds.shape, block), holds.shape.roots().overlaps(Roots::MEMORY)); } // DEBUG
         let is_required_already = self.terms.bounds(requirement).single() == Some(1);
         (is_exact || is_required_already).then_some(requirement)
     }

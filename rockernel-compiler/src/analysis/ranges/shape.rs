@@ -93,6 +93,8 @@ enum Slack {
     InRows,
     /// The test vouches for each number below its limit, but adding to the value may lead past all that it has.
     Direct,
+    /// Such a sum, whose upper bound is not exact until it is limited again.
+    Past,
 }
 
 /// How a value varies within a launch.
@@ -137,6 +139,10 @@ impl<'ctx> Shape<'ctx> {
         self.precision == Precision::Exact && self.variables.is_empty()
     }
 
+    pub(super) fn is_exact(&self) -> bool {
+        self.precision == Precision::Exact && self.slack != Slack::Past
+    }
+
     pub(super) fn roots(&self) -> Roots {
         let roots = self.variables.iter().map(|variable| variable.roots);
         roots.fold(Roots::default(), Roots::union)
@@ -177,6 +183,9 @@ impl<'ctx> Shape<'ctx> {
         }
         self.may_seem_negative |= other.may_seem_negative;
         self.may_seem_huge |= other.may_seem_huge;
+        if other.slack == Slack::Past {
+            self.slack = Slack::Past;
+        }
         self.with_tests(&other.tests)
     }
 
@@ -196,8 +205,8 @@ impl<'ctx> Shape<'ctx> {
             // Data need not come near the limit.
             self.precision = Precision::Near;
         }
-        if self.spacing != Spacing::Dense && is_upper {
-            self.slack = Slack::Direct;
+        if is_upper {
+            self = self.capped();
         }
         // The bounds of its parts no longer add up to its own.
         if self.variables.len() > 1 {
@@ -205,6 +214,15 @@ impl<'ctx> Shape<'ctx> {
             self = self.as_variable(Some(value), roots);
         }
         self.joined(bound)
+    }
+
+    /// The shape of a value that has got an upper limit.
+    pub(super) fn capped(mut self) -> Self {
+        self.slack = match self.spacing {
+            Spacing::Dense => Slack::None,
+            _ => Slack::Direct,
+        };
+        self
     }
 
     /// The shape of a sum, whose operands' bounds lie `spans` apart at most.
@@ -222,14 +240,14 @@ impl<'ctx> Shape<'ctx> {
         };
         sum.slack = a.slack.max(b.slack);
         if a.overshoots_with(b) || b.overshoots_with(a) {
-            sum = sum.at_best(Precision::Near);
+            sum.slack = Slack::Past;
         }
         sum
     }
 
     fn overshoots_with(&self, added: &Self) -> bool {
         match self.slack {
-            Slack::None => false,
+            Slack::None | Slack::Past => false,
             Slack::InRows => added.spacing != Spacing::Dense && added.slack != Slack::Direct,
             Slack::Direct => added.spacing != Spacing::Rows,
         }
@@ -244,7 +262,10 @@ impl<'ctx> Shape<'ctx> {
             (Spacing::Gaps(gap), Some(factor)) => Spacing::Gaps(gap.saturating_mul(factor)),
             _ => Spacing::Rows,
         };
-        let slack = self.slack.max(other.slack).min(Slack::InRows);
+        let slack = match self.slack.max(other.slack) {
+            Slack::Direct => Slack::InRows,
+            slack => slack,
+        };
         Self { spacing, slack, ..self.joined(other) }
     }
 

@@ -8,6 +8,9 @@ fn is_pointer(value: Value<'_>) -> bool {
     matches!(value.element(), Element::Pointer(_))
 }
 
+/// `LLVMGEPFlagInBounds`.
+const IN_BOUNDS: u32 = 1;
+
 impl<'ctx> Builder<'ctx> {
     /// A pointer, cast to the generic address space.
     pub(crate) fn generic(&self, pointer: Value<'ctx>) -> Value<'ctx> {
@@ -53,20 +56,21 @@ impl<'ctx> Builder<'ctx> {
     /// What a `getelementptr` gives, from its offset in bytes. The new one makes the same promises.
     pub(crate) fn offset_like(&self, address: Value<'ctx>, bytes: Value<'ctx>) -> Value<'ctx> {
         assert!(address.is(Opcode::GetElementPtr));
-        let byte = self.context.integer_type(8);
-        let pointer = address.operand(0);
-        // SAFETY: a positioned builder, a `getelementptr`, and its own pointer with one index.
+        // SAFETY: a `getelementptr`.
+        let flags = unsafe { LLVMGEPGetNoWrapFlags(address.raw) };
+        self.index_with_flags(self.context.integer_type(8), address.operand(0), bytes, flags)
+    }
+
+    /// A `getelementptr inbounds` that counts in `item`.
+    pub(crate) fn index_in_bounds(&self, item: Type<'ctx>, pointer: Value<'ctx>, index: Value<'ctx>) -> Value<'ctx> {
+        self.index_with_flags(item, pointer, index, IN_BOUNDS)
+    }
+
+    fn index_with_flags(&self, item: Type<'ctx>, pointer: Value<'ctx>, index: Value<'ctx>, flags: u32) -> Value<'ctx> {
+        assert!(pointer.ty().address_space().is_some() && index.integer_bits().is_some());
+        // SAFETY: a positioned builder, and a pointer with one index.
         unsafe {
-            let flags = LLVMGEPGetNoWrapFlags(address.raw);
-            Value::made(LLVMBuildGEPWithNoWrapFlags(
-                self.raw,
-                byte.raw,
-                pointer.raw,
-                &bytes.raw,
-                1,
-                UNNAMED,
-                flags,
-            ))
+            Value::made(LLVMBuildGEPWithNoWrapFlags(self.raw, item.raw, pointer.raw, &index.raw, 1, UNNAMED, flags))
         }
     }
 

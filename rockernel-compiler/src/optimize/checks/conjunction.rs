@@ -110,6 +110,7 @@ impl<'a, 'ctx> Conjunction<'a, 'ctx> {
             && match len.expr() {
                 Expr::Constant(_) => len.signed_integer() >= Some(0),
                 Expr::Extend(_) => true,
+                Expr::Binary(Operation::And, _, mask) => mask.signed_integer() >= Some(0),
                 Expr::Binary(Operation::ShiftRight, _, by) => by.integer() > Some(0),
                 Expr::Truncate(argument) => is_small(argument),
                 _ => is_small(len),

@@ -6,6 +6,7 @@
 //! | Pass | What it does |
 //! |---|---|
 //! | [`flatten()`] | Makes each check one call, a [`FlatCheck`], so that the code between the checks is one block. |
+//! | [`hoist()`] | Makes before a loop the checks that all its iterations share. |
 //! | [`merge()`] | Makes one check of several. |
 //! | [`branch()`] | On NVIDIA, makes each a branch again. |
 //! | [`vote()`] | On AMD, makes each a branch that the whole wave takes or none of it. |
@@ -14,12 +15,14 @@ mod branch;
 mod cold;
 pub(crate) mod conjunction;
 mod flatten;
+mod hoist;
 mod merge;
 pub(crate) mod report;
 mod vote;
 
 pub(crate) use self::branch::branch;
 pub(crate) use self::flatten::flatten;
+pub(crate) use self::hoist::hoist;
 pub(crate) use self::merge::merge;
 pub(crate) use self::vote::vote;
 use crate::llvm::{Block, Builder, Module, Value};

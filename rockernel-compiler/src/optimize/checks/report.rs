@@ -3,13 +3,15 @@
 //! It is jumped to and not called. A call would cost every kernel a stack pointer, and would keep its values out of the
 //! registers that the callee uses. This function never returns, so it may overwrite any of them.
 //!
-//! The jump leaves one failed lane active, and passes that lane's arguments in fixed scalar registers. The back end does
-//! not know of the jump, so each function that has one [reserves](Report::reserve_registers) the registers that the
-//! report uses, and [`verify`] makes sure that it uses no others.
+//! The jump is assembly that takes its inputs wherever they are, so it displaces nothing. It leaves one failed lane active,
+//! and that lane's arguments in the lanes of `v0`. The back end does not know of the jump, so each function that has one
+//! [reserves](Report::reserve_registers) the registers that the report uses, and [`verify`] makes sure that it uses no
+//! others.
 
 use rockernel_code_object::Target;
 use rockernel_device::services::wire::PANIC_VALUES;
 
+use crate::analysis::expr::Expr;
 use crate::error::{Error, Result};
 use crate::llvm::{Builder, Module, Opcode, Value};
 use crate::lower::stack::frames;
@@ -17,14 +19,12 @@ use crate::marker::Routine;
 
 const SYMBOL: &str = "__rockernel_report_check";
 
-/// The arguments' words are in the scalar registers from this one on. Those before it may hold a kernel's own inputs.
-const FIRST_REGISTER: usize = 12;
-
-// Where each argument starts among those words.
+// The lane of `v0` at which each argument's words start.
 const HEADER: usize = 0;
-const SITE: usize = 2;
+const TABLE: usize = 2;
 const VALUES: usize = 4;
-const ORIGIN: usize = VALUES + 2 * PANIC_VALUES;
+const OFFSET: usize = VALUES + 2 * PANIC_VALUES;
+const ORIGIN: usize = OFFSET + 1;
 const WORKGROUP: usize = ORIGIN + 1;
 const WORDS: usize = WORKGROUP + 3;
 
@@ -91,42 +91,86 @@ impl<'ctx> Report<'ctx> {
         let lane = builder.intrinsic("llvm.cttz", Some(lanes), &[lanes, is_never_zero]);
         let lane = builder.resize(lane, 32, false);
 
-        let mut inputs = vec![("s".to_owned(), self.function), ("s".to_owned(), lane)];
-        for (index, mut word) in words(builder, arguments) {
-            if !word.is_integer() {
-                word = builder.intrinsic("llvm.amdgcn.readlane", Some(word), &[word, lane]);
-            }
-            inputs.push((format!("{{s{}}}", FIRST_REGISTER + index), word));
-        }
-        let only_that_lane = match self.target.wave_size() {
-            32 => "s_lshl_b32 exec_lo, 1, $1",
-            _ => "s_lshl_b64 exec, 1, $1",
+        let (exec, bits) = match self.target.wave_size() {
+            32 => ("exec_lo", 32),
+            _ => ("exec", 64),
         };
-        // A matrix instruction may still be writing its result, and no counter waits for that. It takes under 128 cycles.
-        let text = format!("s_sleep 3\n{only_that_lane}\ns_setpc_b64 $0");
-        builder.assembly_with(&text, &inputs);
+        // A load or a matrix instruction may still be writing `v0`. No counter waits for the second, which takes under
+        // 128 cycles.
+        let mut text = format!(
+            "s_waitcnt 0
+             s_sleep 3
+             s_mov_b{bits} {exec}, -1
+             v_mov_b32 v0, 0
+             s_lshl_b{bits} {exec}, 1, $1\n"
+        );
+        let mut inputs = vec![("i".to_owned(), self.function), ("s".to_owned(), lane)];
+        // This part follows the last use of an input, and so may overwrite them.
+        let mut constants = String::new();
+        for (index, word) in words(builder, arguments) {
+            match word.integer() {
+                Some(0) => {}
+                Some(number) => constants += &format!("s_mov_b32 s0, {number}\nv_writelane_b32 v0, s0, {index}\n"),
+                None => {
+                    text += &format!("v_writelane_b32 v0, ${}, {index}\n", inputs.len());
+                    let word = builder.intrinsic("llvm.amdgcn.readlane", Some(word), &[word, lane]);
+                    inputs.push(("s".to_owned(), word));
+                }
+            }
+        }
+        if let Some(table) = symbol_of(arguments[2]) {
+            constants += &address_into(0, inputs.len());
+            constants += &format!("v_writelane_b32 v0, s0, {TABLE}\nv_writelane_b32 v0, s1, {}\n", TABLE + 1);
+            inputs.push(("i".to_owned(), table));
+        }
+        text += &constants;
+        text += &address_into(2, 0);
+        builder.assembly_with(&(text + "s_setpc_b64 s[2:3]"), &inputs);
     }
 }
 
-/// Each word that the report takes, with its place. It leaves out the values that the message has no hole for.
+/// The variable that a pointer is the start of. The back end would compute its address long before the jump.
+fn symbol_of(pointer: Value<'_>) -> Option<Value<'_>> {
+    let inner = match pointer.operator() {
+        Some(Opcode::AddrSpaceCast) => pointer.operand(0),
+        _ => pointer,
+    };
+    inner.is_variable().then_some(inner)
+}
+
+/// The assembly that puts the address of an input's symbol in a pair of scalar registers.
+fn address_into(low: usize, input: usize) -> String {
+    let high = low + 1;
+    format!(
+        "s_getpc_b64 s[{low}:{high}]
+         s_add_u32 s{low}, s{low}, ${{{input}:c}}@rel32@lo+4
+         s_addc_u32 s{high}, s{high}, ${{{input}:c}}@rel32@hi+12\n"
+    )
+}
+
+/// Each word that the report takes, with its lane. It leaves out a table that is a symbol, and the values that the
+/// message has no hole for.
 fn words<'ctx>(builder: &Builder<'ctx>, arguments: &[Value<'ctx>]) -> Vec<(usize, Value<'ctx>)> {
     let &[header, origin, table, offset, ref values @ ..] = arguments else {
         unreachable!("the routine has these parameters");
     };
-    let offset = builder.resize(offset, 64, false);
-    let site = builder.index(builder.context.integer_type(32), table, &[offset]);
-    let mut pairs = vec![(HEADER, builder.address_of(header)), (SITE, builder.address_of(site))];
+    let mut pairs = vec![(HEADER, builder.address_of(header))];
+    if symbol_of(table).is_none() {
+        pairs.push((TABLE, builder.address_of(table)));
+    }
     for (index, &value) in values.iter().enumerate() {
         if !value.is_undefined() {
             pairs.push((VALUES + 2 * index, value));
         }
     }
 
-    let mut words = vec![(ORIGIN, origin)];
+    let mut words = vec![(OFFSET, offset), (ORIGIN, origin)];
     for (place, pair) in pairs {
-        let high = builder.binary(Opcode::LShr, pair, pair.with_value(32));
         words.push((place, builder.resize(pair, 32, false)));
-        words.push((place + 1, builder.resize(high, 32, false)));
+        if !matches!(pair.expr(), Expr::Extend(inner) if inner.bits() <= Some(32)) {
+            let high = builder.binary(Opcode::LShr, pair, pair.with_value(32));
+            words.push((place + 1, builder.resize(high, 32, false)));
+        }
     }
     for (index, axis) in AXES.iter().enumerate() {
         let position = builder.intrinsic(&format!("llvm.amdgcn.workgroup.id.{axis}"), None, &[]);
@@ -137,32 +181,35 @@ fn words<'ctx>(builder: &Builder<'ctx>, arguments: &[Value<'ctx>]) -> Vec<(usize
 
 fn definition() -> String {
     let routine = Routine::PanicSite.symbol();
-    let last = FIRST_REGISTER + WORDS - 1;
-    let pairs = WORDS / 2;
-    let header = HEADER / 2;
-    let site = SITE / 2;
-    let mut values = String::new();
-    let mut arguments = String::new();
-    for index in 0..PANIC_VALUES {
-        let place = VALUES / 2 + index;
-        values += &format!("%value{index} = extractelement <{pairs} x i64> %pairs, i32 {place}\n");
-        arguments += &format!(", i64 %value{index}");
+    let all = format!("{{{}}}", ["i32"; WORDS].join(", "));
+    let reads = String::from_iter((0..WORDS).map(|lane| format!("v_readlane_b32 ${lane}, v0, {lane}\n")));
+    let outputs = "=s,".repeat(WORDS);
+    // The back end does not see which instruction has written a register, so the wait that some need is here.
+    let mut body = format!("%words = call {all} asm sideeffect \"{reads}s_nop 4\", \"{outputs}~{{v0}}\"()\n");
+    for lane in 0..OFFSET + 2 {
+        body += &format!("%word{lane} = extractvalue {all} %words, {lane}\n");
     }
+    for low in (0..OFFSET).step_by(2) {
+        let high = low + 1;
+        body += &format!(
+            "%low{low} = insertelement <2 x i32> poison, i32 %word{low}, i32 0
+             %both{low} = insertelement <2 x i32> %low{low}, i32 %word{high}, i32 1
+             %pair{low} = bitcast <2 x i32> %both{low} to i64\n"
+        );
+    }
+    for place in [HEADER, TABLE] {
+        body += &format!(
+            "%constant{place} = inttoptr i64 %pair{place} to ptr addrspace(4)
+             %pointer{place} = addrspacecast ptr addrspace(4) %constant{place} to ptr\n"
+        );
+    }
+    let values = String::from_iter((VALUES..OFFSET).step_by(2).map(|place| format!(", i64 %pair{place}")));
     let types = ", i64".repeat(PANIC_VALUES);
     format!(
         r#"declare void @{routine}(ptr, i32, ptr, i32{types})
            define void @{SYMBOL}() cold convergent noreturn nounwind "amdgpu-agpr-alloc"="0" {{
-             %words = call <{WORDS} x i32> asm sideeffect "", "={{s[{FIRST_REGISTER}:{last}]}}"()
-             %pairs = bitcast <{WORDS} x i32> %words to <{pairs} x i64>
-             %header.address = extractelement <{pairs} x i64> %pairs, i32 {header}
-             %header.constant = inttoptr i64 %header.address to ptr addrspace(4)
-             %header = addrspacecast ptr addrspace(4) %header.constant to ptr
-             %site.address = extractelement <{pairs} x i64> %pairs, i32 {site}
-             %site.constant = inttoptr i64 %site.address to ptr addrspace(4)
-             %site = addrspacecast ptr addrspace(4) %site.constant to ptr
-             %origin = extractelement <{WORDS} x i32> %words, i32 {ORIGIN}
-             {values}
-             call void @{routine}(ptr %header, i32 %origin, ptr %site, i32 0{arguments}) alwaysinline
+             {body}
+             call void @{routine}(ptr %pointer{HEADER}, i32 %word{ORIGIN}, ptr %pointer{TABLE}, i32 %word{OFFSET}{values}) alwaysinline
              unreachable
            }}"#
     )

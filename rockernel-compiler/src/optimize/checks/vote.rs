@@ -9,7 +9,7 @@
 //!                                         br %any, %failed, %next
 //! call @check(%passes, .., %i)    =>    failed:
 //!                                         %lane = cttz (ballot (not %passes))
-//!                                         call asm "s_setpc_b64" (@report, %lane, .., readlane(%i, %lane))
+//!                                         call asm ".. s_setpc_b64" (@report, %lane, .., readlane(%i, %lane))
 //!                                         br %next
 //! ```
 

@@ -67,7 +67,7 @@ fn sizes<'ctx>(ranges: &Ranges<'_, 'ctx>, function: Value<'ctx>) -> Vec<(Value<'
         let is_part = parts.contains(&instruction);
         match instruction.expr() {
             Expr::Binary(Operation::Remainder, _, divisor) if is_part => sizes.push((divisor, instruction)),
-            Expr::Binary(Operation::Divide | Operation::Min | Operation::Max, ..) | Expr::SaturatingSubtract(..) if is_part => {
+            Expr::Binary(Operation::Divide | Operation::ShiftRight | Operation::Min | Operation::Max, ..) | Expr::SaturatingSubtract(..) if is_part => {
                 sizes.push((instruction, instruction));
             }
             Expr::Compare(..) => {
@@ -87,7 +87,7 @@ fn sizes<'ctx>(ranges: &Ranges<'_, 'ctx>, function: Value<'ctx>) -> Vec<(Value<'
 }
 
 /// The indices of all addresses and checks, and the values that grow with them.
-fn parts_of_indices<'ctx>(ranges: &Ranges<'_, 'ctx>, function: Value<'ctx>) -> HashSet<Value<'ctx>> {
+pub(super) fn parts_of_indices<'ctx>(ranges: &Ranges<'_, 'ctx>, function: Value<'ctx>) -> HashSet<Value<'ctx>> {
     let mut pending = Vec::new();
     for address in function.instructions() {
         if address.is(Opcode::GetElementPtr) {

@@ -13,6 +13,7 @@
 //! | [`flatten_grid()`] | Requires a size of one on the axes that the kernel does not mention. |
 //! | [`limit_buffers()`] | Requires buffers that are small enough for 32-bit offsets. |
 //! | [`assume_usual()`] | Requires what the device library says is usual, such as a work-item for each element. |
+//! | [`count_pointers()`] | Gives a loop that steps a pointer a counter in its place. |
 //! | [`bound_sizes()`] | Requires that the arguments which are sizes fit in 31 bits. |
 //! | [`remove_checks()`] | Removes the checks that the launch alone decides. |
 //! | [`narrow_indices()`] | Computes indices in 32 bits. |
@@ -32,6 +33,7 @@ mod assume_usual;
 mod bound_sizes;
 mod buffers;
 mod copy_kernels;
+mod count_pointers;
 mod describe;
 mod flatten_grid;
 mod hoist_loads;
@@ -50,6 +52,7 @@ pub(crate) use self::bound_sizes::bound_sizes;
 use self::buffers::Buffer;
 pub(crate) use self::buffers::limit_buffers;
 pub(crate) use self::copy_kernels::copy_kernels;
+pub(crate) use self::count_pointers::count_pointers;
 pub(crate) use self::flatten_grid::flatten_grid;
 pub(crate) use self::hoist_loads::hoist_loads;
 pub(crate) use self::keep::keep;

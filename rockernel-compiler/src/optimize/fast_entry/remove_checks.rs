@@ -10,21 +10,25 @@
 //! [exact](crate::analysis::ranges::shape): if its index comes from memory, if data decides whether it is reached, or if
 //! the index is limited in a way that the ranges do not follow.
 //!
-//! Of an index whose check stays, only so much is required that it can be computed in 32 bits.
+//! Of an index whose check stays, or that the kernel tests itself, only so much is required that it can be computed in 32 bits.
+
+use std::collections::HashSet;
 
 use super::Candidate;
+use super::bound_sizes::parts_of_indices;
 use crate::analysis::cfg::Cfg;
-use crate::analysis::expr::Relation;
-use crate::analysis::ranges::Ranges;
+use crate::analysis::expr::Expr;
+use crate::analysis::ranges::{Range, Ranges};
 use crate::analysis::ranges::facts::Claim;
 use crate::analysis::ranges::shape::Precision;
 use crate::error::Result;
-use crate::llvm::Module;
+use crate::llvm::{Module, Value};
 
 /// Removes each candidate's checks.
 pub(crate) fn remove_checks(module: &Module<'_>, candidates: &mut [Candidate]) -> Result<()> {
     for candidate in candidates {
-        let cfg = Cfg::of(candidate.function(module)?);
+        let function = candidate.function(module)?;
+        let cfg = Cfg::of(function);
         let mut ranges = candidate.ranges(&cfg);
         let mut kept = Vec::new();
         // Earlier blocks come first, so a check that is gone is not taken for a fact about later ones.
@@ -37,9 +41,12 @@ pub(crate) fn remove_checks(module: &Module<'_>, candidates: &mut [Candidate]) -
         }
         // A later check may have required just what one of these needs.
         for (block, passes) in kept {
-            if !remove(&mut ranges, block, passes) {
-                require_small_indices(&mut ranges, block, passes);
-            }
+            remove(&mut ranges, block, passes);
+        }
+
+        let parts = parts_of_indices(&ranges, function);
+        for test in function.instructions() {
+            require_small_index(&mut ranges, test, &parts);
         }
     }
     Ok(())
@@ -64,22 +71,22 @@ fn remove<'ctx>(ranges: &mut Ranges<'_, 'ctx>, block: usize, passes: Claim<'ctx>
     is_certain
 }
 
-/// Requires that what a check compares with a small length is an `i32`, where its bounds are about as large as it is.
-fn require_small_indices<'ctx>(ranges: &mut Ranges<'_, 'ctx>, block: usize, passes: Claim<'ctx>) {
+/// Requires that a part of an index which is compared with a small number is an `i32`, if its bounds are about as large
+/// as it is.
+fn require_small_index<'ctx>(ranges: &mut Ranges<'_, 'ctx>, test: Value<'ctx>, parts: &HashSet<Value<'ctx>>) {
+    let (Expr::Compare(_, a, b), Some(block)) = (test.expr(), ranges.cfg.block_of(test)) else {
+        return;
+    };
+    if a.bits() != Some(64) || test.users().is_empty() {
+        return;
+    }
     let facts = ranges.facts_in(block);
-    for part in passes.conjuncts() {
-        let Some(relation) = Relation::of(part.condition, part.truth) else {
-            continue;
-        };
-        let (index, len) = match relation.holds {
-            true => (relation.left, relation.right),
-            false => (relation.right, relation.left),
-        };
-        if index.bits() == Some(64) && ranges.bounds(len, facts).is_at_most(i32::MAX as u64) {
-            let index = ranges.ask(index, facts);
-            let is_small = ranges.terms.bounds(index.term).is_at_most(u32::MAX.into());
-            if !is_small && index.shape.precision != Precision::Unknown && !index.shape.may_seem_huge {
-                ranges.terms.require_signed_word(index.term);
+    for (index, limit) in [(a, b), (b, a)] {
+        if parts.contains(&index) && ranges.bounds(limit, facts).is_at_most(i32::MAX as u64) {
+            let Range { term, shape } = ranges.ask(index, facts);
+            let is_small = ranges.terms.bounds(term).is_at_most(u32::MAX.into());
+            if !is_small && shape.precision != Precision::Unknown && !shape.may_seem_huge {
+                ranges.terms.require_signed_word(term);
             }
         }
     }

@@ -17,7 +17,7 @@
 
 mod sum;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use self::sum::{Product, Sum};
 use super::Finished;
@@ -31,6 +31,9 @@ const MOST_NEAR: i32 = 1 << 16;
 
 /// The most units in a buffer whose offsets fit in 32 bits, with the difference of two such constants added.
 pub(super) const MOST_UNITS: u64 = (1 << 32) - 4 * MOST_NEAR as u64;
+
+/// How many bytes the constant of an AMD instruction can subtract, on every arch.
+const AMD_REACH: i32 = 2048;
 
 /// The most bytes in a unit.
 const LARGEST_UNIT: u64 = 16;
@@ -79,19 +82,31 @@ pub(crate) fn shorten_addresses(module: &Module<'_>, entries: &[Finished]) -> Re
         for instruction in function.instructions() {
             accesses.extend(Access::of(module, instruction, &entry.buffers));
         }
-        // A base alone may lie before its buffer, where an unsigned offset cannot reach. With the greatest constant of
-        // its accesses it does not, whichever of them runs.
-        let mut greatest = HashMap::new();
+        let mut constants = HashMap::<_, BTreeSet<_>>::new();
         for Access { address, .. } in &accesses {
-            let near = greatest.entry(&address.base).or_insert(address.near);
-            *near = address.near.max(*near);
+            constants.entry(&address.base).or_default().insert(address.near);
         }
         for access in &accesses {
-            access.rewrite(greatest[&access.address.base]);
+            let Address { base, near, .. } = &access.address;
+            access.rewrite(shared_constant(&constants[base], *near, module.vendor));
         }
         module.run_on(function, CLEAN_UP)?;
     }
     Ok(())
+}
+
+/// Which of the constants that are added to one base goes into the offset of an access that adds `near`.
+///
+/// A base alone may lie before its buffer, where an unsigned offset cannot reach. With a constant that is no less than
+/// `near` it does not. Accesses share the greatest one that their instructions can reach back from.
+fn shared_constant(all: &BTreeSet<i32>, near: i32, vendor: Vendor) -> i32 {
+    let reach = match vendor {
+        Vendor::Amd => AMD_REACH,
+        Vendor::Nvidia => 2 * MOST_NEAR,
+    };
+    let descending = all.range(near..).rev().copied();
+    let shared = descending.reduce(|shared, next| if shared - next <= reach { shared } else { next });
+    shared.unwrap_or(near)
 }
 
 impl<'ctx> Access<'ctx> {

@@ -58,8 +58,19 @@ impl<'ctx> Sum<'ctx> {
         sum
     }
 
-    /// Takes 64-bit arithmetic apart. 32-bit arithmetic is cheap as it is, and only gives up a constant that it adds.
+    /// Takes 64-bit arithmetic apart. 32-bit arithmetic is cheap as it is, and only gives up the constants in a sum.
     fn add_parts(&mut self, value: Value<'ctx>, times: u32, depth: u32) {
+        let mut parts = Self::default();
+        parts.add_all_parts(value, times, depth);
+        if value.bits() == Some(64) || value.is_integer() || parts.constant != 0 {
+            self.products.extend(parts.products);
+            self.add_constant(parts.constant, 1);
+        } else {
+            self.add_whole(value, times);
+        }
+    }
+
+    fn add_all_parts(&mut self, value: Value<'ctx>, times: u32, depth: u32) {
         let is_wide = value.bits() == Some(64);
         match value.expr() {
             Expr::Constant(number) => self.add_constant(number as u32, times),
@@ -67,9 +78,13 @@ impl<'ctx> Sum<'ctx> {
             Expr::Extend(inner) | Expr::SignExtend(inner) if inner.bits() >= Some(32) => {
                 self.add_parts(inner, times, depth - 1);
             }
-            Expr::Binary(Operation::Add, a, b) if is_wide || b.is_integer() => {
+            Expr::Binary(Operation::Add, a, b) => {
                 self.add_parts(a, times, depth - 1);
                 self.add_parts(b, times, depth - 1);
+            }
+            Expr::Binary(Operation::Subtract, a, b) if is_wide => {
+                self.add_parts(a, times, depth - 1);
+                self.add_parts(b, times.wrapping_neg(), depth - 1);
             }
             Expr::Binary(Operation::ShiftLeft, a, b) if is_wide => match b.integer() {
                 Some(shift) if shift < 32 => self.add_parts(a, times << shift, depth - 1),

@@ -150,6 +150,11 @@ impl<'ctx> CountedLoop<'ctx> {
         value.is_instruction() && self.blocks.contains(&value.block())
     }
 
+    /// Whether its only branches are those that leave it.
+    pub(super) fn is_straight(&self) -> bool {
+        self.always_run.len() == self.blocks.len()
+    }
+
     /// About how many instructions one iteration takes.
     pub(super) fn size(&self) -> u64 {
         self.body.iter().filter(|&&each| !is_only_a_hint(each)).count() as u64 - 1

@@ -17,7 +17,7 @@ use std::collections::HashSet;
 use super::counted_loop::CountedLoop;
 use crate::analysis::expr::Expr;
 use crate::analysis::ranges::facts::Claim;
-use crate::llvm::{Attribute, Builder, MetadataKind, Module, Opcode, Predicate, Value};
+use crate::llvm::{Attribute, Builder, MetadataKind, Module, Opcode, Value};
 use crate::optimize::checks::conjunction::Conjunction;
 use crate::optimize::copies::Copies;
 use crate::optimize::fast_entry::Candidate;
@@ -48,15 +48,9 @@ struct EarlyLoad<'ctx> {
     /// The slice's start, as the kernel loads it.
     start: Value<'ctx>,
     slice: Slice,
-    address: Address<'ctx>,
-}
-
-#[derive(Clone, Copy)]
-enum Address<'ctx> {
-    /// `base[index]`, where `base` is made before the loop and `index` is extended from 32 bits.
-    Indexed { base: Value<'ctx>, index: Value<'ctx> },
-    /// A variable of the loop, which rises by a constant.
-    Pointer,
+    /// The address is `base[index]`, where `base` is made before the loop and `index` is extended from these 32 bits.
+    base: Value<'ctx>,
+    index: Value<'ctx>,
 }
 
 /// The rounds of tests that a loop's copy can make.
@@ -163,41 +157,43 @@ impl<'ctx> EarlyLoad<'ctx> {
     fn of(module: &Module<'ctx>, found: &CountedLoop<'ctx>, load: Value<'ctx>, buffers: &[Buffer]) -> Option<Self> {
         let pointer = load.operand(0);
         let bytes = module.size_of(load.ty());
-        let variable = found.variables.iter().find(|variable| variable.phi.value() == pointer);
-        let (base, stride, address) = match (variable, &pointer.operands()[..]) {
-            (Some(variable), _) => (variable.first, variable.step()?.integer()?, Address::Pointer),
-            (None, &[base, index]) if pointer.is(Opcode::GetElementPtr) && !found.defines(base) => {
-                let (Expr::Extend(index) | Expr::SignExtend(index)) = index.expr() else {
-                    return None;
-                };
-                let stride = module.size_of(pointer.source_element_type());
-                (index.bits() == Some(32)).then_some((base, stride, Address::Indexed { base, index }))?
-            }
-            _ => return None,
+        let &[base, index] = &pointer.operands()[..] else {
+            return None;
         };
+        let (Expr::Extend(index) | Expr::SignExtend(index)) = index.expr() else {
+            return None;
+        };
+        if !pointer.is(Opcode::GetElementPtr) || found.defines(base) || index.bits() != Some(32) {
+            return None;
+        }
         let start = base.before_offsets();
         let slice = Buffer::starting_at(start, buffers)?.slice?;
-        let is_dense = stride == bytes && stride.is_multiple_of(load.alignment());
-        let is_small = (1..=LARGEST_ELEMENT).contains(&stride) && slice.element_bytes <= LARGEST_ELEMENT;
+        let is_dense = bytes == module.size_of(pointer.source_element_type()) && bytes.is_multiple_of(load.alignment());
+        let is_small = (1..=LARGEST_ELEMENT).contains(&bytes) && slice.element_bytes <= LARGEST_ELEMENT;
         (read_only::is_marked(load) && is_dense && is_small).then_some(Self {
             original: load,
             bytes,
             start,
             slice,
-            address,
+            base,
+            index,
         })
     }
 
-    /// Writes the slice's size in bytes, and how many lie before `pointer`.
-    fn write_extent(&self, builder: &Builder<'ctx>, pointer: Value<'ctx>) -> [Value<'ctx>; 2] {
+    /// Writes how many elements from `base` on are in the slice, as an `i32` that is not negative.
+    fn write_room(&self, builder: &Builder<'ctx>) -> Value<'ctx> {
         let kernel = builder.block().function();
         let arguments = kernel.first_parameter().expect("a kernel has its argument block");
         let len_pointer = builder.offset(builder.generic(arguments), self.slice.len_offset);
         let len = builder.load_bits(len_pointer, 8);
-        [
-            builder.mul(len, builder.constant(8, self.slice.element_bytes)),
-            builder.sub(builder.address_of(pointer), builder.address_of(self.start)),
-        ]
+        let size = builder.mul(len, len.with_value(self.slice.element_bytes));
+        let before = builder.sub(builder.address_of(self.base), builder.address_of(self.start));
+        let bytes = builder.intrinsic("llvm.usub.sat", Some(size), &[size, before]);
+        let elements = builder.binary(Opcode::UDiv, bytes, bytes.with_value(self.bytes));
+        let most = elements.with_value(i32::MAX as u64);
+        let elements = builder.intrinsic("llvm.umin", Some(most), &[elements, most]);
+        let elements = builder.resize(elements, 32, false);
+        builder.and(elements, elements.with_value(i32::MAX as u64))
     }
 }
 
@@ -241,19 +237,9 @@ impl<'a, 'ctx> Lookahead<'a, 'ctx> {
             }
         }
         for load in &round.loads {
-            match load.address {
-                Address::Indexed { base, index } => {
-                    let room = write_room(builder, load, base);
-                    for iteration in 0..factor {
-                        all.add_below(self.write(index, iteration), room);
-                    }
-                }
-                // The first iteration's element is inside, so those up to the last are if that one is.
-                Address::Pointer => {
-                    let last = self.write(load.original.operand(0), factor - 1);
-                    let [size, before] = load.write_extent(builder, builder.offset(last, load.bytes));
-                    all.add(Claim::that(builder.compare(Predicate::Ule, before, size)));
-                }
+            let room = load.write_room(builder);
+            for iteration in 0..factor {
+                all.add_below(self.write(load.index, iteration), room);
             }
         }
         all.write(builder)
@@ -292,18 +278,6 @@ impl<'a, 'ctx> Lookahead<'a, 'ctx> {
         self.values[iteration].insert(value, copy);
         copy
     }
-}
-
-/// Writes how many elements from `base` on are in a load's slice, as an `i32` that is not negative.
-fn write_room<'ctx>(builder: &Builder<'ctx>, load: &EarlyLoad<'ctx>, base: Value<'ctx>) -> Value<'ctx> {
-    let [size, before] = load.write_extent(builder, base);
-    let bytes = builder.intrinsic("llvm.usub.sat", Some(size), &[size, before]);
-    let elements = builder.binary(Opcode::UDiv, bytes, bytes.with_value(load.bytes));
-    let most = elements.with_value(i32::MAX as u64);
-    let elements = builder.intrinsic("llvm.umin", Some(most), &[elements, most]);
-    // The shift shows that the top bit is clear.
-    let doubled = builder.resize(builder.add(elements, elements), 32, false);
-    builder.binary(Opcode::LShr, doubled, doubled.with_value(1))
 }
 
 fn write_without_flags<'ctx>(builder: &Builder<'ctx>, instruction: Value<'ctx>, operands: &[Value<'ctx>]) -> Value<'ctx> {

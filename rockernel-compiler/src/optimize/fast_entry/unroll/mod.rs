@@ -14,7 +14,7 @@
 //! ```
 //!
 //! The counter must have been narrowed to 32 bits, and the loads from read-only buffers must be marked. Only innermost
-//! loops without convergent calls get a copy, and on AMD only those without checks.
+//! loops without convergent calls get a copy, and on AMD only those without branches.
 
 mod counted_loop;
 mod lookahead;
@@ -59,8 +59,7 @@ fn add_copies<'ctx>(module: &Module<'ctx>, function: Value<'ctx>, candidate: &Ca
     let may_copy_checks = module.vendor == Vendor::Nvidia;
     for found in CountedLoop::all(module, function)? {
         let is_short = 2 * found.size() * FACTOR_WITH_CHECKS <= MOST_INSTRUCTIONS_IN_PART;
-        let is_straight = found.always_run.len() == found.blocks.len();
-        if may_copy_checks && !found.early_exits.is_empty() && is_short && is_straight && is_worth_copying(&found) {
+        if may_copy_checks && !found.early_exits.is_empty() && is_short && found.is_straight() && is_worth_copying(&found) {
             unrolled_copy::insert(module, &found, FACTOR_WITH_CHECKS, candidate);
         }
     }
@@ -74,7 +73,8 @@ fn add_copies<'ctx>(module: &Module<'ctx>, function: Value<'ctx>, candidate: &Ca
         let would_evict = module.vendor == Vendor::Nvidia && reads_again && found.has(Opcode::Store);
         read_before.extend(read);
 
-        if (may_copy_checks || found.early_exits.is_empty()) && !would_evict && is_worth_copying(&found) {
+        let is_plain = found.early_exits.is_empty() && found.is_straight();
+        if (may_copy_checks || is_plain) && !would_evict && is_worth_copying(&found) {
             unrolled_copy::insert(module, &found, FACTOR, candidate);
         }
     }

@@ -12,10 +12,10 @@
 //! `fold` and its kin count up to that number, and are changed likewise. The pass must run once the iterators are
 //! inlined, and before LLVM rotates the loop.
 
-use rockernel_code_object::Operation;
+mod count;
 
 use crate::analysis::cfg::Cfg;
-use crate::analysis::expr::{Expr, Relation};
+use crate::analysis::expr::Relation;
 use crate::analysis::loops::Loop;
 use crate::llvm::{Builder, Module, Predicate, Value};
 
@@ -64,7 +64,7 @@ fn test_counter<'ctx>(cfg: &Cfg<'ctx>, cycle: &Loop) -> Option<()> {
     let count = iterations(cfg, cycle, Relation::of(branch.condition(), goes_on_if)?)?;
     let header = branch.instruction().block();
     let mut counters = header.phis().into_iter().filter_map(|phi| Counter::of(cfg, cycle, phi.value()));
-    let (counter, end) = counters.find_map(|counter| Some((counter, end_of(counter, count)?)))?;
+    let (counter, end) = counters.find_map(|counter| Some((counter, count::end_of(cfg, count, counter.first, counter.step)?)))?;
 
     let builder = Builder::before(header.first());
     let new = builder.empty_phi(counter.phi.ty());
@@ -94,48 +94,4 @@ fn iterations<'ctx>(cfg: &Cfg<'ctx>, cycle: &Loop, goes_on: Relation<'ctx>) -> O
         _ => None,
     }
     .filter(|&count| cfg.block_of(count).is_some_and(|block| !cycle.contains(block)))
-}
-
-/// What a counter stays below, if `count` is the number of its steps up to there.
-fn end_of<'ctx>(counter: Counter<'ctx>, count: Value<'ctx>) -> Option<Value<'ctx>> {
-    let step = unconverted(counter.step, counter.phi);
-    let distance = dividend_rounded_up(unconverted(count, counter.phi), step)?;
-    let end = match unconverted(distance, counter.phi).expr() {
-        Expr::SaturatingSubtract(end, start) if start == counter.first => end,
-        _ if counter.first.integer() == Some(0) => unconverted(distance, counter.phi),
-        _ => return None,
-    };
-    (end.ty() == counter.phi.ty() && step.ty() == end.ty()).then_some(end)
-}
-
-/// A value before it was extended from the counter's width.
-fn unconverted<'ctx>(value: Value<'ctx>, counter: Value<'ctx>) -> Value<'ctx> {
-    match value.expr() {
-        Expr::Extend(inner) if inner.ty() == counter.ty() => inner,
-        _ => value,
-    }
-}
-
-/// The `a` of `a / divisor + (a % divisor != 0)`.
-fn dividend_rounded_up<'ctx>(value: Value<'ctx>, divisor: Value<'ctx>) -> Option<Value<'ctx>> {
-    let Expr::Binary(Operation::Add, a, b) = value.expr() else {
-        return None;
-    };
-    [(a, b), (b, a)].into_iter().find_map(|(quotient, carry)| {
-        let Expr::Extend(has_rest) = carry.expr() else {
-            return None;
-        };
-        let rest = Relation::of(has_rest, true).filter(|rest| rest.is_unequal() && rest.right.integer() == Some(0))?;
-        let power = divisor.integer().filter(|divisor| divisor.is_power_of_two());
-        match (quotient.expr(), rest.left.expr()) {
-            (Expr::Binary(Operation::Divide, a, by), Expr::Binary(Operation::Remainder, same, modulus)) => {
-                (a == same && by == divisor && modulus == divisor).then_some(a)
-            }
-            (Expr::Binary(Operation::ShiftRight, a, by), Expr::Binary(Operation::And, same, mask)) => {
-                let is_power = by.integer() == Some(power?.ilog2().into()) && mask.integer() == Some(power? - 1);
-                (a == same && is_power).then_some(a)
-            }
-            _ => None,
-        }
-    })
 }
