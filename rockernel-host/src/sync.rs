@@ -52,6 +52,8 @@ pub(crate) enum Rank {
     Duty,
     /// The failures that have spoilt one resource.
     Marks,
+    /// The reads of one resource that have returned one failure.
+    Returns,
     /// The failures that a `synchronize` can return.
     Inbox,
     /// The table of who uses which resource.

@@ -2,24 +2,25 @@
 //!
 //! Marks change as commands are [reviewed](super::review), which can be long after they were submitted. But
 //! a read clears them in program order: a command that was submitted before the read returned must still
-//! find them. So a read removes nothing. It puts a [`Claim`] on each mark that it sees, and when it returns a
-//! failure it writes into those claims from which place in program order they no longer count.
+//! find them. So a read removes nothing, but notes from which place in program order they no longer count. For
+//! the failure that it returns, which it clears from the whole resource, that is in its [`Returns`]. For the
+//! others, which it clears from its own elements, it is in a [`Claim`] that it puts on each mark there.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::ops::Range;
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, OnceLock};
 
 use rangemap::RangeMap;
 
-use super::ids::{FailureId, Sequence};
+use super::ids::Sequence;
 use super::journal::Touch;
+use super::returns::{Returns, ReturnsByFailure};
 use super::{Access, Failure, Mode, Resource, hazards};
 use crate::Result;
 use crate::sync::atomic::{AtomicBool, AtomicU64};
 use crate::sync::{Mutex, Rank};
 
-/// The most failures on one byte: of more, the oldest and the newest stay. A resource keeps as many wide claims.
+/// The most failures on one byte: of more, the oldest and the newest stay.
 const MAX_MARKS: usize = 64;
 
 /// The marks on one resource. They outlive it for as long as a command that used it awaits review.
@@ -34,15 +35,17 @@ pub(super) struct Marks {
 #[derive(Debug, Default)]
 struct State {
     ranges: RangeMap<u64, MarkSet>,
-    /// The latest claims on a failure all over the resource. A command that came before such a read, and
-    /// writes other elements, may be reviewed after it. The marks that it brings belong to the claim too.
-    wide_claims: VecDeque<(FailureId, Arc<Claim>)>,
+    returns: ReturnsByFailure,
 }
 
 #[derive(Clone, Debug)]
 struct Mark {
     failure: Arc<Failure>,
-    /// Set once a read of this resource has seen the mark.
+    /// The command that last brought it from elsewhere, or had the failure.
+    entered: Sequence,
+    /// Those of this failure and this resource.
+    returns: Arc<Returns>,
+    /// Set once a read of these elements has seen the mark.
     claim: Option<Arc<Claim>>,
 }
 
@@ -50,12 +53,12 @@ struct Mark {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct MarkSet(Vec<Mark>);
 
-/// Says whether a read of a resource has cleared one failure from it. Each field is a [`Sequence`].
+/// Says whether a read has cleared one failure from the elements that it read. Each field is a [`Sequence`].
 #[derive(Debug)]
 struct Claim {
     /// The first read that saw the mark.
     seen_by: Sequence,
-    /// The earliest read that has returned a failure, and so cleared this mark for later reads.
+    /// The earliest read that has returned another failure, and so cleared this mark for later reads.
     cleared_by: AtomicU64,
     /// When a read first did. That cleared the mark for the commands submitted since.
     cleared_at: AtomicU64,
@@ -64,6 +67,7 @@ struct Claim {
 impl PartialEq for Mark {
     fn eq(&self, other: &Self) -> bool {
         self.failure.id == other.failure.id
+            && self.entered == other.entered
             && self.claim.as_ref().map(Arc::as_ptr) == other.claim.as_ref().map(Arc::as_ptr)
     }
 }
@@ -71,11 +75,26 @@ impl PartialEq for Mark {
 impl Eq for Mark {}
 
 impl Mark {
-    fn new(failure: &Arc<Failure>) -> Self {
+    /// The mark that the command at `entered` brings into the resource that has these `marks`.
+    fn new(marks: &Marks, failure: &Arc<Failure>, entered: Sequence) -> Self {
         Self {
             failure: failure.clone(),
+            entered,
+            returns: marks.state.lock().returns.of(failure),
             claim: None,
         }
+    }
+
+    /// The first read that has seen it, or the end of program order.
+    fn seen_by(&self) -> Sequence {
+        let claim = self.claim.as_ref();
+        claim.map_or(Sequence(u64::MAX), |claim| claim.seen_by)
+    }
+
+    /// Whether a read before `read` has seen it, or is to clear it from the whole resource.
+    fn is_known_before(&self, read: Sequence) -> bool {
+        // Reads do not follow each other, so a later one can have been reviewed first.
+        self.seen_by() < read || self.returns.is_expected_between(self.entered, read)
     }
 
     /// Whether it counts for what happens at `sequence`, where `cleared` picks the claim's field that decides.
@@ -86,10 +105,12 @@ impl Mark {
 
     fn counts_for_command(&self, sequence: Sequence) -> bool {
         self.counts(sequence, |claim| &claim.cleared_at)
+            && !self.returns.clears_for_command(self.entered, sequence)
     }
 
     fn counts_for_read(&self, sequence: Sequence) -> bool {
         self.counts(sequence, |claim| &claim.cleared_by)
+            && !self.returns.clears_for_read(self.entered, sequence)
     }
 }
 
@@ -97,9 +118,14 @@ impl MarkSet {
     fn add(&mut self, mark: Mark) {
         let marks = &mut self.0;
         match marks.binary_search_by_key(&mark.failure.id, |known| known.failure.id) {
-            // No read has seen the new one, so no read has cleared it.
-            Ok(at) if mark.claim.is_none() => marks[at] = mark,
-            Ok(_) => {}
+            // It stands for both, so a read that clears only the earlier must leave it.
+            Ok(at) => {
+                let known = &mut marks[at];
+                known.entered = known.entered.max(mark.entered);
+                if mark.seen_by() > known.seen_by() {
+                    known.claim = mark.claim;
+                }
+            }
             Err(at) => marks.insert(at, mark),
         }
         if marks.len() > MAX_MARKS {
@@ -151,30 +177,20 @@ impl Touch {
         for row in self.rows() {
             let marks = ranges.overlapping(row).flat_map(|(_, set)| &set.0);
             for mark in marks.filter(|mark| counts(mark)) {
-                let seen_by = mark.claim.as_ref().map(|claim| claim.seen_by);
                 found
-                    .entry((mark.failure.id, seen_by))
+                    .entry((mark.failure.id, mark.seen_by(), mark.entered))
                     .or_insert_with(|| mark.clone());
             }
         }
         found.into_values().collect()
     }
 
-    /// Replaces the marks on its elements with those that the command at `sequence` leaves.
-    fn set(&self, mut set: MarkSet, sequence: Sequence) {
+    /// Replaces the marks on its elements with those that a command leaves.
+    fn set(&self, set: MarkSet) {
         if set.0.is_empty() && self.is_unmarked() {
             return;
         }
-        let State {
-            ranges,
-            wide_claims,
-        } = &mut *self.marks.state.lock();
-        for mark in set.0.iter_mut().filter(|mark| mark.claim.is_none()) {
-            let mut claims = wide_claims.iter().rev();
-            let later =
-                claims.find(|(id, claim)| *id == mark.failure.id && claim.seen_by > sequence);
-            mark.claim = later.map(|(_, claim)| claim.clone());
-        }
+        let ranges = &mut self.marks.state.lock().ranges;
         for row in self.rows() {
             if set.0.is_empty() {
                 ranges.remove(row);
@@ -204,15 +220,18 @@ pub(super) fn spread(
         .collect();
     for target in touches {
         let mut set = MarkSet::default();
+        let bring = |failure| Mark::new(&target.marks, failure, sequence);
         match target.mode {
             Mode::Update | Mode::Overwrite => {
                 for (source, found) in &sources {
                     // A read clears the marks of its own buffer alone.
                     let is_own = Arc::ptr_eq(&source.marks, &target.marks);
                     for mark in found {
-                        let claim = mark.claim.clone().filter(|_| is_own);
-                        let failure = mark.failure.clone();
-                        set.add(Mark { failure, claim });
+                        if is_own {
+                            set.add(mark.clone());
+                        } else {
+                            set.add(bring(&mark.failure));
+                        }
                     }
                 }
             }
@@ -224,9 +243,9 @@ pub(super) fn spread(
             _ => continue,
         }
         if let Some(own) = own {
-            set.add(Mark::new(own));
+            set.add(bring(own));
         }
-        target.set(set, sequence);
+        target.set(set);
     }
     let inherited = sources.into_iter().flat_map(|(_, found)| found);
     inherited.map(|mark| mark.failure).collect()
@@ -236,7 +255,7 @@ pub(super) fn spread(
 #[derive(Debug)]
 pub(crate) struct Reading {
     sequence: Sequence,
-    /// Every different mark, the oldest failure's first. It must clear them all, however many they are.
+    /// Every different mark, the one to return first. It must clear them all, however many they are.
     marks: Vec<Mark>,
 }
 
@@ -253,11 +272,18 @@ impl Reading {
     pub(super) fn new(touch: &Touch, sequence: Sequence, own: Option<&Arc<Failure>>) -> Self {
         let counts = |mark: &Mark| mark.counts_for_read(sequence);
         let mut marks = touch.find(counts);
-        if let Some(oldest) = marks.iter().find(|mark| mark.claim.is_none()) {
-            claim(touch, &oldest.failure, sequence);
+        if marks.iter().any(|mark| mark.claim.is_none()) {
+            claim(touch, sequence);
             marks = touch.find(counts);
         }
-        marks.extend(own.map(Mark::new));
+        marks.extend(own.map(|own| Mark::new(&touch.marks, own, sequence)));
+        // It prefers the oldest failure that no earlier read is to return.
+        marks.sort_by_cached_key(|mark| mark.is_known_before(sequence));
+        if let Some(first) = marks.first()
+            && !first.is_known_before(sequence)
+        {
+            first.returns.expect(sequence);
+        }
         Self { sequence, marks }
     }
 
@@ -266,22 +292,19 @@ impl Reading {
         self.marks.iter().map(|mark| &mark.failure)
     }
 
-    /// Returns one of those failures, and clears the marks. It prefers one that no earlier read is to return.
+    /// Returns one of those failures, and clears the marks.
     pub fn outcome(&self) -> Result<()> {
         let marks = self.marks.iter();
         let counting: Vec<_> = marks
             .filter(|mark| mark.counts_for_read(self.sequence))
             .collect();
-        let is_new = |mark: &&&Mark| {
-            let claim = mark.claim.as_ref();
-            // Reads do not follow each other, so a later one can have been reviewed first.
-            claim.is_none_or(|claim| claim.seen_by >= self.sequence)
-        };
-        let Some(chosen) = counting.iter().find(is_new).or(counting.first()) else {
+        let Some(chosen) = counting.first() else {
             return Ok(());
         };
         let now = hazards::next_sequence();
-        for claim in counting.iter().filter_map(|mark| mark.claim.as_ref()) {
+        chosen.returns.add(self.sequence, now);
+        let others = (counting.iter()).filter(|mark| mark.failure.id != chosen.failure.id);
+        for claim in others.filter_map(|mark| mark.claim.as_ref()) {
             claim.cleared_by.fetch_min(self.sequence.0, Relaxed);
             claim.cleared_at.fetch_min(now.0, Relaxed);
         }
@@ -292,17 +315,13 @@ impl Reading {
     }
 }
 
-/// Claims the marks on the elements that a read touches, and those of the failure that it is going to return
-/// all over the resource.
-fn claim(touch: &Touch, returned: &Failure, sequence: Sequence) {
+/// Claims the marks that no read has seen, on the elements that the read at `sequence` touches.
+fn claim(touch: &Touch, sequence: Sequence) {
     let mut claims = BTreeMap::new();
-    let State {
-        ranges,
-        wide_claims,
-    } = &mut *touch.marks.state.lock();
-    let mut claim_in = |part: Range<u64>, is_wanted: &dyn Fn(&Mark) -> bool| {
-        let is_open = |mark: &Mark| mark.claim.is_none() && is_wanted(mark);
-        let open: Vec<_> = (ranges.overlapping(&part))
+    let ranges = &mut touch.marks.state.lock().ranges;
+    let is_open = |mark: &Mark| mark.claim.is_none();
+    for row in touch.rows() {
+        let open: Vec<_> = (ranges.overlapping(&row))
             .filter(|(_, set)| set.0.iter().any(is_open))
             .map(|(range, set)| (range.clone(), set.clone()))
             .collect();
@@ -317,15 +336,7 @@ fn claim(touch: &Touch, returned: &Failure, sequence: Sequence) {
                 });
                 mark.claim = Some(claim.clone());
             }
-            ranges.insert(range.start.max(part.start)..range.end.min(part.end), set);
+            ranges.insert(range.start.max(row.start)..range.end.min(row.end), set);
         }
-    };
-    for row in touch.rows() {
-        claim_in(row, &|_| true);
     }
-    claim_in(0..u64::MAX, &|mark| mark.failure.id == returned.id);
-    if wide_claims.len() == MAX_MARKS {
-        wide_claims.pop_front();
-    }
-    wide_claims.extend(claims.remove_entry(&returned.id));
 }

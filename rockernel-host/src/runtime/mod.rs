@@ -24,6 +24,7 @@ mod pointers;
 mod pool;
 mod queue;
 mod resource;
+mod returns;
 mod review;
 mod shape;
 mod submit;

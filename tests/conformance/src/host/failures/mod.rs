@@ -1,5 +1,6 @@
 //! A failure belongs to the data: which read or wait gets the panic of which launch.
 
+mod clearing;
 mod downloads;
 mod limits;
 mod marks;
@@ -20,6 +21,7 @@ pub fn tests() -> Vec<Test> {
         spreading::tests(),
         reads::tests(),
         downloads::tests(),
+        clearing::tests(),
         waits::tests(),
         replays::tests(),
         limits::tests(),
