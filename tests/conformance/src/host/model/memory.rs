@@ -1,8 +1,9 @@
 //! The model's memory, in which each element simply holds its value and the failures that mark it.
 //!
-//! A download has two places in a program: where it starts, and where it is waited for. The rules do not say
-//! exactly how far a read clears a failure that a download of the same buffer has held. Such marks become
-//! uncertain: a later read may return that failure, and need not. All other marks are exact.
+//! A download has two places in a program: where it starts, and where it is waited for. A read must clear the
+//! failure that it returns from all that came into the buffer before it. But the rules do not say exactly how much
+//! further it clears that one, or others that a download of the same buffer has held. Such marks become uncertain:
+//! a later read may return that failure, and need not. All other marks are exact.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -59,8 +60,6 @@ struct Allocation {
     elements: Vec<Element>,
     /// The failures that its downloads have held.
     downloaded: Failures,
-    /// The failures that a read of it has met behind an older one.
-    overshadowed: Failures,
 }
 
 /// Every buffer that there has been: graphs and downloads can outlive the program's handle to one.
@@ -71,7 +70,6 @@ pub struct Memory(Vec<Allocation>);
 pub struct Reading {
     place: usize,
     buffer: usize,
-    is_download: bool,
     /// The elements as they were there, by their index in the buffer.
     elements: BTreeMap<usize, Element>,
     /// What earlier downloads of the same buffer had held.
@@ -110,7 +108,6 @@ impl Memory {
         self.0.push(Allocation {
             elements: elements.collect(),
             downloaded: Failures::new(),
-            overshadowed: Failures::new(),
         });
         self.0.len() - 1
     }
@@ -170,14 +167,11 @@ impl Memory {
         marks.certain()
     }
 
-    pub fn read(&mut self, place: usize, region: Region) -> Reading {
+    pub fn read(&self, place: usize, region: Region) -> Reading {
         let elements = self.elements(region);
-        let newer = Marks::of(&elements).0.into_keys().skip(1);
-        self.0[region.buffer].overshadowed.extend(newer);
         Reading {
             place,
             buffer: region.buffer,
-            is_download: false,
             elements: region.elements().zip(elements).collect(),
             downloaded_before: self.0[region.buffer].downloaded.clone(),
         }
@@ -187,10 +181,7 @@ impl Memory {
         let reading = self.read(place, region);
         let held = Marks::of(reading.elements.values()).0.into_keys();
         self.0[region.buffer].downloaded.extend(held);
-        Reading {
-            is_download: true,
-            ..reading
-        }
+        reading
     }
 
     /// Clears what a read that has `returned` a failure clears: in its buffer, and in later downloads of that.
@@ -204,10 +195,7 @@ impl Memory {
         let Allocation {
             elements,
             downloaded,
-            overshadowed,
         } = &mut self.0[reading.buffer];
-        let is_shared = reading.downloaded_before.contains(&returned)
-            || (reading.is_download && overshadowed.contains(&returned));
         let clear = |i: usize, element: &mut Element| {
             let was_read = reading.elements.contains_key(&i) && element.written < reading.place;
             element.marks.0.retain(|job, mark| {
@@ -216,7 +204,7 @@ impl Memory {
                 }
                 mark.is_certain &= !downloaded.contains(job) && *job != returned;
                 let is_returned = *job == returned && mark.entered < reading.place;
-                !(was_read || (is_returned && !is_shared))
+                !(was_read || is_returned)
             });
         };
         for (i, element) in elements.iter_mut().enumerate() {
