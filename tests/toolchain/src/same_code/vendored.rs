@@ -20,7 +20,6 @@ pub fn tests() -> Vec<Test> {
 const CONFIG: &str = r#"
     [target.'cfg(unix)']
     rustflags = ["--cfg", "wide", "-C", "target-cpu=native", "-Clink-arg=-Wl,--as-needed", "-Cforce-frame-pointers"]
-    linker = "./linker"
 
     [profile.dev]
     debug = false
@@ -82,7 +81,13 @@ fn a_new_project_builds_from_its_vendor_folder_with_its_own_flags() -> Outcome {
         demo.join("Cargo.lock"),
     )?;
     let sources = tools::output(&mut cargo(&demo, "vendor"))?;
-    write(demo.join(".cargo/config.toml"), &(sources + CONFIG))?;
+    // Cargo gives build scripts the linker of a `cfg` table in any case, but not always that of the triple.
+    let host = rockernel_toolchain::Compiler::active()?.host;
+    let linker = format!("[target.{host}]\nlinker = './linker'\n");
+    write(
+        demo.join(".cargo/config.toml"),
+        &(sources + CONFIG + &linker),
+    )?;
     write(demo.join("linker"), LINKER)?;
     std::fs::set_permissions(demo.join("linker"), PermissionsExt::from_mode(0o755))?;
 
