@@ -118,14 +118,24 @@ fn a_damaged_file_of_the_inner_build_is_made_again() -> Outcome {
     project.edit(SOURCE, "7 * i", "0x5eed * i")?;
     assert_mentions(build()?, &["0x5eed"]);
 
-    // First all that is quick to make again is garbage, and then every file is cut short.
+    // The lock file comes first and alone, since damage to another file could have it made again too.
+    let mut locks = files_under(&own.join("rockernel"))?;
+    locks.retain(|file| file.ends_with("Cargo.lock"));
+    assert!(!locks.is_empty(), "the inner build has no lock file");
+    for lock in locks {
+        std::fs::write(lock, "[[package]]\nname = \"ker")?;
+    }
+    project.edit(SOURCE, "0x5eed", "0x4eed")?;
+    assert_mentions(build()?, &["0x4eed"]);
+
+    // Next all that is quick to make again is garbage, and then every file is cut short.
     for file in files_under(&own.join("rockernel"))? {
         let is_slow = |folder| file.starts_with(toolchain.work_dir(&own).join(folder));
         if !is_slow("target") && !is_slow("sysroots") && !file.ends_with("target.seal") {
             std::fs::write(file, b"\xff[garbage")?;
         }
     }
-    project.edit(SOURCE, "0x5eed", "0x6eed")?;
+    project.edit(SOURCE, "0x4eed", "0x6eed")?;
     assert_mentions(build()?, &["0x6eed"]);
     for file in files_under(&own.join("rockernel"))? {
         if file.extension().is_none_or(|end| end != "seal") {
