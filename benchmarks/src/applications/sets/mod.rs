@@ -2,6 +2,7 @@
 
 mod a;
 mod b;
+mod c;
 mod spellings;
 
 use super::rig::Case;
@@ -33,6 +34,10 @@ pub const SETS: &[Set] = &[
     Set {
         name: "sixteen",
         files: &[file!(a), file!(b)],
+    },
+    Set {
+        name: "second",
+        files: &[file!(c)],
     },
     Set {
         name: "spellings",
