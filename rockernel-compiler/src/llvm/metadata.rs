@@ -26,6 +26,8 @@ pub(crate) enum MetadataKind {
     MayCombine,
     /// Ours: it holds a block's address, only so that the address counts as taken.
     KeptBlock,
+    /// Ours: the branch closes a loop that runs only on the way to a panic.
+    OnlyPanics,
 }
 
 impl MetadataKind {
@@ -41,6 +43,7 @@ impl MetadataKind {
             Self::AmdgpuNoClobber => "amdgpu.noclobber",
             Self::AmdgpuIgnoreDenormalMode => "amdgpu.ignore.denormal.mode",
             Self::MayCombine => "rockernel.may_combine",
+            Self::OnlyPanics => "rockernel.only_panics",
             Self::KeptBlock => "rockernel.join",
         };
         // SAFETY: a live context, and a string with its length.

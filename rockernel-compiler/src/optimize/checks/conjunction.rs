@@ -181,7 +181,7 @@ fn frozen<'ctx>(builder: &Builder<'ctx>, value: Value<'ctx>) -> Value<'ctx> {
 }
 
 /// The two sides of a claim that says `index < len`.
-fn index_and_len(claim: Claim<'_>) -> Option<(Value<'_>, Value<'_>)> {
+pub(crate) fn index_and_len(claim: Claim<'_>) -> Option<(Value<'_>, Value<'_>)> {
     let relation = Relation::of(claim.condition, claim.truth)?;
     let Relation { left, right, .. } = relation;
     let bits = left.bits()?;

@@ -29,7 +29,7 @@ use crate::llvm::{Block, Builder, Module, Value};
 use crate::marker::Marker;
 
 /// How many times likelier it is that a check passes, which keeps its report out of the straight path.
-const PASSING_WEIGHT: u32 = 1 << 20;
+pub(crate) const PASSING_WEIGHT: u32 = 1 << 20;
 
 /// A call of [`Marker::Check`]. Unless its first argument is true, it calls `__rockernel_panic_site` with the others.
 #[derive(Clone, Copy)]

@@ -16,8 +16,9 @@ use rockernel_code_object::Operation;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::expr::Relation;
 use crate::analysis::loops::Loop;
+use crate::analysis::ranges::facts::Claim;
 use crate::error::Result;
-use crate::llvm::{Block, Branch, Module, Opcode, Phi, Predicate, Value};
+use crate::llvm::{Attribute, Block, Branch, MetadataKind, Module, Opcode, Phi, Predicate, Value};
 use crate::optimize::read_only;
 use crate::optimize::speculation::is_only_a_hint;
 
@@ -35,6 +36,8 @@ pub(super) struct CountedLoop<'ctx> {
     pub exit: Block<'ctx>,
     /// The other terminators that leave it, such as those of checks, in the blocks' order.
     pub early_exits: Vec<Value<'ctx>>,
+    /// Whether each of those leads only to panics.
+    pub only_checks_leave: bool,
     pub variables: Vec<Variable<'ctx>>,
     /// Its instructions, without the header's phis.
     pub body: Vec<Value<'ctx>>,
@@ -89,10 +92,11 @@ impl<'ctx> CountedLoop<'ctx> {
         module.run_on(function, "loop-simplify,lcssa")?;
         let cfg = Cfg::of(function);
         let loops = Loop::all(&cfg);
-        Ok(loops.iter().rev().filter_map(|cycle| Self::of(&cfg, cycle)).collect())
+        let no_return = cfg.no_return();
+        Ok(loops.iter().rev().filter_map(|cycle| Self::of(&cfg, &no_return, cycle)).collect())
     }
 
-    fn of(cfg: &Cfg<'ctx>, cycle: &Loop) -> Option<Self> {
+    fn of(cfg: &Cfg<'ctx>, no_return: &[bool], cycle: &Loop) -> Option<Self> {
         let block_at = |number: usize| cfg.blocks[number].terminator.block();
         let &[preheader, last] = &cfg.blocks[cycle.header].predecessors[..] else {
             return None;
@@ -128,6 +132,10 @@ impl<'ctx> CountedLoop<'ctx> {
                 .filter(|&number| number != last && leaves(number))
                 .map(|number| cfg.blocks[number].terminator)
                 .collect(),
+            only_checks_leave: numbers()
+                .filter(|&number| number != last)
+                .flat_map(|number| &cfg.blocks[number].successors)
+                .all(|&next| cycle.contains(next) || no_return[next]),
             body: instructions.skip(variables.len()).collect(),
             variables,
             counter,
@@ -138,7 +146,8 @@ impl<'ctx> CountedLoop<'ctx> {
             inner_headers: numbers().filter(is_inner_header).map(block_at).collect(),
             blocks,
         };
-        (!found.defines(found.step) && !found.defines(found.limit)).then_some(found)
+        let is_cold = latch.instruction().has_metadata(MetadataKind::OnlyPanics);
+        (!is_cold && !found.defines(found.step) && !found.defines(found.limit)).then_some(found)
     }
 
     pub(super) fn header(&self) -> Block<'ctx> {
@@ -148,6 +157,24 @@ impl<'ctx> CountedLoop<'ctx> {
     /// Whether a value is made in the loop.
     pub(super) fn defines(&self, value: Value<'ctx>) -> bool {
         value.is_instruction() && self.blocks.contains(&value.block())
+    }
+
+    /// What holds if one of its early exits does not leave, if that is a branch which runs in every iteration.
+    pub(super) fn claim_to_stay(&self, exit: Value<'ctx>) -> Option<Claim<'ctx>> {
+        let branch = exit.as_branch().filter(|_| self.always_run.contains(&exit.block()))?;
+        Some(Claim {
+            condition: branch.condition(),
+            truth: self.blocks.contains(&branch.successor(true)),
+        })
+    }
+
+    /// Whether it is an innermost loop without a convergent call, at which lanes in a copy would not meet those in the
+    /// loop itself. A real call is slow anyway.
+    pub(super) fn can_be_copied(&self) -> bool {
+        let is_plain = |callee: Value<'ctx>| {
+            callee.is_function() && callee.is_declaration() && !callee.has_attribute(Attribute::Convergent)
+        };
+        self.inner_headers.is_empty() && self.body.iter().filter_map(|each| each.callee()).all(is_plain)
     }
 
     /// Whether its only branches are those that leave it.

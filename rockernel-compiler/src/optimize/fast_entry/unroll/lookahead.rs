@@ -62,7 +62,7 @@ pub(super) fn plan<'ctx>(module: &Module<'ctx>, found: &CountedLoop<'ctx>, buffe
         let known = known_early(found, &loaded);
         let mut round = Round::default();
         untested.retain(|&exit| {
-            let stays = claim_to_stay(found, exit).filter(|claim| is_known(found, &known, claim.condition));
+            let stays = found.claim_to_stay(exit).filter(|claim| is_known(found, &known, claim.condition));
             round.exits.extend(stays.map(|claim| (exit, claim)));
             stays.is_none()
         });
@@ -80,15 +80,6 @@ pub(super) fn plan<'ctx>(module: &Module<'ctx>, found: &CountedLoop<'ctx>, buffe
             return rounds;
         }
     }
-}
-
-/// What holds if a branch that runs in every iteration stays in the loop.
-fn claim_to_stay<'ctx>(found: &CountedLoop<'ctx>, exit: Value<'ctx>) -> Option<Claim<'ctx>> {
-    let branch = exit.as_branch().filter(|_| found.always_run.contains(&exit.block()))?;
-    Some(Claim {
-        condition: branch.condition(),
-        truth: found.blocks.contains(&branch.successor(true)),
-    })
 }
 
 /// The loop's values that can be computed for every iteration, given some of its loads.
@@ -135,7 +126,7 @@ fn loads_for<'ctx>(
     buffers: &[Buffer],
 ) -> Option<Vec<EarlyLoad<'ctx>>> {
     let mut loads = Vec::new();
-    let mut pending = vec![claim_to_stay(found, exit)?.condition];
+    let mut pending = vec![found.claim_to_stay(exit)?.condition];
     let mut seen = HashSet::new();
     while let Some(value) = pending.pop() {
         if is_known(found, known, value) || !seen.insert(value) {

@@ -1,8 +1,9 @@
 //! Unrolls loops that read memory, as C++ compilers do by themselves or by a pragma.
 //!
-//! LLVM is asked to unroll those with a constant number of iterations. It leaves alone any other loop that has a check.
+//! LLVM is asked to unroll those with a constant number of iterations. It leaves alone any other loop that has a check,
+//! so one that can gets an [unchecked copy](unchecked_copy).
 //! For one that strides through a buffer it would first divide by the stride, which costs more than a loop of one
-//! iteration does. So such loops get an [unrolled copy](unrolled_copy) before them, which has several loads in flight
+//! iteration does. So that loop, and any other with a check, gets an [unrolled copy](unrolled_copy) before them, which has several loads in flight
 //! for as long as enough iterations are left:
 //!
 //! ```text
@@ -16,8 +17,10 @@
 //! The counter must have been narrowed to 32 bits, and the loads from read-only buffers must be marked. Only innermost
 //! loops without convergent calls get a copy, and on AMD only those without branches.
 
+mod body;
 mod counted_loop;
 mod lookahead;
+mod unchecked_copy;
 mod unrolled_copy;
 
 use std::collections::{HashMap, HashSet};
@@ -25,7 +28,7 @@ use std::collections::{HashMap, HashSet};
 use self::counted_loop::CountedLoop;
 use super::Candidate;
 use crate::error::Result;
-use crate::llvm::{Attribute, Module, Opcode, Predicate, Value};
+use crate::llvm::{MetadataKind, Module, Opcode, Predicate, Value};
 use crate::optimize::read_only;
 use crate::vendor::Vendor;
 
@@ -48,10 +51,30 @@ const MOST_INSTRUCTIONS_WHOLLY: u64 = 1200;
 pub(crate) fn unroll_loops(module: &Module<'_>, candidates: &[Candidate]) -> Result<()> {
     for candidate in candidates {
         let function = candidate.function(module)?;
+        add_unchecked_copies(module, function)?;
         ask_llvm_to_unroll(&CountedLoop::all(module, function)?);
         add_copies(module, function, candidate)?;
     }
     Ok(())
+}
+
+fn add_unchecked_copies<'ctx>(module: &Module<'ctx>, function: Value<'ctx>) -> Result<()> {
+    let mut has_tried = false;
+    for found in CountedLoop::all(module, function)? {
+        // The checks of a loop that is unrolled wholly are merged.
+        let unrolled = found.constant_iterations().map(|count| count.saturating_mul(found.size()));
+        let stays = unrolled.is_none_or(|size| size > MOST_INSTRUCTIONS_WHOLLY);
+        if stays && !found.early_exits.is_empty() && found.can_be_copied() {
+            has_tried = true;
+            if unchecked_copy::insert(&found) {
+                found.latch.instruction().set_mark(MetadataKind::OnlyPanics);
+            }
+        }
+    }
+    match has_tried {
+        true => module.run_on(function, "simplifycfg,adce"),
+        false => Ok(()),
+    }
 }
 
 fn add_copies<'ctx>(module: &Module<'ctx>, function: Value<'ctx>, candidate: &Candidate) -> Result<()> {
@@ -98,15 +121,8 @@ fn is_worth_copying(found: &CountedLoop<'_>) -> bool {
     can_count
         && !llvm_unrolls_it
         && loads
-        && found.inner_headers.is_empty()
         && found.size() * FACTOR <= MOST_INSTRUCTIONS_IN_PART
-        && found.body.iter().copied().all(may_be_copied)
-}
-
-/// Lanes in the copy would not meet those in the loop itself at a convergent call. A real call is slow anyway.
-fn may_be_copied(instruction: Value<'_>) -> bool {
-    let callee = instruction.callee();
-    callee.is_none_or(|callee| callee.is_function() && callee.is_declaration() && !callee.has_attribute(Attribute::Convergent))
+        && found.can_be_copied()
 }
 
 /// Asks for each constant loop to be unrolled wholly if it is small, or else by a factor that leaves no remainder.

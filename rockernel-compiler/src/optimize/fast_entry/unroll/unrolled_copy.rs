@@ -9,11 +9,9 @@
 //! header:     the loop itself
 //! ```
 
-use std::collections::HashMap;
-
 use super::counted_loop::CountedLoop;
 use super::lookahead::{self, Lookahead, Round};
-use crate::llvm::{Block, Builder, MetadataKind, Module, Opcode, Phi, Predicate, Value};
+use crate::llvm::{Builder, Module, Predicate, Value};
 use crate::optimize::copies::Copies;
 use crate::optimize::fast_entry::Candidate;
 use crate::vendor::Vendor;
@@ -28,7 +26,6 @@ pub(super) fn insert<'ctx>(module: &Module<'ctx>, original: &CountedLoop<'ctx>, 
         original,
         factor,
         rounds: lookahead::plan(module, original, &candidate.buffers),
-        has_scopes: original.body.iter().copied().any(declares_scope),
     };
     let latch = writer.write(candidate);
     // On NVIDIA this also keeps the assembler from unrolling either loop.
@@ -45,8 +42,6 @@ struct Writer<'a, 'ctx> {
     original: &'a CountedLoop<'ctx>,
     factor: u64,
     rounds: Vec<Round<'ctx>>,
-    /// Whether the body declares a `noalias` scope.
-    has_scopes: bool,
 }
 
 impl<'ctx> Writer<'_, 'ctx> {
@@ -54,22 +49,22 @@ impl<'ctx> Writer<'_, 'ctx> {
     fn write(&self, candidate: &Candidate) -> Value<'ctx> {
         let Self { builder, original, .. } = self;
         let preheader = builder.block();
-        let header = self.new_block();
-        let after = self.new_block();
+        let header = original.new_block();
+        let after = original.new_block();
         let bound = self.write_bound();
         let enters = self.write_has_enough(original.counter.first, bound);
         builder.branch(enters, header, original.header());
         original.entry.erase();
 
         builder.move_to_end(header);
-        let types = original.variables.iter().map(|variable| variable.phi.value().ty());
-        let phis = Vec::from_iter(types.map(|ty| builder.empty_phi(ty)));
-        let mut values = Vec::from_iter(phis.iter().map(|phi| phi.value()));
+        let phis = original.write_variables(builder);
+        let mut values = phis.clone();
         let mut copies = Copies::default();
+        let passed = Vec::from_iter(self.rounds.iter().flat_map(|round| &round.exits).map(|&(exit, _)| exit));
         for loads in self.write_lookahead(candidate, &phis) {
-            copies = self.with_variables(loads, &values);
-            self.write_iteration(&mut copies);
-            values = Vec::from_iter(original.variables.iter().map(|variable| copies.get(variable.next)));
+            copies = original.with_variables(loads, &values);
+            original.write_body(builder, &mut copies, &passed);
+            values = original.next_values(&copies);
         }
 
         let mut again = self.write_has_enough(copies.get(original.counter.next), bound);
@@ -81,9 +76,8 @@ impl<'ctx> Writer<'_, 'ctx> {
         }
         let last_block = builder.block();
         let latch = builder.branch(again, header, after);
-        for ((variable, phi), value) in original.variables.iter().zip(phis).zip(values) {
-            phi.add_incoming(variable.first, preheader);
-            phi.add_incoming(value, last_block);
+        original.close_variables(&phis, preheader, last_block, &copies);
+        for (variable, value) in original.variables.iter().zip(values) {
             variable.phi.add_incoming(value, after);
         }
 
@@ -134,15 +128,14 @@ impl<'ctx> Writer<'_, 'ctx> {
     }
 
     /// Writes the tests and loads that come before the bodies. Returns those loads for each iteration.
-    fn write_lookahead(&self, candidate: &Candidate, phis: &[Phi<'ctx>]) -> Vec<Copies<'ctx>> {
+    fn write_lookahead(&self, candidate: &Candidate, values: &[Value<'ctx>]) -> Vec<Copies<'ctx>> {
         let Self { builder, original, .. } = self;
-        let values = Vec::from_iter(phis.iter().map(|phi| phi.value()));
-        let first = self.with_variables(Copies::default(), &values);
+        let first = original.with_variables(Copies::default(), values);
         let mut lookahead = Lookahead::new(builder, original, candidate, first, self.factor as usize);
         for round in &self.rounds {
-            let passed = self.new_block();
+            let passed = original.new_block();
             builder.branch(lookahead.write_test(round), passed, original.header());
-            for (variable, &value) in original.variables.iter().zip(&values) {
+            for (variable, &value) in original.variables.iter().zip(values) {
                 variable.phi.add_incoming(value, builder.block());
             }
             builder.move_to_end(passed);
@@ -150,73 +143,4 @@ impl<'ctx> Writer<'_, 'ctx> {
         }
         lookahead.loads
     }
-
-    /// Writes the body once, up to its latch, apart from what `copies` has already.
-    fn write_iteration(&self, copies: &mut Copies<'ctx>) {
-        let Self { builder, original, .. } = self;
-        let mut blocks = HashMap::from([(original.header(), builder.block())]);
-        blocks.extend(original.blocks[1..].iter().map(|&block| (block, self.new_block())));
-        for &instruction in &original.body {
-            builder.move_to_end(blocks[&instruction.block()]);
-            builder.set_location(instruction.location());
-            let is_left_out = instruction == original.latch.instruction()
-                || copies.has(instruction)
-                || (self.has_scopes && declares_scope(instruction));
-            if is_left_out {
-                continue;
-            }
-            if let Some(phi) = instruction.as_phi() {
-                let incoming = phi.incoming().into_iter().map(|(value, from)| (copies.get(value), blocks[&from]));
-                copies.insert(instruction, builder.phi(&Vec::from_iter(incoming)));
-                continue;
-            }
-            let copy = copies.write(builder, instruction);
-            // A scope that is declared in a loop holds for one iteration, so the copies claim none.
-            if self.has_scopes {
-                copy.remove_metadata(MetadataKind::AliasScope);
-                copy.remove_metadata(MetadataKind::NoAlias);
-            }
-            if instruction.is_any_of(&[Opcode::Br, Opcode::Switch]) {
-                self.connect(instruction, copy, &blocks, copies);
-            }
-        }
-    }
-
-    /// Leads the copy of a terminator to the copies of the loop's blocks, and out of the loop to the same places.
-    fn connect(
-        &self,
-        terminator: Value<'ctx>,
-        copy: Value<'ctx>,
-        blocks: &HashMap<Block<'ctx>, Block<'ctx>>,
-        copies: &Copies<'ctx>,
-    ) {
-        for (index, successor) in terminator.successors().into_iter().enumerate() {
-            match blocks.get(&successor) {
-                Some(&block) => copy.set_successor(index, block),
-                None => copies.add_edge(copy.block(), successor, terminator.block()),
-            }
-        }
-        let mut tested = self.rounds.iter().flat_map(|round| &round.exits);
-        if let Some((_, stays)) = tested.find(|(exit, _)| *exit == terminator)
-            && let Some(branch) = copy.as_branch()
-        {
-            branch.set_condition(self.builder.context.truth(stays.truth));
-        }
-    }
-
-    /// Lets `values` stand for the loop's variables, in their order.
-    fn with_variables(&self, mut copies: Copies<'ctx>, values: &[Value<'ctx>]) -> Copies<'ctx> {
-        for (variable, &value) in self.original.variables.iter().zip(values) {
-            copies.insert(variable.phi.value(), value);
-        }
-        copies
-    }
-
-    fn new_block(&self) -> Block<'ctx> {
-        self.original.header().function().new_block()
-    }
-}
-
-fn declares_scope(instruction: Value<'_>) -> bool {
-    instruction.calls_intrinsic(&["llvm.experimental.noalias.scope.decl"])
 }
