@@ -13,5 +13,6 @@ pub(crate) mod overflow_checks;
 pub(crate) mod packed_words;
 pub(crate) mod prune;
 pub(crate) mod read_only;
+pub(crate) mod roots;
 mod speculation;
 pub(crate) mod wide_division;

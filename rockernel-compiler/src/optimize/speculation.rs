@@ -60,6 +60,7 @@ pub(super) fn has_no_effect(instruction: Value<'_>) -> bool {
         Some(Opcode::Call) => {
             let callee = instruction.callee();
             is_only_a_hint(instruction)
+                || instruction.calls_intrinsic(&[super::roots::ROOT])
                 || callee.is_some_and(|callee| callee.has_attribute(Attribute::Speculatable))
         }
         Some(Opcode::Store | Opcode::Fence | Opcode::AtomicRMW | Opcode::AtomicCmpXchg) => false,

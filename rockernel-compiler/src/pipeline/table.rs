@@ -13,7 +13,7 @@ use crate::lower::{
     waves,
 };
 use crate::optimize::{
-    checks, fast_entry, float_options, inlining, jump_threading, libm, local_arrays, loops, overflow_checks, packed_words, prune, read_only, wide_division,
+    checks, fast_entry, float_options, inlining, jump_threading, libm, local_arrays, loops, overflow_checks, packed_words, prune, read_only, roots, wide_division,
 };
 use crate::workarounds::{
     self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx, zero_quotient,
@@ -99,6 +99,7 @@ passes! {
         "mark-convergent" => convergent::mark(&job.module),
         "mark-wave-markers" => waves::mark_markers(&job.module),
         "mark-kernel-bodies" => inlining::mark_bodies(&job.module, &job.kernels),
+        "guard-roots" => roots::keep_guarded(&job.module),
         "join-latches" => loops::latches::join(&job.module),
         "thread-iterators" => jump_threading::thread_iterators(&job.module),
         "test-counters" => loops::steps::test_counters(&job.module),
@@ -151,6 +152,7 @@ passes! {
         "link-arch" => library::link_arch(&job.module, target),
         "hidden-arguments" on Amd => hidden_arguments::drop_unused(&job.module, target),
         "cover-unsigned" for FloatConversions => float_conversions::cover_unsigned(&job.module),
+        "guard-roots-again" => roots::keep_guarded(&job.module),
         "optimize" => job.module.run("always-inline,default<O3>"),
 
         // Checks and panics get their final form, and the fast entries their last touches.

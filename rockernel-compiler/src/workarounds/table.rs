@@ -126,7 +126,7 @@ workarounds! {
     NarrowLeadingZeros = "narrow-leading-zeros", [Llvm22, Llvm23], [];
     /// `-0.0` loses its sign in a pair of `f16`.
     NegativeHalfZero = "negative-half-zero", [Llvm22, Llvm23], [Llvm(178018)];
-    /// `x | !0` becomes `x`, in one half of a wider value.
+    /// `x | !0` becomes `x`, in one half of a wider value, or where the ones come from another block.
     OrOnes = "or-ones", [Llvm22], [Llvm(189655)];
     /// A select on "less or greater" gives the compared NaN in place of a constant.
     OrderedSelect = "ordered-select", [Llvm22, Llvm23], [Llvm(213029)];

@@ -101,10 +101,10 @@ fn arch_version(target: Target) -> u32 {
 fn lane(target: Target) -> String {
     let body = match (target, target.wave_size()) {
         (Target::Nvidia(_), _) => "%lane = call i32 @llvm.nvvm.read.ptx.sreg.laneid()",
-        (_, 32) => "%lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)",
+        (_, 32) => "%lane = call range(i32 0, 32) i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)",
         _ => {
             "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
-             %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)"
+             %lane = call range(i32 0, 64) i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)"
         }
     };
     define("i32", Marker::Lane.symbol(), "", &format!("{body}\nret i32 %lane"))

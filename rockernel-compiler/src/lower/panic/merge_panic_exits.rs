@@ -18,6 +18,7 @@ use super::panic_flag;
 use crate::error::Result;
 use crate::llvm::{Builder, Module, Value};
 use crate::marker::Routine;
+use crate::vendor::Vendor;
 
 /// The routines whose calls are merged.
 const MERGED: [Routine; 2] = [Routine::PanicSite, Routine::PanicText];
@@ -29,11 +30,17 @@ pub(crate) fn is_merged(function: Value<'_>) -> bool {
 }
 
 pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
-    let merged = Vec::from_iter(
+    let mut merged = Vec::from_iter(
         MERGED
             .into_iter()
             .filter_map(|routine| module.routine(routine)),
     );
+    if module.vendor == Vendor::Nvidia {
+        for routine in merged.drain(..) {
+            routine.set_exported(false);
+        }
+        return module.run("globaldce");
+    }
     let mut inlined = merged.clone();
     if let Some(routines) = panic_flag::Routines::of(module) {
         inlined.extend([routines.leave, routines.raise_flag]);

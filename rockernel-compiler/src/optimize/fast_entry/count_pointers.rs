@@ -1,6 +1,6 @@
 //! Makes a loop count its way through a buffer, where it steps a pointer, as a slice's iterator does.
 //!
-//! The counter can then have 32 bits, and gives a range to whatever else the loop counts.
+//! The counter has 32 bits, since no two pointers into the buffer are more steps apart, and it gives a range to whatever else the loop counts.
 //!
 //! ```text
 //! %end = getelementptr float, %start, %len
@@ -30,7 +30,8 @@ pub(crate) fn count_pointers(module: &Module<'_>, candidates: &[Candidate]) -> R
             let mut counters = Vec::new();
             for phi in cfg.blocks[cycle.header].terminator.block().phis() {
                 if let Some(pointer) = Pointer::of(&cfg, cycle, phi)
-                    && Buffer::starting_at(pointer.first.before_offsets(), &candidate.buffers).is_some()
+                    && let Some(buffer) = Buffer::starting_at(pointer.first.before_offsets(), &candidate.buffers)
+                    && buffer.bytes / pointer.stride <= i32::MAX as u64
                 {
                     pointer.count(module, &mut counters);
                 }
@@ -91,6 +92,7 @@ impl<'ctx> Pointer<'ctx> {
                 let end = test.operand(usize::from(test.operand(0) == pointer));
                 let builder = Builder::before(test);
                 if let Some(count) = self.write_steps_to(module, &builder, end) {
+                    let count = builder.resize(count, 32, false);
                     test.replace_uses_with(builder.compare(predicate, steps, count));
                 }
             }
@@ -99,14 +101,14 @@ impl<'ctx> Pointer<'ctx> {
         // Each step has stayed in bounds, and so does their sum.
         let builder = Builder::after(counter.next);
         let element = builder.context.integer_type(8).array(self.stride);
-        phi.replace_uses_with(builder.index_in_bounds(element, self.first, counter.phi));
+        phi.replace_uses_with(builder.index_in_bounds(element, self.first, builder.resize(counter.phi, 64, true)));
     }
 
     fn write_counter(&self) -> Counter<'ctx> {
         let builder = Builder::before(self.phi.value());
-        let phi = builder.empty_phi(builder.context.integer_type(64));
+        let phi = builder.empty_phi(builder.context.integer_type(32));
         builder.move_before(builder.block().first_after_phis());
-        let next = builder.add(phi.value(), builder.constant(8, self.direction.cast_unsigned()));
+        let next = builder.add(phi.value(), builder.constant(4, self.direction.cast_unsigned()));
         for (value, from) in self.phi.incoming() {
             phi.add_incoming(if value == self.next { next } else { next.with_value(0) }, from);
         }

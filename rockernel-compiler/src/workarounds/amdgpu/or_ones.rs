@@ -8,7 +8,10 @@
 //! %y = or i64 %x, %m                   →    %y = or i64 copy(%x), copy(%m)
 //! ```
 //!
-//! An `or` of at most one word is never split, and is left alone.
+//! An `or` of flags or of one word is never split. But an operand from another block may turn out to be constant only
+//! there, since the back end knows more of its own intrinsics than the optimiser does. Such operands are hidden too.
+
+use std::collections::HashSet;
 
 use crate::llvm::{Element, Module, Opcode, Value, address_space};
 
@@ -16,6 +19,43 @@ use crate::llvm::{Element, Module, Opcode, Value, address_space};
 const DEPTH: u32 = 4;
 
 pub(crate) fn apply(module: &Module<'_>) {
+    hide_in_wide_ors(module);
+    hide_from_other_blocks(module);
+}
+
+fn hide_from_other_blocks(module: &Module<'_>) {
+    for value in module.instructions() {
+        let is_flag = value.integer_bits() == Some(1);
+        // The back end may make an `or` of any logic on flags.
+        let is_logic = |user: &Value<'_>| match is_flag {
+            true => user.integer_bits() == Some(1) && !user.is(Opcode::Phi),
+            false => user.is(Opcode::Or),
+        };
+        let mut users = value.users();
+        users.retain(|user| is_logic(user) && user.block() != value.block());
+        if !users.is_empty() && matches!(value.integer_bits(), Some(..=32)) && follows_an_intrinsic(value) {
+            value.hide_from(&users);
+        }
+    }
+}
+
+/// Whether a value is computed from one of AMD's intrinsics. Of a position the optimiser knows as much as the back end.
+fn follows_an_intrinsic(value: Value<'_>) -> bool {
+    let mut pending = vec![value];
+    let mut seen = HashSet::from([value]);
+    while let Some(value) = pending.pop() {
+        if value.calls_intrinsic(&["llvm.amdgcn."]) {
+            if !value.calls_intrinsic(&["llvm.amdgcn.workitem.id.", "llvm.amdgcn.workgroup.id."]) {
+                return true;
+            }
+        } else if value.is_instruction() && !value.is(Opcode::Load) {
+            pending.extend(value.arguments().into_iter().filter(|&operand| seen.insert(operand)));
+        }
+    }
+    false
+}
+
+fn hide_in_wide_ors(module: &Module<'_>) {
     let instructions = module.instructions().into_iter();
     for or in instructions.filter(|each| is_a_wide_or(*each)) {
         let operands = or.operands();
