@@ -1,4 +1,4 @@
-//! Gives each function one exit for all its panics.
+//! Gives each AMD function one exit for all its panics.
 //!
 //! Through optimisation a failed check is a call that does not return, the form that LLVM reasons about best.
 //! A call that remained would cost the kernel a stack and the calling convention's registers, and a copy of
@@ -12,9 +12,13 @@
 //! ```
 //!
 //! The pass runs once an arch's code is optimised, and also inlines the [panic flag](panic_flag)'s routines. A panic that
-//! runs `fmt` methods stays a call. On AMD most checks have [no call any more](crate::optimize::checks).
+//! runs `fmt` methods stays a call. Most checks have [no call any more](crate::optimize::checks).
+//!
+//! On NVIDIA every call stays. Its assembler would make the lanes meet at a shared exit, and prepare that at each check.
 
 use super::panic_flag;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::loops::Loop;
 use crate::error::Result;
 use crate::llvm::{Builder, Module, Value};
 use crate::marker::Routine;
@@ -30,15 +34,9 @@ pub(crate) fn is_merged(function: Value<'_>) -> bool {
 }
 
 pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
-    let mut merged = Vec::from_iter(
-        MERGED
-            .into_iter()
-            .filter_map(|routine| module.routine(routine)),
-    );
+    let merged = Vec::from_iter(MERGED.into_iter().filter_map(|routine| module.routine(routine)));
     if module.vendor == Vendor::Nvidia {
-        for routine in merged.drain(..) {
-            routine.set_exported(false);
-        }
+        merged.into_iter().for_each(keep_small);
         return module.run("globaldce");
     }
     let mut inlined = merged.clone();
@@ -69,6 +67,15 @@ pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
         module.run_on(function, "instsimplify,simplifycfg")?;
     }
     Ok(())
+}
+
+/// A kernel takes as many registers as its callees do, and NVIDIA's assembler would unroll the routine's loops.
+fn keep_small(routine: Value<'_>) {
+    routine.set_exported(false);
+    let cfg = Cfg::of(routine);
+    for latch in Loop::all(&cfg).into_iter().flat_map(|cycle| cycle.latches) {
+        cfg.blocks[latch].terminator.add_loop_hint("llvm.loop.unroll.disable", None);
+    }
 }
 
 fn merge_calls<'ctx>(function: Value<'ctx>, routine: Value<'ctx>) {

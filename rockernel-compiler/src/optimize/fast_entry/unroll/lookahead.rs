@@ -9,7 +9,8 @@
 //! check(b < n);     use(x[b]);                            use(x[a]);  use(x[b]);
 //! ```
 //!
-//! A load that a test needs runs early, though an iteration before it might have left. That is harmless anywhere inside
+//! A load that a test needs runs early, and so does one that would wait for the branches of the iteration before. That is
+//! though an iteration before it might have left. That is harmless anywhere inside
 //! a read-only slice, so whether it is inside is tested too.
 
 use std::collections::HashSet;
@@ -66,10 +67,10 @@ pub(super) fn plan<'ctx>(module: &Module<'ctx>, found: &CountedLoop<'ctx>, buffe
             round.exits.extend(stays.map(|claim| (exit, claim)));
             stays.is_none()
         });
-        if let Some(&next) = untested.first()
-            && found.body.iter().copied().all(always_continues)
-        {
-            round.loads = loads_for(module, found, next, &known, buffers).unwrap_or_default();
+        if found.body.iter().copied().all(always_continues) {
+            let next = untested.first().copied();
+            let needed = next.and_then(|exit| loads_for(module, found, exit, &known, buffers));
+            round.loads = needed.unwrap_or_else(|| loads_before_branches(module, found, next, &known, buffers));
         }
         loaded.extend(round.loads.iter().map(|load| load.original));
         let is_last = round.loads.is_empty();
@@ -142,6 +143,27 @@ fn loads_for<'ctx>(
         }
     }
     Some(loads)
+}
+
+/// The loads that would otherwise wait for the branches of the iteration before. They come before `untested`, an exit.
+fn loads_before_branches<'ctx>(
+    module: &Module<'ctx>,
+    found: &CountedLoop<'ctx>,
+    untested: Option<Value<'ctx>>,
+    known: &HashSet<Value<'ctx>>,
+    buffers: &[Buffer],
+) -> Vec<EarlyLoad<'ctx>> {
+    let before = found.body.iter().copied().take_while(|&each| Some(each) != untested);
+    let ready = before.filter(|&load| {
+        load.is(Opcode::Load)
+            && !known.contains(&load)
+            && found.always_run.contains(&load.block())
+            && is_known(found, known, load.operand(0))
+    });
+    match found.is_straight() {
+        true => Vec::new(),
+        false => ready.filter_map(|load| EarlyLoad::of(module, found, load, buffers)).collect(),
+    }
 }
 
 impl<'ctx> EarlyLoad<'ctx> {
@@ -245,7 +267,10 @@ impl<'a, 'ctx> Lookahead<'a, 'ctx> {
                 let load = self.builder.load(original.ty(), pointer);
                 load.set_location(original.location());
                 load.set_alignment(original.alignment());
-                load.set_mark(MetadataKind::InvariantLoad);
+                // With this mark the back end would move it past any branch, down to its use.
+                if self.found.is_straight() {
+                    load.set_mark(MetadataKind::InvariantLoad);
+                }
                 self.values[iteration].insert(original, load);
                 self.loads[iteration].insert(original, load);
             }
