@@ -15,6 +15,7 @@ rockernel::module!();
 pub mod a;
 pub mod b;
 pub mod c;
+pub mod d;
 pub mod spellings;
 
 /// The compiled kernels, from which the benchmark reads their registers.

@@ -3,6 +3,7 @@
 mod a;
 mod b;
 mod c;
+mod d;
 mod spellings;
 
 use super::rig::Case;
@@ -38,6 +39,10 @@ pub const SETS: &[Set] = &[
     Set {
         name: "second",
         files: &[file!(c)],
+    },
+    Set {
+        name: "third",
+        files: &[file!(d)],
     },
     Set {
         name: "spellings",
