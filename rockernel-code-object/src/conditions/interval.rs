@@ -34,7 +34,10 @@ impl Interval {
     pub fn wrapped(bits: u8, low: i128, high: i128) -> Self {
         let all = Self::all(bits);
         let modulus = 1i128 << bits;
-        let Some(span) = high.checked_sub(low).filter(|span| (0..modulus).contains(span)) else {
+        let Some(span) = high
+            .checked_sub(low)
+            .filter(|span| (0..modulus).contains(span))
+        else {
             return all;
         };
         let mut low = low & (modulus - 1);
@@ -69,7 +72,11 @@ impl Interval {
     /// An interval that has these numbers of `bits` bits, and does not cross zero.
     #[inline]
     pub fn unsigned(self, bits: u8) -> Self {
-        if self.crosses_zero() { Self::all(bits) } else { self }
+        if self.crosses_zero() {
+            Self::all(bits)
+        } else {
+            self
+        }
     }
 
     /// Its least and its greatest as signed numbers of `bits` bits, unless it runs from the greatest such to the least.

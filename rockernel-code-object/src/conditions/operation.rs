@@ -101,7 +101,10 @@ impl Operation {
     fn compare(self, a: Interval, b: Interval) -> Interval {
         let (is_always, is_never) = match self {
             Self::Less => (a.high < b.low, a.low >= b.high),
-            _ => (a.single().is_some() && a == b, a.high < b.low || b.high < a.low),
+            _ => (
+                a.single().is_some() && a == b,
+                a.high < b.low || b.high < a.low,
+            ),
         };
         from(is_always.into(), (is_always || !is_never).into())
     }
@@ -113,7 +116,10 @@ impl Operation {
         let half = 1 << (bits - 1);
         let [low, high] = a.signed(bits).unwrap_or([-half, half - 1]);
         let (low, high) = match self {
-            Self::SignedDivide => ((low / least).min(low / greatest), (high / least).max(high / greatest)),
+            Self::SignedDivide => (
+                (low / least).min(low / greatest),
+                (high / least).max(high / greatest),
+            ),
             _ if least == greatest && low / least == high / least => (low % least, high % least),
             _ => (low.clamp(1 - greatest, 0), high.clamp(0, greatest - 1)),
         };
@@ -221,7 +227,9 @@ fn unequal(bits: u8, a: Interval, b: Interval) -> Interval {
     let ones = Interval::all(bits).high;
     let [low, high] = a.ends();
     match b.single() {
-        Some(number) if low < high && number == a.low & ones => Interval::wrapped(bits, low + 1, high),
+        Some(number) if low < high && number == a.low & ones => {
+            Interval::wrapped(bits, low + 1, high)
+        }
         Some(number) if low < high && number == a.high => Interval::wrapped(bits, low, high - 1),
         _ => a,
     }
@@ -230,7 +238,10 @@ fn unequal(bits: u8, a: Interval, b: Interval) -> Interval {
 fn either(bits: u8, a: Interval, b: Interval) -> Interval {
     let unsigned = Operation::Between.apply(bits, a, b);
     match a.signed(bits).zip(b.signed(bits)) {
-        Some((a, b)) => narrower(unsigned, Interval::wrapped(bits, a[0].min(b[0]), a[1].max(b[1]))),
+        Some((a, b)) => narrower(
+            unsigned,
+            Interval::wrapped(bits, a[0].min(b[0]), a[1].max(b[1])),
+        ),
         None => unsigned,
     }
 }

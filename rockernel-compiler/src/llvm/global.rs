@@ -45,8 +45,13 @@ impl<'ctx> Value<'ctx> {
     /// Whether it is a kernel of either vendor.
     pub(crate) fn is_kernel(self) -> bool {
         // SAFETY: only a function is asked.
-        let convention = self.is_function().then(|| unsafe { LLVMGetFunctionCallConv(self.raw) });
-        matches!(convention, Some(AMDGPU_KERNEL_CONVENTION | PTX_KERNEL_CONVENTION))
+        let convention = self
+            .is_function()
+            .then(|| unsafe { LLVMGetFunctionCallConv(self.raw) });
+        matches!(
+            convention,
+            Some(AMDGPU_KERNEL_CONVENTION | PTX_KERNEL_CONVENTION)
+        )
     }
 
     /// Whether it is an intrinsic that this LLVM knows.

@@ -130,7 +130,9 @@ impl<'ctx> Value<'ctx> {
         let context = self.context();
         // SAFETY: only an instruction is asked, and only a node is unwrapped.
         let raw = unsafe {
-            let wrapped = self.is_instruction().then(|| LLVMGetMetadata(self.raw, kind.id(context)))?;
+            let wrapped = self
+                .is_instruction()
+                .then(|| LLVMGetMetadata(self.raw, kind.id(context)))?;
             (!wrapped.is_null()).then(|| LLVMValueAsMetadata(wrapped))?
         };
         Some(Node { raw, context })

@@ -39,6 +39,8 @@ fn cut_elements(mut vector: Value<'_>) -> Option<Vec<Value<'_>>> {
         elements.get_mut(index)?.get_or_insert(vector.operand(1));
         vector = vector.operand(0);
     }
-    let cut = elements.into_iter().map(|element| element.filter(|element| element.is(Opcode::Trunc)));
+    let cut = elements
+        .into_iter()
+        .map(|element| element.filter(|element| element.is(Opcode::Trunc)));
     cut.collect()
 }

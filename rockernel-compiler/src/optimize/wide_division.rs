@@ -36,13 +36,21 @@ fn add_short_way(division: Value<'_>, opcode: Opcode, target: Target) {
 
     let builder = Builder::before(entry);
     let [a, b] = [0, 1].map(|index| builder.freeze(division.operand(index)));
-    let high = builder.binary(Opcode::LShr, builder.binary(Opcode::Or, a, b), a.with_value(32));
+    let high = builder.binary(
+        Opcode::LShr,
+        builder.binary(Opcode::Or, a, b),
+        a.with_value(32),
+    );
     let high = builder.resize(high, 32, false);
     let is_wide = builder.compare(Predicate::Ne, high, high.with_value(0));
     let no_lanes = builder.constant(target.wave_size() / 8, 0);
     let wide_lanes = builder.intrinsic("llvm.amdgcn.ballot", Some(no_lanes), &[is_wide]);
     let short_way = long_way.function().new_block();
-    builder.branch(builder.compare(Predicate::Ne, wide_lanes, no_lanes), long_way, short_way);
+    builder.branch(
+        builder.compare(Predicate::Ne, wide_lanes, no_lanes),
+        long_way,
+        short_way,
+    );
     entry.erase();
 
     builder.move_to_end(short_way);

@@ -13,7 +13,8 @@ use crate::lower::{
     waves,
 };
 use crate::optimize::{
-    checks, fast_entry, float_options, inlining, jump_threading, libm, local_arrays, loops, overflow_checks, packed_words, prune, read_only, roots, wide_division,
+    checks, fast_entry, float_options, inlining, jump_threading, libm, local_arrays, loops,
+    overflow_checks, packed_words, prune, read_only, roots, wide_division,
 };
 use crate::workarounds::{
     self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx, zero_quotient,

@@ -11,7 +11,9 @@ mod word;
 
 #[cfg(target_arch = "amdgpu")]
 pub(crate) use packed::has_dot_products;
-pub use packed::{dot_i8x4, dot_packed_i8, dot_packed_u8, dot_u8x4, permute_bytes, sum_abs_diff_u8x4};
+pub use packed::{
+    dot_i8x4, dot_packed_i8, dot_packed_u8, dot_u8x4, permute_bytes, sum_abs_diff_u8x4,
+};
 pub use word::Word;
 
 /// The `width` bits of `value` that start at bit `offset`, sign-extended if the type is signed.

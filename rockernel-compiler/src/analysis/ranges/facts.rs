@@ -23,7 +23,10 @@ pub(crate) struct Claim<'ctx> {
 impl<'ctx> Claim<'ctx> {
     /// The claim that a condition is true.
     pub(crate) fn that(condition: Value<'ctx>) -> Self {
-        Self { condition, truth: true }
+        Self {
+            condition,
+            truth: true,
+        }
     }
 
     pub(crate) fn negated(self) -> Self {
@@ -108,7 +111,9 @@ impl<'ctx> Facts<'ctx> {
 
     /// The facts of a set that were not known yet in `earlier`.
     pub(super) fn since(&self, earlier: FactSet, set: FactSet) -> Vec<(FactId, Fact<'ctx>)> {
-        let new = self.of(set).take_while(|&(id, _)| !self.contains(earlier, id));
+        let new = self
+            .of(set)
+            .take_while(|&(id, _)| !self.contains(earlier, id));
         Vec::from_iter(new.map(|(id, fact)| (id, *fact)))
     }
 
@@ -121,8 +126,15 @@ impl<'ctx> Facts<'ctx> {
         for claim in claim.conjuncts() {
             let id = FactId(self.all.len());
             let relation = Relation::of(claim.condition, claim.truth);
-            for limit in relation.into_iter().flat_map(Limit::on_both_sides).flatten() {
-                for value in [Some(limit.subject), limit.sum.map(|sum| sum.base)].into_iter().flatten() {
+            for limit in relation
+                .into_iter()
+                .flat_map(Limit::on_both_sides)
+                .flatten()
+            {
+                for value in [Some(limit.subject), limit.sum.map(|sum| sum.base)]
+                    .into_iter()
+                    .flatten()
+                {
                     self.limits.entry(value).or_default().push((id, limit));
                 }
             }
@@ -159,8 +171,16 @@ impl<'ctx> Facts<'ctx> {
 
     fn contains(&self, mut set: FactSet, wanted: FactId) -> bool {
         let len = self.get(wanted).depth + 1;
-        while let Some(fact) = set.0.map(|id| self.get(id)).filter(|fact| fact.depth >= len) {
-            set = if self.len(fact.shortcut) >= len { fact.shortcut } else { fact.earlier };
+        while let Some(fact) = set
+            .0
+            .map(|id| self.get(id))
+            .filter(|fact| fact.depth >= len)
+        {
+            set = if self.len(fact.shortcut) >= len {
+                fact.shortcut
+            } else {
+                fact.earlier
+            };
         }
         set.0 == Some(wanted)
     }
@@ -189,7 +209,12 @@ pub(super) struct ConstantSum<'ctx> {
 
 impl<'ctx> Limit<'ctx> {
     /// `None` if the subject is a constant, of which nothing can be learnt.
-    fn new(subject: Value<'ctx>, operation: Operation, is_signed: bool, bound: Value<'ctx>) -> Option<Self> {
+    fn new(
+        subject: Value<'ctx>,
+        operation: Operation,
+        is_signed: bool,
+        bound: Value<'ctx>,
+    ) -> Option<Self> {
         let subject = unextended(subject);
         let sum = match subject.expr() {
             Expr::Constant(_) => return None,
@@ -214,7 +239,12 @@ impl<'ctx> Limit<'ctx> {
 
     /// The limits on the left and on the right side.
     fn on_both_sides(relation: Relation<'ctx>) -> [Option<Self>; 2] {
-        let Relation { left, right, signed, .. } = relation;
+        let Relation {
+            left,
+            right,
+            signed,
+            ..
+        } = relation;
         let (on_left, on_right) = match (relation.operation, relation.holds) {
             (Operation::Less, true) => (Operation::Below, Operation::Above),
             (Operation::Less, false) => (Operation::AtLeast, Operation::AtMost),

@@ -12,7 +12,12 @@ use crate::llvm::Value;
 
 impl<'ctx> Ranges<'_, 'ctx> {
     /// The range of a value of `bits` bits. The facts narrow its operands, but not yet the value itself.
-    pub(super) fn of_definition(&mut self, value: Value<'ctx>, bits: u8, facts: FactSet) -> Range<'ctx> {
+    pub(super) fn of_definition(
+        &mut self,
+        value: Value<'ctx>,
+        bits: u8,
+        facts: FactSet,
+    ) -> Range<'ctx> {
         if let Some(leaf) = Leaf::of(value) {
             return self.launch.range(self.terms, leaf);
         }
@@ -25,7 +30,9 @@ impl<'ctx> Ranges<'_, 'ctx> {
                 let larger = self.terms.apply(Operation::Max, bits, a.term, b.term);
                 let difference = self.terms.apply(Operation::Subtract, bits, larger, b.term);
                 Range {
-                    term: self.terms.apply(Operation::AtMost, bits, difference, a.term),
+                    term: self
+                        .terms
+                        .apply(Operation::AtMost, bits, difference, a.term),
                     shape: a.shape.joined(&b.shape.reversed()).taken_as_unsigned(),
                 }
             }
@@ -48,13 +55,18 @@ impl<'ctx> Ranges<'_, 'ctx> {
             Expr::Truncate(inner) => {
                 let Range { term, mut shape } = self.range(inner, facts);
                 // A cast to fewer bits than an index has is there to wrap.
-                if bits < 32 && !shape.is_launch_constant() && !self.terms.bounds(term).is_at_most(Interval::all(bits).high) {
+                if bits < 32
+                    && !shape.is_launch_constant()
+                    && !self.terms.bounds(term).is_at_most(Interval::all(bits).high)
+                {
                     shape = shape.at_best(Precision::Near);
                 }
                 let term = self.truncated(term, bits);
                 Range { term, shape }
             }
-            Expr::Select(condition, if_true, if_false) => self.of_select(value, condition, [if_true, if_false], facts),
+            Expr::Select(condition, if_true, if_false) => {
+                self.of_select(value, condition, [if_true, if_false], facts)
+            }
             // A phi's operands get the facts of their own edges, so one answer serves for all sets of facts.
             Expr::Phi if facts != FactSet::EMPTY => self.range(value, FactSet::EMPTY),
             Expr::Phi => self.of_phi(value, bits),
@@ -75,13 +87,19 @@ impl<'ctx> Ranges<'_, 'ctx> {
             false => side,
         });
         let truth = self.terms.apply(relation.operation, 1, a, b);
-        let is_dense = [&left, &right].iter().all(|side| side.shape.spacing == Spacing::Dense);
+        let is_dense = [&left, &right]
+            .iter()
+            .all(|side| side.shape.spacing == Spacing::Dense);
         let mut shape = left.shape.joined(&right.shape.reversed());
         // A value may skip a number that lies between its bounds.
         if relation.operation == Operation::Equal && !relation.holds && !is_dense {
             shape = shape.at_best(Precision::Near);
         }
-        let term = if relation.holds { truth } else { self.terms.not(truth) };
+        let term = if relation.holds {
+            truth
+        } else {
+            self.terms.not(truth)
+        };
         Range { term, shape }
     }
 
@@ -115,15 +133,23 @@ impl<'ctx> Ranges<'_, 'ctx> {
     ) -> Range<'ctx> {
         let bits = value.bits().unwrap_or(64);
         let [a, b] = operands.map(|operand| self.range(operand, facts));
-        let is_unsigned = [a.term, b.term].iter().all(|&term| self.terms.is_never_negative(term, bits));
+        let is_unsigned = [a.term, b.term]
+            .iter()
+            .all(|&term| self.terms.is_never_negative(term, bits));
         let term = match operation {
             _ if is_unsigned => self.terms.apply(operation, bits, a.term, b.term),
-            Operation::Divide => self.terms.apply(Operation::SignedDivide, bits, a.term, b.term),
-            Operation::Remainder => self.terms.apply(Operation::SignedRemainder, bits, a.term, b.term),
+            Operation::Divide => self
+                .terms
+                .apply(Operation::SignedDivide, bits, a.term, b.term),
+            Operation::Remainder => {
+                self.terms
+                    .apply(Operation::SignedRemainder, bits, a.term, b.term)
+            }
             Operation::ShiftRight => {
                 let biased = self.terms.biased(a.term, bits);
                 let bias = self.terms.constant(sign_bit(bits));
-                let [shifted, bias] = [biased, bias].map(|term| self.terms.apply(operation, bits, term, b.term));
+                let [shifted, bias] =
+                    [biased, bias].map(|term| self.terms.apply(operation, bits, term, b.term));
                 self.terms.apply(Operation::Subtract, bits, shifted, bias)
             }
             _ => self.apply_signed(operation, bits, a.term, b.term),
@@ -134,15 +160,24 @@ impl<'ctx> Ranges<'_, 'ctx> {
         Range { term, shape }
     }
 
-    fn of_saturating_sum(&mut self, value: Value<'ctx>, operands: [Value<'ctx>; 2], facts: FactSet) -> Range<'ctx> {
+    fn of_saturating_sum(
+        &mut self,
+        value: Value<'ctx>,
+        operands: [Value<'ctx>; 2],
+        facts: FactSet,
+    ) -> Range<'ctx> {
         let bits = value.bits().unwrap_or(64);
         let [a, b] = operands.map(|operand| self.range(operand, facts));
         // It is the sum of `b` and of as much of `a` as there is room for.
-        let room = self.terms.with_constant(Operation::Xor, bits, b.term, Interval::all(bits).high);
+        let room = self
+            .terms
+            .with_constant(Operation::Xor, bits, b.term, Interval::all(bits).high);
         let fitting = self.terms.apply(Operation::Min, bits, a.term, room);
         Range {
             term: self.terms.apply(Operation::Add, bits, fitting, b.term),
-            shape: self.shape_of(value, Operation::Add, operands[1], &a, &b).taken_as_unsigned(),
+            shape: self
+                .shape_of(value, Operation::Add, operands[1], &a, &b)
+                .taken_as_unsigned(),
         }
     }
 
@@ -166,15 +201,29 @@ impl<'ctx> Ranges<'_, 'ctx> {
             Operation::Add => Shape::of_sum(a, b, spans),
             Operation::Subtract => Shape::of_sum(a, &b.clone().reversed(), spans),
             Operation::Xor if constant == Some(-1) => a.clone().reversed(),
-            Operation::Multiply if is_negative => a.clone().reversed().times(b, constant.map(i64::unsigned_abs)),
+            Operation::Multiply if is_negative => a
+                .clone()
+                .reversed()
+                .times(b, constant.map(i64::unsigned_abs)),
             Operation::Multiply => a.clone().times(b, right.integer()),
             Operation::ShiftLeft => a.clone().times(b, right.integer().map(|by| 1 << (by % 64))),
             Operation::Divide | Operation::ShiftRight => quotient(value, a, b).taken_as_unsigned(),
             Operation::Remainder | Operation::And => remainder(value, a, b),
-            Operation::Min if a.is_launch_constant() || b.is_launch_constant() => (if a.is_launch_constant() { clamped(b, a) } else { clamped(a, b) }).capped(),
+            Operation::Min if a.is_launch_constant() || b.is_launch_constant() => {
+                (if a.is_launch_constant() {
+                    clamped(b, a)
+                } else {
+                    clamped(a, b)
+                })
+                .capped()
+            }
             Operation::Min => clamped(a, b),
             Operation::Max => a.clone().joined(b).taken_as_unsigned(),
-            _ => a.clone().joined(b).at_best(Precision::Near).taken_as_unsigned(),
+            _ => a
+                .clone()
+                .joined(b)
+                .at_best(Precision::Near)
+                .taken_as_unsigned(),
         };
         shape.may_seem_negative |= operation == Operation::Subtract || is_negative;
         shape
@@ -192,12 +241,18 @@ impl<'ctx> Ranges<'_, 'ctx> {
         let claim = Claim::that(condition);
         let if_true = self.of_arm(arms[0], claim, &test.shape, facts);
         let if_false = self.of_arm(arms[1], claim.negated(), &test.shape, facts);
-        let mut term = self.terms.apply(Operation::Either, bits, if_true.term, if_false.term);
+        let mut term = self
+            .terms
+            .apply(Operation::Either, bits, if_true.term, if_false.term);
         if test.shape.is_launch_constant() {
             // A whole launch takes one arm, and its buffers need not have room for the other.
             let is_false = self.terms.not(test.term);
-            let one = self.terms.apply(Operation::Multiply, bits, if_true.term, test.term);
-            let other = self.terms.apply(Operation::Multiply, bits, if_false.term, is_false);
+            let one = self
+                .terms
+                .apply(Operation::Multiply, bits, if_true.term, test.term);
+            let other = self
+                .terms
+                .apply(Operation::Multiply, bits, if_false.term, is_false);
             let chosen = self.terms.apply(Operation::Add, bits, one, other);
             term = self.terms.apply(Operation::Within, bits, chosen, term);
         }
@@ -213,11 +268,20 @@ impl<'ctx> Ranges<'_, 'ctx> {
         if !is_dense {
             shape.spacing = Spacing::Rows;
         }
-        Range { term, shape: shape.as_variable(Some(value), roots) }
+        Range {
+            term,
+            shape: shape.as_variable(Some(value), roots),
+        }
     }
 
     /// The range of an arm of a `select`, which matters only where the claim that chooses it holds.
-    fn of_arm(&mut self, arm: Value<'ctx>, chosen: Claim<'ctx>, test: &Shape<'ctx>, facts: FactSet) -> Range<'ctx> {
+    fn of_arm(
+        &mut self,
+        arm: Value<'ctx>,
+        chosen: Claim<'ctx>,
+        test: &Shape<'ctx>,
+        facts: FactSet,
+    ) -> Range<'ctx> {
         let in_arm = self.facts.add(facts, chosen, Origin::Choice);
         let mut range = self.range(arm, in_arm);
         let parts = self.facts.since(facts, in_arm);
@@ -229,7 +293,13 @@ impl<'ctx> Ranges<'_, 'ctx> {
     }
 
     /// Applies an operation that orders its operands, to signed numbers.
-    pub(super) fn apply_signed(&mut self, operation: Operation, bits: u8, a: Term, b: Term) -> Term {
+    pub(super) fn apply_signed(
+        &mut self,
+        operation: Operation,
+        bits: u8,
+        a: Term,
+        b: Term,
+    ) -> Term {
         let [a, b] = [a, b].map(|term| self.terms.biased(term, bits));
         let result = self.terms.apply(operation, bits, a, b);
         self.terms.biased(result, bits)
@@ -249,7 +319,8 @@ impl<'ctx> Ranges<'_, 'ctx> {
         }
         let biased = self.terms.biased(term, from);
         let biased = self.terms.extended(biased, from);
-        self.terms.with_constant(Operation::Subtract, to, biased, sign_bit(from))
+        self.terms
+            .with_constant(Operation::Subtract, to, biased, sign_bit(from))
     }
 }
 
@@ -265,7 +336,9 @@ fn has_digits(a: &Shape<'_>, b: &Shape<'_>) -> bool {
 
 fn quotient<'ctx>(value: Value<'ctx>, a: &Shape<'ctx>, b: &Shape<'ctx>) -> Shape<'ctx> {
     match has_digits(a, b) {
-        true => a.clone().as_variable(Some(value), a.roots().without(Roots::LOW_DIGIT)),
+        true => a
+            .clone()
+            .as_variable(Some(value), a.roots().without(Roots::LOW_DIGIT)),
         false => a.clone().joined(&b.clone().reversed()),
     }
 }
@@ -273,7 +346,10 @@ fn quotient<'ctx>(value: Value<'ctx>, a: &Shape<'ctx>, b: &Shape<'ctx>) -> Shape
 /// A mask is taken for a remainder.
 fn remainder<'ctx>(value: Value<'ctx>, a: &Shape<'ctx>, b: &Shape<'ctx>) -> Shape<'ctx> {
     if has_digits(a, b) {
-        return a.clone().taken_as_unsigned().as_variable(Some(value), Roots::LOW_DIGIT);
+        return a
+            .clone()
+            .taken_as_unsigned()
+            .as_variable(Some(value), Roots::LOW_DIGIT);
     }
     let mut shape = clamped(a, b);
     if a.spacing != Spacing::Dense || !b.is_launch_constant() {

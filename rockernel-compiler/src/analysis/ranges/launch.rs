@@ -19,7 +19,10 @@ const MOST_WORK_ITEMS: u64 = 1 << 31;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Leaf {
     /// An integer in the argument block, which starts with the launch's [`Header`].
-    Argument { offset: u16, bytes: u8 },
+    Argument {
+        offset: u16,
+        bytes: u8,
+    },
     /// The work-item's position in its workgroup, on an axis.
     Local(usize),
     /// The workgroup's position in the grid, on an axis.
@@ -121,7 +124,13 @@ impl Launch {
         let group = self.term(terms, Leaf::Group(axis));
         for (a, b) in [(group, block), (group, workgroup_items), (grid, block)] {
             let product = terms.apply(Operation::Multiply, 64, a, b);
-            terms.trust(product, Interval { low: 0, high: MOST_WORK_ITEMS });
+            terms.trust(
+                product,
+                Interval {
+                    low: 0,
+                    high: MOST_WORK_ITEMS,
+                },
+            );
         }
     }
 

@@ -24,7 +24,9 @@ impl<'ctx> Ranges<'_, 'ctx> {
             }
             let fact = *self.facts.get(id);
             let bound = self.range(limit.bound, fact.earlier);
-            if bound.shape.precision == Precision::Unknown && range.shape.precision != Precision::Unknown {
+            if bound.shape.precision == Precision::Unknown
+                && range.shape.precision != Precision::Unknown
+            {
                 continue;
             }
             range.term = self.narrowed_by_limit(value, bits, range.term, limit, bound.term);
@@ -50,11 +52,17 @@ impl<'ctx> Ranges<'_, 'ctx> {
         };
         // The limit is on `value + offset`. That sum is narrowed, and the offset is taken off again.
         let term = self.widened(term, bits, sum.bits);
-        let shifted = self.terms.with_constant(Operation::Add, sum.bits, term, sum.offset);
+        let shifted = self
+            .terms
+            .with_constant(Operation::Add, sum.bits, term, sum.offset);
         let narrowed = self.limited(shifted, sum.bits, limit, bound);
-        let unshifted = self.terms.with_constant(Operation::Subtract, sum.bits, narrowed, sum.offset);
+        let unshifted =
+            self.terms
+                .with_constant(Operation::Subtract, sum.bits, narrowed, sum.offset);
         // The subtraction may wrap, and so be wider than `term`.
-        let both = self.terms.apply(Operation::Within, sum.bits, term, unshifted);
+        let both = self
+            .terms
+            .apply(Operation::Within, sum.bits, term, unshifted);
         self.narrowed_back(both, bits, sum.bits)
     }
 
@@ -63,7 +71,8 @@ impl<'ctx> Ranges<'_, 'ctx> {
         let width = limit.bound.bits().unwrap_or(64);
         let wide = self.widened(term, bits, width);
         let is_unsigned = !limit.is_signed
-            || (self.terms.is_never_negative(wide, width) && self.terms.is_never_negative(bound, width));
+            || (self.terms.is_never_negative(wide, width)
+                && self.terms.is_never_negative(bound, width));
         let narrowed = match is_unsigned {
             true => self.terms.apply(limit.operation, width, wide, bound),
             false => {
@@ -75,11 +84,19 @@ impl<'ctx> Ranges<'_, 'ctx> {
     }
 
     fn widened(&mut self, term: Term, bits: u8, width: u8) -> Term {
-        if width > bits { self.terms.extended(term, bits) } else { term }
+        if width > bits {
+            self.terms.extended(term, bits)
+        } else {
+            term
+        }
     }
 
     /// Undoes [`Self::widened`].
     fn narrowed_back(&mut self, term: Term, bits: u8, width: u8) -> Term {
-        if width > bits { self.truncated(term, bits) } else { term }
+        if width > bits {
+            self.truncated(term, bits)
+        } else {
+            term
+        }
     }
 }

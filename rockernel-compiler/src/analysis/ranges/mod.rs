@@ -167,7 +167,11 @@ impl<'a, 'ctx> Ranges<'a, 'ctx> {
             // A loop's only exit is certain too, but going round again never is.
             let is_certain = !self.control.chooses(self.cfg, from)
                 || (to > from && self.leaves_for_good(from, to));
-            let origin = if is_certain { Origin::Certain } else { Origin::Choice };
+            let origin = if is_certain {
+                Origin::Certain
+            } else {
+                Origin::Choice
+            };
             facts = self.facts.add(facts, Claim { condition, truth }, origin);
         }
         self.edge_facts.insert((from, to), facts);

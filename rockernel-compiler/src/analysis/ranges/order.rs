@@ -31,15 +31,24 @@ impl<'ctx> Ranges<'_, 'ctx> {
 
     /// Whether they are what such phis get next, as a rotated loop subtracts them.
     fn are_next_in_order(&self, pair: Pair<'ctx>) -> bool {
-        let [lows, highs] = pair.map(|next| if next.is_instruction() { next.users() } else { Vec::new() });
-        let mut phis = lows.iter().flat_map(|&low| highs.iter().map(move |&high| [low, high]));
+        let [lows, highs] = pair.map(|next| {
+            if next.is_instruction() {
+                next.users()
+            } else {
+                Vec::new()
+            }
+        });
+        let mut phis = lows
+            .iter()
+            .flat_map(|&low| highs.iter().map(move |&high| [low, high]));
         phis.any(|phis| edges(phis).contains(&pair) && self.are_phis_in_order(phis))
     }
 
     /// Whether they are phis of one loop, which start in order and stay so.
     fn are_phis_in_order(&self, pair: Pair<'ctx>) -> bool {
         let edges = edges(pair);
-        let is_kept = |&next: &Pair<'ctx>| next[0].integer() == Some(0) || stays_in_order(next, pair);
+        let is_kept =
+            |&next: &Pair<'ctx>| next[0].integer() == Some(0) || stays_in_order(next, pair);
         !edges.is_empty() && edges.iter().all(is_kept)
     }
 }
@@ -48,10 +57,16 @@ impl<'ctx> Ranges<'_, 'ctx> {
 fn edges<const N: usize>(phis: [Value<'_>; N]) -> Vec<[Value<'_>; N]> {
     let mut edges = Vec::new();
     if let Some(first) = phis[0].as_phi()
-        && phis.iter().all(|each| each.as_phi().is_some() && each.block() == phis[0].block())
+        && phis
+            .iter()
+            .all(|each| each.as_phi().is_some() && each.block() == phis[0].block())
     {
         for (_, from) in first.incoming() {
-            edges.push(phis.map(|phi| phi.as_phi().and_then(|phi| phi.value_from(from)).expect("a phi has every predecessor")));
+            edges.push(phis.map(|phi| {
+                phi.as_phi()
+                    .and_then(|phi| phi.value_from(from))
+                    .expect("a phi has every predecessor")
+            }));
         }
     }
     edges
@@ -60,20 +75,29 @@ fn edges<const N: usize>(phis: [Value<'_>; N]) -> Vec<[Value<'_>; N]> {
 /// Whether `next` is in order, given that `ends` is.
 fn stays_in_order<'ctx>(next @ [a, b]: Pair<'ctx>, ends: Pair<'ctx>) -> bool {
     match (a.expr(), b.expr()) {
-        (Expr::Select(one, a_true, a_false), Expr::Select(other, b_true, b_false)) if one == other => {
+        (Expr::Select(one, a_true, a_false), Expr::Select(other, b_true, b_false))
+            if one == other =>
+        {
             stays_in_order([a_true, b_true], ends) && stays_in_order([a_false, b_false], ends)
         }
-        _ => next == ends || (a == ends[0] && is_between(b, ends)) || (b == ends[1] && is_between(a, ends)),
+        _ => {
+            next == ends
+                || (a == ends[0] && is_between(b, ends))
+                || (b == ends[1] && is_between(a, ends))
+        }
     }
 }
 
 /// Whether a value is the first of the ends, plus a part of the way to the second.
 fn is_between<'ctx>(value: Value<'ctx>, [low, high]: Pair<'ctx>) -> bool {
-    let Some(Expr::Binary(Operation::ShiftRight | Operation::Divide, whole, _)) = value.step_from(low).map(Value::expr) else {
+    let Some(Expr::Binary(Operation::ShiftRight | Operation::Divide, whole, _)) =
+        value.step_from(low).map(Value::expr)
+    else {
         return false;
     };
     let edges = edges([whole, low, high]);
-    let is_difference_on = |&[whole, low, high]: &[Value<'ctx>; 3]| is_difference(whole, [low, high]);
+    let is_difference_on =
+        |&[whole, low, high]: &[Value<'ctx>; 3]| is_difference(whole, [low, high]);
     is_difference(whole, [low, high]) || (!edges.is_empty() && edges.iter().all(is_difference_on))
 }
 

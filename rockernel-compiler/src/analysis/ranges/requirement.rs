@@ -21,32 +21,32 @@ impl<'ctx> Ranges<'_, 'ctx> {
             && !self.is_behind_an_unknown_choice(0, block)
             && !self.uses_a_finished_loop(&holds.shape, block);
         let mut requirement = holds.term;
-        let mut why = Vec::new(); // DEBUG
         for (id, choice) in self.choices_in(block) {
             let is_avoided = self.ask_whether(choice.claim.negated(), choice.earlier);
             let roots = is_avoided.shape.roots();
             if is_avoided.shape.is_launch_constant() {
                 // A launch that never comes here need not pass. In `if has_bias { bias[i] }`, `bias` may then be empty.
-                requirement = self.terms.apply(Operation::Max, 1, requirement, is_avoided.term);
+                requirement = self
+                    .terms
+                    .apply(Operation::Max, 1, requirement, is_avoided.term);
             } else if roots.overlaps(Roots::MEMORY) {
                 // The data may keep each work-item away that would fail.
-                why.push("data"); // DEBUG
                 is_exact = false;
             } else if roots.overlaps(holds.shape.roots()) && !holds.shape.tests.contains(&id) {
                 // So may a test of the same positions, if the ranges have not followed it.
-                why.push("unfollowed"); // DEBUG
                 is_exact = false;
             }
         }
-        if !is_exact { use std::io::Write; let mut f = std::fs::OpenOptions::new().append(true).create(true).open("/tmp/why.txt").unwrap(); // DEBUG
-        let _ = writeln!(f, "{} b{block} {} {:?} unk={} fin={} mem={} why={why:?}", claim.condition.function().map(|f| f.name()).unwrap_or_default(), claim.condition.location().map_or(0, |mut l| { while let Some(o) = l.inlined_at().filter(|o| o.inlined_at().and_then(|p| p.inlined_at()).is_some()) { l = o } l.line() }), holds.shape.precision, self.is_behind_an_unknown_choice(0, block), self.uses_a_finished_loop(&holds.shape, block), holds.shape.roots().overlaps(Roots::MEMORY)); } // DEBUG
         let is_required_already = self.terms.bounds(requirement).single() == Some(1);
         (is_exact || is_required_already).then_some(requirement)
     }
 
     fn choices_in(&mut self, block: usize) -> Vec<(FactId, Fact<'ctx>)> {
         let facts = self.facts_in(block);
-        let choices = self.facts.of(facts).filter(|(_, fact)| fact.origin == Origin::Choice);
+        let choices = self
+            .facts
+            .of(facts)
+            .filter(|(_, fact)| fact.origin == Origin::Choice);
         let mut choices = Vec::from_iter(choices.map(|(id, fact)| (id, *fact)));
         choices.reverse();
         choices
@@ -56,7 +56,8 @@ impl<'ctx> Ranges<'_, 'ctx> {
     pub(super) fn is_behind_an_unknown_choice(&self, start: usize, mut block: usize) -> bool {
         while block > start {
             let node = &self.cfg.blocks[block];
-            let gives_a_fact = node.predecessors.len() == 1 && self.cfg.branch(node.dominator).is_some();
+            let gives_a_fact =
+                node.predecessors.len() == 1 && self.cfg.branch(node.dominator).is_some();
             if !gives_a_fact && !self.control.post_dominates(block, node.dominator) {
                 return true;
             }
@@ -67,7 +68,8 @@ impl<'ctx> Ranges<'_, 'ctx> {
 
     /// After its loop a counter has only its last value, while its range has them all.
     fn uses_a_finished_loop(&self, shape: &Shape<'ctx>, block: usize) -> bool {
-        let headers = (0..=block).filter(|&header| shape.roots().overlaps(Roots::iteration(header)));
+        let headers =
+            (0..=block).filter(|&header| shape.roots().overlaps(Roots::iteration(header)));
         headers.into_iter().any(|header| {
             let blocks = self.cfg.loop_at(header);
             !blocks.is_empty() && !blocks.contains(&block) && self.cfg.dominates(header, block)

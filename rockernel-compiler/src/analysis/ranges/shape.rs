@@ -157,7 +157,11 @@ impl<'ctx> Shape<'ctx> {
     pub(super) fn as_variable(mut self, value: Option<Value<'ctx>>, roots: Roots) -> Self {
         if roots != Roots::default() {
             let is_rising = true;
-            self.variables = vec![Variable { value, roots, is_rising }];
+            self.variables = vec![Variable {
+                value,
+                roots,
+                is_rising,
+            }];
         }
         self
     }
@@ -199,8 +203,16 @@ impl<'ctx> Shape<'ctx> {
     }
 
     /// The shape of a value after one of the kernel's tests has limited it by `bound`.
-    pub(super) fn limited(mut self, value: Value<'ctx>, operation: Operation, bound: &Self) -> Self {
-        let is_upper = matches!(operation, Operation::Below | Operation::AtMost | Operation::Within);
+    pub(super) fn limited(
+        mut self,
+        value: Value<'ctx>,
+        operation: Operation,
+        bound: &Self,
+    ) -> Self {
+        let is_upper = matches!(
+            operation,
+            Operation::Below | Operation::AtMost | Operation::Within
+        );
         if self.precision == Precision::Unknown && is_upper {
             // Data need not come near the limit.
             self.precision = Precision::Near;
@@ -266,7 +278,11 @@ impl<'ctx> Shape<'ctx> {
             Slack::Direct => Slack::InRows,
             slack => slack,
         };
-        Self { spacing, slack, ..self.joined(other) }
+        Self {
+            spacing,
+            slack,
+            ..self.joined(other)
+        }
     }
 
     /// The shape of a value that is computed from this one as an unsigned number.

@@ -43,7 +43,10 @@ impl Terms {
     }
 
     pub(super) fn argument(&mut self, offset: u16, bytes: u8) -> Term {
-        self.intern(Form::Leaf(Step::Argument { offset, bytes }), Interval::all(8 * bytes))
+        self.intern(
+            Form::Leaf(Step::Argument { offset, bytes }),
+            Interval::all(8 * bytes),
+        )
     }
 
     pub(super) fn wave_size(&mut self) -> Term {
@@ -57,7 +60,13 @@ impl Terms {
     }
 
     /// The result of an operation that wraps at `bits` bits.
-    pub(crate) fn apply(&mut self, operation: Operation, bits: u8, mut a: Term, mut b: Term) -> Term {
+    pub(crate) fn apply(
+        &mut self,
+        operation: Operation,
+        bits: u8,
+        mut a: Term,
+        mut b: Term,
+    ) -> Term {
         // With its operands in order, a sum or a product is one term however the kernel writes it.
         if matches!(operation, Operation::Add | Operation::Multiply) && b < a {
             std::mem::swap(&mut a, &mut b);
@@ -71,7 +80,13 @@ impl Terms {
     }
 
     /// The same, where the right operand is a number.
-    pub(crate) fn with_constant(&mut self, operation: Operation, bits: u8, a: Term, b: u64) -> Term {
+    pub(crate) fn with_constant(
+        &mut self,
+        operation: Operation,
+        bits: u8,
+        a: Term,
+        b: u64,
+    ) -> Term {
         let b = self.constant(b);
         self.apply(operation, bits, a, b)
     }
@@ -112,7 +127,8 @@ impl Terms {
             return always == 1;
         }
         let parts = self.parts_of(truth);
-        let is_argument = |part: &Term| matches!(self.forms[part.0], Form::Leaf(Step::Argument { .. }));
+        let is_argument =
+            |part: &Term| matches!(self.forms[part.0], Form::Leaf(Step::Argument { .. }));
         // Without an argument the host would find in every launch what was found here: that it may be 0.
         if !parts.iter().any(is_argument) {
             return false;
@@ -142,7 +158,10 @@ impl Terms {
     pub(crate) fn require_signed_word(&mut self, term: Term) {
         let shifted = self.with_constant(Operation::Add, 64, term, sign_bit(32));
         if self.require_at_most(shifted, u32::MAX.into()) {
-            self.trust(term, Interval::wrapped(64, i32::MIN.into(), i32::MAX.into()));
+            self.trust(
+                term,
+                Interval::wrapped(64, i32::MIN.into(), i32::MAX.into()),
+            );
         }
     }
 

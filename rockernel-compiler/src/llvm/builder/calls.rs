@@ -74,20 +74,36 @@ impl<'ctx> Builder<'ctx> {
     }
 
     /// The same, with inputs, each after its constraint.
-    pub(crate) fn assembly_with(&self, text: &str, inputs: &[(String, Value<'ctx>)]) -> Value<'ctx> {
+    pub(crate) fn assembly_with(
+        &self,
+        text: &str,
+        inputs: &[(String, Value<'ctx>)],
+    ) -> Value<'ctx> {
         let mut constraints = String::from_iter(inputs.iter().map(|(each, _)| format!("{each},")));
         constraints += "~{memory}";
         let values = Vec::from_iter(inputs.iter().map(|&(_, value)| value));
         let types = Vec::from_iter(values.iter().map(|value| value.ty()));
         let signature = self.context.void_type().function(&types);
-        self.call_as(signature, inline_assembly(signature, text, &constraints, true), &values)
+        self.call_as(
+            signature,
+            inline_assembly(signature, text, &constraints, true),
+            &values,
+        )
     }
 
     /// Assembly without an instruction, which makes the registers in `clobbers` count as used.
     pub(crate) fn reserve(&self, clobbers: &str) {
         let signature = self.context.void_type().function(&[]);
-        let call = self.call_as(signature, inline_assembly(signature, "", clobbers, true), &[]);
-        for attribute in [Attribute::OnlyHiddenMemory, Attribute::NoUnwind, Attribute::WillReturn] {
+        let call = self.call_as(
+            signature,
+            inline_assembly(signature, "", clobbers, true),
+            &[],
+        );
+        for attribute in [
+            Attribute::OnlyHiddenMemory,
+            Attribute::NoUnwind,
+            Attribute::WillReturn,
+        ] {
             call.add_attribute(attribute);
         }
     }

@@ -58,19 +58,43 @@ impl<'ctx> Builder<'ctx> {
         assert!(address.is(Opcode::GetElementPtr));
         // SAFETY: a `getelementptr`.
         let flags = unsafe { LLVMGEPGetNoWrapFlags(address.raw) };
-        self.index_with_flags(self.context.integer_type(8), address.operand(0), bytes, flags)
+        self.index_with_flags(
+            self.context.integer_type(8),
+            address.operand(0),
+            bytes,
+            flags,
+        )
     }
 
     /// A `getelementptr inbounds` that counts in `item`.
-    pub(crate) fn index_in_bounds(&self, item: Type<'ctx>, pointer: Value<'ctx>, index: Value<'ctx>) -> Value<'ctx> {
+    pub(crate) fn index_in_bounds(
+        &self,
+        item: Type<'ctx>,
+        pointer: Value<'ctx>,
+        index: Value<'ctx>,
+    ) -> Value<'ctx> {
         self.index_with_flags(item, pointer, index, IN_BOUNDS)
     }
 
-    fn index_with_flags(&self, item: Type<'ctx>, pointer: Value<'ctx>, index: Value<'ctx>, flags: u32) -> Value<'ctx> {
+    fn index_with_flags(
+        &self,
+        item: Type<'ctx>,
+        pointer: Value<'ctx>,
+        index: Value<'ctx>,
+        flags: u32,
+    ) -> Value<'ctx> {
         assert!(pointer.ty().address_space().is_some() && index.integer_bits().is_some());
         // SAFETY: a positioned builder, and a pointer with one index.
         unsafe {
-            Value::made(LLVMBuildGEPWithNoWrapFlags(self.raw, item.raw, pointer.raw, &index.raw, 1, UNNAMED, flags))
+            Value::made(LLVMBuildGEPWithNoWrapFlags(
+                self.raw,
+                item.raw,
+                pointer.raw,
+                &index.raw,
+                1,
+                UNNAMED,
+                flags,
+            ))
         }
     }
 

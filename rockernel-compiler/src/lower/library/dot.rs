@@ -21,13 +21,18 @@ pub(super) fn definitions(target: Target) -> String {
 /// The call that is one instruction, if the arch has one.
 fn intrinsic(target: Target, is_signed: bool) -> Option<&'static str> {
     let gfx = arch_version(target);
-    let has_instruction = matches!(gfx, 0x906 | 0x908 | 0x90a | 0x942 | 0x950 | 0x1011 | 0x1012 | 0x1030..0x1250);
+    let has_instruction = matches!(
+        gfx,
+        0x906 | 0x908 | 0x90a | 0x942 | 0x950 | 0x1011 | 0x1012 | 0x1030..0x1250
+    );
     Some(match (target, is_signed) {
         (Target::Nvidia(_), false) => "llvm.nvvm.idp4a.u.u(i32 %a, i32 %b, i32 %sum)",
         (Target::Nvidia(_), true) => "llvm.nvvm.idp4a.s.s(i32 %a, i32 %b, i32 %sum)",
         _ if !has_instruction => return None,
         (_, false) => "llvm.amdgcn.udot4(i32 %a, i32 %b, i32 %sum, i1 false)",
-        (_, true) if gfx >= 0x1100 => "llvm.amdgcn.sudot4(i1 true, i32 %a, i1 true, i32 %b, i32 %sum, i1 false)",
+        (_, true) if gfx >= 0x1100 => {
+            "llvm.amdgcn.sudot4(i1 true, i32 %a, i1 true, i32 %b, i32 %sum, i1 false)"
+        }
         (_, true) => "llvm.amdgcn.sdot4(i32 %a, i32 %b, i32 %sum, i1 false)",
     })
 }

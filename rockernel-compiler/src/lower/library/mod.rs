@@ -107,7 +107,12 @@ fn lane(target: Target) -> String {
              %lane = call range(i32 0, 64) i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)"
         }
     };
-    define("i32", Marker::Lane.symbol(), "", &format!("{body}\nret i32 %lane"))
+    define(
+        "i32",
+        Marker::Lane.symbol(),
+        "",
+        &format!("{body}\nret i32 %lane"),
+    )
 }
 
 fn constant(marker: Marker, value: u32) -> String {

@@ -17,8 +17,6 @@
 //! On NVIDIA every call stays. Its assembler would make the lanes meet at a shared exit, and prepare that at each check.
 
 use super::panic_flag;
-use crate::analysis::cfg::Cfg;
-use crate::analysis::loops::Loop;
 use crate::error::Result;
 use crate::llvm::{Builder, Module, Value};
 use crate::marker::Routine;
@@ -34,9 +32,15 @@ pub(crate) fn is_merged(function: Value<'_>) -> bool {
 }
 
 pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
-    let merged = Vec::from_iter(MERGED.into_iter().filter_map(|routine| module.routine(routine)));
+    let merged = Vec::from_iter(
+        MERGED
+            .into_iter()
+            .filter_map(|routine| module.routine(routine)),
+    );
     if module.vendor == Vendor::Nvidia {
-        merged.into_iter().for_each(keep_small);
+        merged
+            .iter()
+            .for_each(|routine| routine.set_exported(false));
         return module.run("globaldce");
     }
     let mut inlined = merged.clone();
@@ -49,7 +53,10 @@ pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
 
     let mut callers = module.definitions();
     callers.retain(|&function| {
-        let mut callees = function.instructions().into_iter().filter_map(Value::callee);
+        let mut callees = function
+            .instructions()
+            .into_iter()
+            .filter_map(Value::callee);
         !inlined.contains(&function) && callees.any(|callee| inlined.contains(&callee))
     });
     for &function in &callers {
@@ -67,15 +74,6 @@ pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
         module.run_on(function, "instsimplify,simplifycfg")?;
     }
     Ok(())
-}
-
-/// A kernel takes as many registers as its callees do, and NVIDIA's assembler would unroll the routine's loops.
-fn keep_small(routine: Value<'_>) {
-    routine.set_exported(false);
-    let cfg = Cfg::of(routine);
-    for latch in Loop::all(&cfg).into_iter().flat_map(|cycle| cycle.latches) {
-        cfg.blocks[latch].terminator.add_loop_hint("llvm.loop.unroll.disable", None);
-    }
 }
 
 fn merge_calls<'ctx>(function: Value<'ctx>, routine: Value<'ctx>) {

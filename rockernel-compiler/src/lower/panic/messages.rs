@@ -11,6 +11,8 @@
 
 use super::sites::{self, is_routine};
 use super::{merge_panic_exits, panic_flag};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::loops::Loop;
 use crate::analysis::store_forwarding::Place;
 use crate::error::Result;
 use crate::llvm::{Attribute, Builder, Module, Opcode, Predicate, Value, address_space};
@@ -61,7 +63,20 @@ fn hold_routines(module: &Module<'_>) {
             let will_be_merged =
                 merge_panic_exits::is_merged(routine) && !routine.users().is_empty();
             routine.set_exported(will_be_merged || panic_flag::needs(routine));
+            if will_be_merged {
+                keep_loops_rolled(routine);
+            }
         }
+    }
+}
+
+/// A kernel takes as many registers as the routine does, and unrolled loops take more.
+fn keep_loops_rolled(routine: Value<'_>) {
+    let cfg = Cfg::of(routine);
+    for latch in Loop::all(&cfg).into_iter().flat_map(|cycle| cycle.latches) {
+        cfg.blocks[latch]
+            .terminator
+            .add_loop_hint("llvm.loop.unroll.disable", None);
     }
 }
 

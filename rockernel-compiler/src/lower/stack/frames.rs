@@ -70,7 +70,10 @@ impl<'a> Resources<'a> {
         let mut by_name = HashMap::new();
         for symbol in object.symbols() {
             if symbol.section() == SymbolSection::Absolute
-                && let Some(name) = symbol.name().ok().and_then(|name| name.strip_suffix(COPY_SUFFIX))
+                && let Some(name) = symbol
+                    .name()
+                    .ok()
+                    .and_then(|name| name.strip_suffix(COPY_SUFFIX))
             {
                 by_name.insert(name, symbol.address());
             }
@@ -109,7 +112,9 @@ pub(super) fn read<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<Frames<'c
 fn depths<'ctx>(module: &Module<'ctx>, code: &[u8]) -> Result<HashMap<Value<'ctx>, u64>> {
     let resources = Resources::read(code)?;
     let functions = module.definitions().into_iter();
-    functions.map(|function| Ok((function, resources.get(function, DEPTH)?))).collect()
+    functions
+        .map(|function| Ok((function, resources.get(function, DEPTH)?)))
+        .collect()
 }
 
 /// Takes the deepest callee's share off a function's symbol.

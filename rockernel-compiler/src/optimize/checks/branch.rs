@@ -24,7 +24,9 @@ pub(crate) fn branch(module: &Module<'_>) -> Result<()> {
         for check in checks {
             let Split { jump, failed, next } = check.split();
             let builder = Builder::before(jump);
-            builder.branch(check.passes(), next, failed).set_weights(PASSING_WEIGHT, 1);
+            builder
+                .branch(check.passes(), next, failed)
+                .set_weights(PASSING_WEIGHT, 1);
             builder.move_to_end(failed);
             builder.call(routine, &cold.write_report(&builder, check));
             builder.unreachable();

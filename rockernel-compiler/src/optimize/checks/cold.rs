@@ -22,7 +22,8 @@ impl<'ctx> Cold<'ctx> {
                     Some(check) => check.passes() != instruction,
                     None => cold.contains(&user),
                 };
-                if is_speculatable(instruction) && instruction.users().into_iter().all(is_cold_user) {
+                if is_speculatable(instruction) && instruction.users().into_iter().all(is_cold_user)
+                {
                     cold.insert(instruction);
                 }
             }

@@ -91,8 +91,13 @@ impl<'a, 'ctx> Conjunction<'a, 'ctx> {
             let len = frozen(builder, *len);
             let is_same = |other: &&mut Bounded<'ctx>| other.families == *families;
             match shared.iter_mut().find(is_same) {
-                Some(other) => other.len = builder.intrinsic("llvm.umin", Some(len), &[other.len, len]),
-                None => shared.push(Bounded { len, families: families.clone() }),
+                Some(other) => {
+                    other.len = builder.intrinsic("llvm.umin", Some(len), &[other.len, len])
+                }
+                None => shared.push(Bounded {
+                    len,
+                    families: families.clone(),
+                }),
             }
         }
         let mut tests = Vec::from_iter(shared.iter().flat_map(|bounded| bounded.write(builder)));
@@ -142,7 +147,11 @@ impl<'ctx> Bounded<'ctx> {
             let greater = |a, b| builder.intrinsic("llvm.umax", Some(len), &[a, b]);
             indices = Vec::from_iter(indices.into_iter().reduce(greater));
         }
-        Vec::from_iter(indices.into_iter().map(|index| builder.compare(Predicate::Ult, index, len)))
+        Vec::from_iter(
+            indices
+                .into_iter()
+                .map(|index| builder.compare(Predicate::Ult, index, len)),
+        )
     }
 }
 
@@ -160,17 +169,29 @@ impl<'ctx> Family<'ctx> {
 pub(super) fn write_claim<'ctx>(builder: &Builder<'ctx>, claim: Claim<'ctx>) -> Value<'ctx> {
     let Claim { condition, truth } = claim;
     if let Some(predicate) = condition.predicate() {
-        let predicate = if truth { predicate } else { predicate.inverse() };
+        let predicate = if truth {
+            predicate
+        } else {
+            predicate.inverse()
+        };
         let [a, b] = [0, 1].map(|index| frozen(builder, condition.operand(index)));
         return builder.compare(predicate, a, b);
     }
     if let Some(predicate) = condition.float_predicate() {
-        let predicate = if truth { predicate } else { predicate.inverse() };
+        let predicate = if truth {
+            predicate
+        } else {
+            predicate.inverse()
+        };
         let [a, b] = [0, 1].map(|index| frozen(builder, condition.operand(index)));
         return builder.compare_floats(predicate, a, b);
     }
     let condition = frozen(builder, condition);
-    if truth { condition } else { builder.not(condition) }
+    if truth {
+        condition
+    } else {
+        builder.not(condition)
+    }
 }
 
 fn frozen<'ctx>(builder: &Builder<'ctx>, value: Value<'ctx>) -> Value<'ctx> {
@@ -190,7 +211,9 @@ pub(crate) fn index_and_len(claim: Claim<'_>) -> Option<(Value<'_>, Value<'_>)> 
     }
     // LLVM writes `index >= 8` as `index > 7`.
     let is_at_most = relation.operation == Operation::Less && !relation.signed;
-    let last = left.integer().filter(|&last| is_at_most && last < Interval::all(bits).high)?;
+    let last = left
+        .integer()
+        .filter(|&last| is_at_most && last < Interval::all(bits).high)?;
     Some((right, left.with_value(last + 1)))
 }
 

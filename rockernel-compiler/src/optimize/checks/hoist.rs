@@ -42,12 +42,18 @@ pub(crate) fn hoist(module: &Module<'_>) -> Result<()> {
 fn hoist_from<'ctx>(cfg: &Cfg<'ctx>, cycle: &Loop) {
     let node = &cfg.blocks[cycle.header];
     let preheader = cfg.blocks[node.dominator].terminator;
-    let entries = node.predecessors.iter().filter(|&&from| !cycle.contains(from));
+    let entries = node
+        .predecessors
+        .iter()
+        .filter(|&&from| !cycle.contains(from));
     if !entries.eq([&node.dominator]) || preheader.jump_target().is_none() {
         return;
     }
     let header = node.terminator.block();
-    let is_inside = |value: Value<'ctx>| cfg.block_of(value).is_some_and(|block| cycle.contains(block));
+    let is_inside = |value: Value<'ctx>| {
+        cfg.block_of(value)
+            .is_some_and(|block| cycle.contains(block))
+    };
 
     // These can be written before the loop, in this order.
     let mut early = Vec::new();
@@ -60,7 +66,8 @@ fn hoist_from<'ctx>(cfg: &Cfg<'ctx>, cycle: &Loop) {
             continue;
         }
         let mut arguments = instruction.arguments().into_iter();
-        let is_known = arguments.all(|each| !is_inside(each) || copies.has(each) || early.contains(&each));
+        let is_known =
+            arguments.all(|each| !is_inside(each) || copies.has(each) || early.contains(&each));
         match FlatCheck::of(instruction) {
             Some(check) if is_known => {
                 early.push(instruction);

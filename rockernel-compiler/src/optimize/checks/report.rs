@@ -76,7 +76,11 @@ impl<'ctx> Report<'ctx> {
     pub(super) fn reserve_registers(function: Value<'ctx>) {
         let mut instructions = function.entry_block().instructions().into_iter();
         let first = instructions.find(|instruction| !instruction.is_stack_slot());
-        let clobbers = format!("~{{v{}}},~{{s{}}},~{{vcc}}", VECTOR_REGISTERS - 1, SCALAR_REGISTERS - 1);
+        let clobbers = format!(
+            "~{{v{}}},~{{s{}}},~{{vcc}}",
+            VECTOR_REGISTERS - 1,
+            SCALAR_REGISTERS - 1
+        );
         Builder::before(first.expect("a block has a terminator")).reserve(&clobbers);
     }
 
@@ -110,7 +114,10 @@ impl<'ctx> Report<'ctx> {
         for (index, word) in words(builder, arguments) {
             match word.integer() {
                 Some(0) => {}
-                Some(number) => constants += &format!("s_mov_b32 s0, {number}\nv_writelane_b32 v0, s0, {index}\n"),
+                Some(number) => {
+                    constants +=
+                        &format!("s_mov_b32 s0, {number}\nv_writelane_b32 v0, s0, {index}\n")
+                }
                 None => {
                     text += &format!("v_writelane_b32 v0, ${}, {index}\n", inputs.len());
                     let word = builder.intrinsic("llvm.amdgcn.readlane", Some(word), &[word, lane]);
@@ -120,7 +127,10 @@ impl<'ctx> Report<'ctx> {
         }
         if let Some(table) = symbol_of(arguments[2]) {
             constants += &address_into(0, inputs.len());
-            constants += &format!("v_writelane_b32 v0, s0, {TABLE}\nv_writelane_b32 v0, s1, {}\n", TABLE + 1);
+            constants += &format!(
+                "v_writelane_b32 v0, s0, {TABLE}\nv_writelane_b32 v0, s1, {}\n",
+                TABLE + 1
+            );
             inputs.push(("i".to_owned(), table));
         }
         text += &constants;
@@ -182,10 +192,12 @@ fn words<'ctx>(builder: &Builder<'ctx>, arguments: &[Value<'ctx>]) -> Vec<(usize
 fn definition() -> String {
     let routine = Routine::PanicSite.symbol();
     let all = format!("{{{}}}", ["i32"; WORDS].join(", "));
-    let reads = String::from_iter((0..WORDS).map(|lane| format!("v_readlane_b32 ${lane}, v0, {lane}\n")));
+    let reads =
+        String::from_iter((0..WORDS).map(|lane| format!("v_readlane_b32 ${lane}, v0, {lane}\n")));
     let outputs = "=s,".repeat(WORDS);
     // The back end does not see which instruction has written a register, so the wait that some need is here.
-    let mut body = format!("%words = call {all} asm sideeffect \"{reads}s_nop 4\", \"{outputs}~{{v0}}\"()\n");
+    let mut body =
+        format!("%words = call {all} asm sideeffect \"{reads}s_nop 4\", \"{outputs}~{{v0}}\"()\n");
     for lane in 0..OFFSET + 2 {
         body += &format!("%word{lane} = extractvalue {all} %words, {lane}\n");
     }
@@ -203,7 +215,11 @@ fn definition() -> String {
              %pointer{place} = addrspacecast ptr addrspace(4) %constant{place} to ptr\n"
         );
     }
-    let values = String::from_iter((VALUES..OFFSET).step_by(2).map(|place| format!(", i64 %pair{place}")));
+    let values = String::from_iter(
+        (VALUES..OFFSET)
+            .step_by(2)
+            .map(|place| format!(", i64 %pair{place}")),
+    );
     let types = ", i64".repeat(PANIC_VALUES);
     format!(
         r#"declare void @{routine}(ptr, i32, ptr, i32{types})
@@ -235,7 +251,9 @@ pub(crate) fn verify(module: &Module<'_>, code: &[u8]) -> Result<()> {
         let used = resources.get(function, resource)?;
         if used > limit {
             let problem = format!("its `{resource}` is {used}, and may be {limit}");
-            return Err(Error::internal("generating the report of failed checks")(problem));
+            return Err(Error::internal("generating the report of failed checks")(
+                problem,
+            ));
         }
     }
     Ok(())

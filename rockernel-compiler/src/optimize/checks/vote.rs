@@ -41,7 +41,9 @@ pub(crate) fn vote(module: &Module<'_>, target: Target) -> Result<()> {
             let builder = Builder::before(jump);
             let lanes = failing_lanes(&builder, check, target);
             let any_fails = builder.compare(Predicate::Ne, lanes, lanes.with_value(0));
-            builder.branch(any_fails, failed, next).set_weights(1, PASSING_WEIGHT);
+            builder
+                .branch(any_fails, failed, next)
+                .set_weights(1, PASSING_WEIGHT);
 
             // The back end branches on a vote directly only if nothing else uses it.
             builder.move_to_end(failed);
@@ -57,13 +59,19 @@ pub(crate) fn vote(module: &Module<'_>, target: Target) -> Result<()> {
 }
 
 /// Writes the mask of the lanes that fail a check. Each comparison gives such a mask by itself.
-fn failing_lanes<'ctx>(builder: &Builder<'ctx>, check: FlatCheck<'ctx>, target: Target) -> Value<'ctx> {
+fn failing_lanes<'ctx>(
+    builder: &Builder<'ctx>,
+    check: FlatCheck<'ctx>,
+    target: Target,
+) -> Value<'ctx> {
     let no_lanes = builder.constant(target.wave_size() / 8, 0);
     let mut masks = Vec::new();
     for part in Claim::that(check.passes()).conjuncts() {
         let fails = write_claim(builder, part.negated());
         masks.push(builder.intrinsic("llvm.amdgcn.ballot", Some(no_lanes), &[fails]));
     }
-    let all = masks.into_iter().reduce(|a, b| builder.binary(Opcode::Or, a, b));
+    let all = masks
+        .into_iter()
+        .reduce(|a, b| builder.binary(Opcode::Or, a, b));
     all.unwrap_or(no_lanes)
 }

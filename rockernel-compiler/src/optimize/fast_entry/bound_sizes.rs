@@ -60,18 +60,35 @@ pub(crate) fn bound_sizes(module: &Module<'_>, candidates: &mut [Candidate]) -> 
 }
 
 /// The values that should be small, each with the instruction that makes it a size.
-fn sizes<'ctx>(ranges: &Ranges<'_, 'ctx>, function: Value<'ctx>) -> Vec<(Value<'ctx>, Value<'ctx>)> {
+fn sizes<'ctx>(
+    ranges: &Ranges<'_, 'ctx>,
+    function: Value<'ctx>,
+) -> Vec<(Value<'ctx>, Value<'ctx>)> {
     let parts = parts_of_indices(ranges, function);
     let mut sizes = Vec::new();
     for instruction in function.instructions() {
         let is_part = parts.contains(&instruction);
         match instruction.expr() {
-            Expr::Binary(Operation::Remainder, _, divisor) if is_part => sizes.push((divisor, instruction)),
-            Expr::Binary(Operation::Divide | Operation::ShiftRight | Operation::Min | Operation::Max, ..) | Expr::SaturatingSubtract(..) if is_part => {
+            Expr::Binary(Operation::Remainder, _, divisor) if is_part => {
+                sizes.push((divisor, instruction))
+            }
+            Expr::Binary(
+                Operation::Divide | Operation::ShiftRight | Operation::Min | Operation::Max,
+                ..,
+            )
+            | Expr::SaturatingSubtract(..)
+                if is_part =>
+            {
                 sizes.push((instruction, instruction));
             }
             Expr::Compare(..) => {
-                let Some(Relation { left, right, signed: false, .. }) = Relation::of(instruction, true) else {
+                let Some(Relation {
+                    left,
+                    right,
+                    signed: false,
+                    ..
+                }) = Relation::of(instruction, true)
+                else {
                     continue;
                 };
                 for (side, other) in [(left, right), (right, left)] {
@@ -87,7 +104,10 @@ fn sizes<'ctx>(ranges: &Ranges<'_, 'ctx>, function: Value<'ctx>) -> Vec<(Value<'
 }
 
 /// The indices of all addresses and checks, and the values that grow with them.
-pub(super) fn parts_of_indices<'ctx>(ranges: &Ranges<'_, 'ctx>, function: Value<'ctx>) -> HashSet<Value<'ctx>> {
+pub(super) fn parts_of_indices<'ctx>(
+    ranges: &Ranges<'_, 'ctx>,
+    function: Value<'ctx>,
+) -> HashSet<Value<'ctx>> {
     let mut pending = Vec::new();
     for address in function.instructions() {
         if address.is(Opcode::GetElementPtr) {
@@ -114,11 +134,25 @@ fn growing_operands(value: Value<'_>) -> Vec<Value<'_>> {
     match value.expr() {
         Expr::Binary(Operation::Remainder, _, divisor) => vec![divisor],
         Expr::Binary(Operation::ShiftLeft, inner, _) => vec![inner],
-        Expr::Binary(Operation::ShiftRight, inner, by) if by.integer().is_some_and(|by| by <= LONGEST_SHIFT) => vec![inner],
+        Expr::Binary(Operation::ShiftRight, inner, by)
+            if by.integer().is_some_and(|by| by <= LONGEST_SHIFT) =>
+        {
+            vec![inner]
+        }
         // A mask of the high bits rounds down.
-        Expr::Binary(Operation::And, inner, mask) if mask.signed_integer().is_some_and(|mask| mask < 0) => vec![inner],
-        Expr::Binary(Operation::ShiftRight | Operation::And | Operation::Or | Operation::Xor, ..) => Vec::new(),
-        Expr::Binary(_, a, b) | Expr::SaturatingAdd(a, b) | Expr::SaturatingSubtract(a, b) | Expr::Select(_, a, b) => vec![a, b],
+        Expr::Binary(Operation::And, inner, mask)
+            if mask.signed_integer().is_some_and(|mask| mask < 0) =>
+        {
+            vec![inner]
+        }
+        Expr::Binary(
+            Operation::ShiftRight | Operation::And | Operation::Or | Operation::Xor,
+            ..,
+        ) => Vec::new(),
+        Expr::Binary(_, a, b)
+        | Expr::SaturatingAdd(a, b)
+        | Expr::SaturatingSubtract(a, b)
+        | Expr::Select(_, a, b) => vec![a, b],
         Expr::Phi => value.operands(),
         _ => Vec::new(),
     }
@@ -127,7 +161,9 @@ fn growing_operands(value: Value<'_>) -> Vec<Value<'_>> {
 /// Whether a value is an argument among `parts`, give or take a constant.
 fn has_argument_in<'ctx>(value: Value<'ctx>, parts: &HashSet<Value<'ctx>>) -> bool {
     match value.expr() {
-        Expr::Binary(Operation::Add, inner, offset) if offset.is_integer() => has_argument_in(inner, parts),
+        Expr::Binary(Operation::Add, inner, offset) if offset.is_integer() => {
+            has_argument_in(inner, parts)
+        }
         _ => parts.contains(&value) && Leaf::of(value).is_some(),
     }
 }
@@ -135,36 +171,64 @@ fn has_argument_in<'ctx>(value: Value<'ctx>, parts: &HashSet<Value<'ctx>>) -> bo
 /// Whether a value is a loop's counter, before or after its step. The step may be a shift.
 fn counts(value: Value<'_>) -> bool {
     let phi = stepped(value).unwrap_or(value);
-    phi.is(Opcode::Phi) && phi.operands().into_iter().any(|next| stepped(next) == Some(phi))
+    phi.is(Opcode::Phi)
+        && phi
+            .operands()
+            .into_iter()
+            .any(|next| stepped(next) == Some(phi))
 }
 
 /// The phi that a value is one step from.
 fn stepped(value: Value<'_>) -> Option<Value<'_>> {
     let operands = match value.expr() {
         Expr::Binary(Operation::Add, a, b) | Expr::SaturatingAdd(a, b) => [a, b],
-        Expr::Binary(Operation::ShiftLeft | Operation::ShiftRight, a, by) if by.is_integer() => [a, a],
+        Expr::Binary(Operation::ShiftLeft | Operation::ShiftRight, a, by) if by.is_integer() => {
+            [a, a]
+        }
         _ => return None,
     };
     // A loop that shifts a word's bits out has no size.
-    let is_bits = |phi: &Value<'_>| value.is(Opcode::LShr) && phi.operands().into_iter().any(|first| Leaf::of(first).is_some());
-    operands.into_iter().find(|operand| operand.is(Opcode::Phi) && !is_bits(operand))
+    let is_bits = |phi: &Value<'_>| {
+        value.is(Opcode::LShr)
+            && phi
+                .operands()
+                .into_iter()
+                .any(|first| Leaf::of(first).is_some())
+    };
+    operands
+        .into_iter()
+        .find(|operand| operand.is(Opcode::Phi) && !is_bits(operand))
 }
 
 /// Bounds what a value is made of, and then the value itself if the host can compute it.
-fn bound<'ctx>(ranges: &mut Ranges<'_, 'ctx>, value: Value<'ctx>, facts: FactSet, seen: &mut HashSet<Value<'ctx>>) {
-    if value.bits() != Some(64) || !seen.insert(value) || ranges.bounds(value, facts).is_at_most(MOST) {
+fn bound<'ctx>(
+    ranges: &mut Ranges<'_, 'ctx>,
+    value: Value<'ctx>,
+    facts: FactSet,
+    seen: &mut HashSet<Value<'ctx>>,
+) {
+    if value.bits() != Some(64)
+        || !seen.insert(value)
+        || ranges.bounds(value, facts).is_at_most(MOST)
+    {
         return;
     }
     for operand in growing_operands(value) {
         // An argument that is added to a position may be an offset of either sign.
-        let may_be_negative = value.is(Opcode::Add) && !value.is_sum() && Leaf::of(operand).is_some() && !counts(value)
+        let may_be_negative = value.is(Opcode::Add)
+            && !value.is_sum()
+            && Leaf::of(operand).is_some()
+            && !counts(value)
             && !ranges.ask(value, facts).shape.is_launch_constant();
         if !may_be_negative {
             bound(ranges, operand, facts, seen);
         }
     }
     let range = ranges.ask(value, facts);
-    if range.shape.is_launch_constant() && !has_difference(value) && !ranges.terms.bounds(range.term).is_at_most(MOST) {
+    if range.shape.is_launch_constant()
+        && !has_difference(value)
+        && !ranges.terms.bounds(range.term).is_at_most(MOST)
+    {
         ranges.terms.require_at_most(range.term, MOST);
         ranges.forget();
     }
@@ -173,14 +237,18 @@ fn bound<'ctx>(ranges: &mut Ranges<'_, 'ctx>, value: Value<'ctx>, facts: FactSet
 /// Whether a value that the host can compute may be negative by design. A size less a constant is not.
 fn has_difference(value: Value<'_>) -> bool {
     match value.expr() {
-        Expr::Binary(Operation::Subtract | Operation::Xor | Operation::Or, ..) | Expr::SignExtend(_) | Expr::Signed(..) => true,
+        Expr::Binary(Operation::Subtract | Operation::Xor | Operation::Or, ..)
+        | Expr::SignExtend(_)
+        | Expr::Signed(..) => true,
         Expr::Constant(_) | Expr::Phi => false,
         _ => growing_operands(value).into_iter().any(has_difference),
     }
 }
 
 fn never_saturates<'ctx>(ranges: &mut Ranges<'_, 'ctx>, sum: Value<'ctx>) -> bool {
-    let (Expr::SaturatingAdd(a, b), Some(block), Some(bits)) = (sum.expr(), ranges.cfg.block_of(sum), sum.bits()) else {
+    let (Expr::SaturatingAdd(a, b), Some(block), Some(bits)) =
+        (sum.expr(), ranges.cfg.block_of(sum), sum.bits())
+    else {
         return false;
     };
     let facts = ranges.facts_in(block);

@@ -89,7 +89,8 @@ fn limit<'ctx>(ranges: &mut Ranges<'_, 'ctx>, call: Value<'ctx>, vendor: Vendor)
         Vendor::Amd => MOST_ELEMENTS.min(MOST_UNITS / stride),
         Vendor::Nvidia => MOST_ELEMENTS,
     };
-    if !len_range.shape.is_launch_constant() || !ranges.terms.require_at_most(len_range.term, most) {
+    if !len_range.shape.is_launch_constant() || !ranges.terms.require_at_most(len_range.term, most)
+    {
         return None;
     }
     // An empty matrix may have any width. Without this limit the buffer is still right, but less is narrowed.

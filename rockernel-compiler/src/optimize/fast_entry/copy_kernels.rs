@@ -27,7 +27,9 @@ pub(crate) fn copy_kernels(
     for kernel in kernels {
         let symbol = &kernel.listing.symbol;
         let function = module.function(symbol);
-        if function.is_some_and(|function| !module.marker_calls_in(function, Marker::Buffer).is_empty()) {
+        if function
+            .is_some_and(|function| !module.marker_calls_in(function, Marker::Buffer).is_empty())
+        {
             // No kernel's own symbol has the suffix's `$`.
             copies.push((kernel, format!("{symbol}{}", FastEntry::SUFFIX)));
         }

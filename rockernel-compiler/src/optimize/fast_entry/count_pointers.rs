@@ -30,7 +30,8 @@ pub(crate) fn count_pointers(module: &Module<'_>, candidates: &[Candidate]) -> R
             let mut counters = Vec::new();
             for phi in cfg.blocks[cycle.header].terminator.block().phis() {
                 if let Some(pointer) = Pointer::of(&cfg, cycle, phi)
-                    && let Some(buffer) = Buffer::starting_at(pointer.first.before_offsets(), &candidate.buffers)
+                    && let Some(buffer) =
+                        Buffer::starting_at(pointer.first.before_offsets(), &candidate.buffers)
                     && buffer.bytes / pointer.stride <= i32::MAX as u64
                 {
                     pointer.count(module, &mut counters);
@@ -67,7 +68,10 @@ impl<'ctx> Pointer<'ctx> {
         let [(first, entry), (next, _)] = incoming;
         let (base, bytes) = next.split_offset();
         let bytes = bytes.cast_signed();
-        let is_step = next.is(Opcode::GetElementPtr) && next.is_in_bounds() && base == phi.value() && bytes != 0;
+        let is_step = next.is(Opcode::GetElementPtr)
+            && next.is_in_bounds()
+            && base == phi.value()
+            && bytes != 0;
         (is_step && !cycle.contains(entry)).then_some(Self {
             phi,
             first,
@@ -80,7 +84,10 @@ impl<'ctx> Pointer<'ctx> {
     /// `counters` are those that the loop has got so far.
     fn count(&self, module: &Module<'ctx>, counters: &mut Vec<Counter<'ctx>>) {
         let phi = self.phi.value();
-        let known = counters.iter().find(|counter| counter.direction == self.direction).copied();
+        let known = counters
+            .iter()
+            .find(|counter| counter.direction == self.direction)
+            .copied();
         let counter = known.unwrap_or_else(|| self.write_counter());
         counters.push(counter);
 
@@ -101,16 +108,30 @@ impl<'ctx> Pointer<'ctx> {
         // Each step has stayed in bounds, and so does their sum.
         let builder = Builder::after(counter.next);
         let element = builder.context.integer_type(8).array(self.stride);
-        phi.replace_uses_with(builder.index_in_bounds(element, self.first, builder.resize(counter.phi, 64, true)));
+        phi.replace_uses_with(builder.index_in_bounds(
+            element,
+            self.first,
+            builder.resize(counter.phi, 64, true),
+        ));
     }
 
     fn write_counter(&self) -> Counter<'ctx> {
         let builder = Builder::before(self.phi.value());
         let phi = builder.empty_phi(builder.context.integer_type(32));
         builder.move_before(builder.block().first_after_phis());
-        let next = builder.add(phi.value(), builder.constant(4, self.direction.cast_unsigned()));
+        let next = builder.add(
+            phi.value(),
+            builder.constant(4, self.direction.cast_unsigned()),
+        );
         for (value, from) in self.phi.incoming() {
-            phi.add_incoming(if value == self.next { next } else { next.with_value(0) }, from);
+            phi.add_incoming(
+                if value == self.next {
+                    next
+                } else {
+                    next.with_value(0)
+                },
+                from,
+            );
         }
         Counter {
             direction: self.direction,
@@ -120,7 +141,12 @@ impl<'ctx> Pointer<'ctx> {
     }
 
     /// Writes how many steps `end` lies after the first pointer, if both are made from one by whole steps.
-    fn write_steps_to(&self, module: &Module<'ctx>, builder: &Builder<'ctx>, end: Value<'ctx>) -> Option<Value<'ctx>> {
+    fn write_steps_to(
+        &self,
+        module: &Module<'ctx>,
+        builder: &Builder<'ctx>,
+        end: Value<'ctx>,
+    ) -> Option<Value<'ctx>> {
         let mut added = offsets(end);
         let mut subtracted = offsets(self.first);
         if end.before_offsets() != self.first.before_offsets() {
@@ -145,15 +171,26 @@ impl<'ctx> Pointer<'ctx> {
             return None;
         };
         let unit = module.size_of(address.source_element_type());
-        let factor = self.stride.checked_div(unit).filter(|factor| factor * unit == self.stride)?;
+        let factor = self
+            .stride
+            .checked_div(unit)
+            .filter(|factor| factor * unit == self.stride)?;
         if !address.is_in_bounds() || index.bits() != Some(64) {
             return None;
         }
         match index.expr() {
             _ if factor == 1 => Some(index),
-            Expr::Constant(number) if number % factor == 0 && number.cast_signed() >= 0 => Some(index.with_value(number / factor)),
-            Expr::Binary(Operation::Multiply, steps, by) if index.has_nuw() && by.integer() == Some(factor) => Some(steps),
-            Expr::Binary(Operation::ShiftLeft, steps, by) if index.has_nuw() && by.integer() == Some(factor.ilog2().into()) => {
+            Expr::Constant(number) if number % factor == 0 && number.cast_signed() >= 0 => {
+                Some(index.with_value(number / factor))
+            }
+            Expr::Binary(Operation::Multiply, steps, by)
+                if index.has_nuw() && by.integer() == Some(factor) =>
+            {
+                Some(steps)
+            }
+            Expr::Binary(Operation::ShiftLeft, steps, by)
+                if index.has_nuw() && by.integer() == Some(factor.ilog2().into()) =>
+            {
                 factor.is_power_of_two().then_some(steps)
             }
             _ => None,
@@ -164,5 +201,7 @@ impl<'ctx> Pointer<'ctx> {
 /// The `getelementptr`s that a pointer is made by, the last first.
 fn offsets(pointer: Value<'_>) -> Vec<Value<'_>> {
     let chain = std::iter::successors(Some(pointer), |pointer| pointer.operands().first().copied());
-    chain.take_while(|pointer| pointer.is(Opcode::GetElementPtr)).collect()
+    chain
+        .take_while(|pointer| pointer.is(Opcode::GetElementPtr))
+        .collect()
 }

@@ -48,7 +48,9 @@ pub(crate) fn hoist_loads(module: &Module<'_>, entries: &[Finished]) -> Result<(
 /// Whether the next instruction may not execute, although this one does.
 fn ends_run(instruction: Value<'_>) -> bool {
     match instruction.callee() {
-        Some(callee) => !callee.has_attribute(Attribute::Speculatable) && !is_division_or_root(instruction),
+        Some(callee) => {
+            !callee.has_attribute(Attribute::Speculatable) && !is_division_or_root(instruction)
+        }
         None => instruction.is_terminator(),
     }
 }

@@ -14,7 +14,11 @@ use crate::marker::Marker;
 use crate::vendor::Vendor;
 
 /// Moves the candidates to `entries`.
-pub(crate) fn keep(module: &Module<'_>, candidates: &mut Vec<Candidate>, entries: &mut Vec<Finished>) {
+pub(crate) fn keep(
+    module: &Module<'_>,
+    candidates: &mut Vec<Candidate>,
+    entries: &mut Vec<Finished>,
+) {
     for candidate in candidates.drain(..) {
         entries.push(Finished {
             listing: FastEntry {

@@ -12,10 +12,10 @@
 //! The second block must be short and free of effects, and `skip` must have no phis. Branches to a panic stay.
 
 use super::Finished;
-use crate::optimize::speculation::is_speculatable;
 use crate::analysis::cfg::Cfg;
 use crate::error::Result;
 use crate::llvm::{Branch, Builder, Module, Opcode, Value};
+use crate::optimize::speculation::is_speculatable;
 
 /// The most instructions that the lanes which have failed one test run for the next.
 const MOST_INSTRUCTIONS: usize = 12;

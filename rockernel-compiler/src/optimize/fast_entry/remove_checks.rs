@@ -18,9 +18,9 @@ use super::Candidate;
 use super::bound_sizes::parts_of_indices;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::expr::Expr;
-use crate::analysis::ranges::{Range, Ranges};
 use crate::analysis::ranges::facts::Claim;
 use crate::analysis::ranges::shape::Precision;
+use crate::analysis::ranges::{Range, Ranges};
 use crate::error::Result;
 use crate::llvm::{Module, Value};
 
@@ -63,8 +63,11 @@ pub(super) fn check_in<'ctx>(ranges: &Ranges<'_, 'ctx>, block: usize) -> Option<
 /// Makes a check's branch constant, if conditions can stand for it. Returns whether it did.
 fn remove<'ctx>(ranges: &mut Ranges<'_, 'ctx>, block: usize, passes: Claim<'ctx>) -> bool {
     let parts = passes.conjuncts().into_iter();
-    let requirements: Option<Vec<_>> = parts.map(|part| ranges.requirement_for(part, block)).collect();
-    let is_certain = requirements.is_some_and(|all| all.iter().all(|&each| ranges.terms.require(each)));
+    let requirements: Option<Vec<_>> = parts
+        .map(|part| ranges.requirement_for(part, block))
+        .collect();
+    let is_certain =
+        requirements.is_some_and(|all| all.iter().all(|&each| ranges.terms.require(each)));
     if is_certain && let Some(branch) = ranges.cfg.branch(block) {
         branch.set_condition(passes.condition.with_value(passes.truth.into()));
     }
@@ -73,7 +76,11 @@ fn remove<'ctx>(ranges: &mut Ranges<'_, 'ctx>, block: usize, passes: Claim<'ctx>
 
 /// Requires that a part of an index which is compared with a small number is an `i32`, if its bounds are about as large
 /// as it is.
-fn require_small_index<'ctx>(ranges: &mut Ranges<'_, 'ctx>, test: Value<'ctx>, parts: &HashSet<Value<'ctx>>) {
+fn require_small_index<'ctx>(
+    ranges: &mut Ranges<'_, 'ctx>,
+    test: Value<'ctx>,
+    parts: &HashSet<Value<'ctx>>,
+) {
     let (Expr::Compare(_, a, b), Some(block)) = (test.expr(), ranges.cfg.block_of(test)) else {
         return;
     };

@@ -43,7 +43,11 @@ fn cut_one(call: Value<'_>, len: u64) {
     let offset = builder.empty_phi(whole.ty());
     write_piece(&builder, call, offset.value(), PIECE_BYTES);
     let next = builder.add(offset.value(), whole.with_value(PIECE_BYTES));
-    builder.branch(builder.compare(Predicate::Ult, next, whole), body, call.block());
+    builder.branch(
+        builder.compare(Predicate::Ult, next, whole),
+        body,
+        call.block(),
+    );
     offset.add_incoming(whole.with_value(0), entry.block());
     offset.add_incoming(next, body);
     call.erase();

@@ -10,7 +10,12 @@ use crate::llvm::{Opcode, Value};
 
 /// A stack slot, and every pointer that is made from it.
 fn pointers_into(slot: Value<'_>) -> Vec<Value<'_>> {
-    let makers = [Opcode::GetElementPtr, Opcode::AddrSpaceCast, Opcode::Phi, Opcode::Select];
+    let makers = [
+        Opcode::GetElementPtr,
+        Opcode::AddrSpaceCast,
+        Opcode::Phi,
+        Opcode::Select,
+    ];
     let mut pointers = vec![slot];
     let mut seen = HashSet::from([slot]);
     let mut done = 0;

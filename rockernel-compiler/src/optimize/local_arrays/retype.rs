@@ -22,7 +22,10 @@ pub(crate) fn retype(module: &Module<'_>) {
         };
         let bytes = module.size_of(slot.allocated_type());
         let element_bytes = module.size_of(element);
-        if element_bytes >= 4 && bytes.is_multiple_of(element_bytes) && slot.allocated_type().item() != Some(element) {
+        if element_bytes >= 4
+            && bytes.is_multiple_of(element_bytes)
+            && slot.allocated_type().item() != Some(element)
+        {
             let typed = Builder::before(slot).stack_slot(element.array(bytes / element_bytes));
             typed.set_alignment(slot.alignment());
             slot.replace_with(typed);
@@ -40,7 +43,8 @@ fn element_type<'ctx>(module: &Module<'ctx>, slot: Value<'ctx>) -> Option<Type<'
             _ => continue,
         };
         let is_scalar = ty.vector_len().is_none() && ty.element().bits().is_some();
-        if *element.get_or_insert(ty) != ty || !is_scalar || access.alignment() < module.size_of(ty) {
+        if *element.get_or_insert(ty) != ty || !is_scalar || access.alignment() < module.size_of(ty)
+        {
             return None;
         }
     }

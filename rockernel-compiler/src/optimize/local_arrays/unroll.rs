@@ -64,7 +64,11 @@ fn unroll_in<'ctx>(module: &Module<'ctx>, function: Value<'ctx>) -> Result<bool>
     module.run_on(function, "loop(loop-unroll-full)")?;
 
     // With that hint, a loop that has stayed could not be unrolled in part.
-    for branch in function.blocks().into_iter().map(|block| block.terminator()) {
+    for branch in function
+        .blocks()
+        .into_iter()
+        .map(|block| block.terminator())
+    {
         let present = branch.metadata(MetadataKind::Loop);
         match hints.iter().find(|(new, _)| *new == present) {
             Some(&(_, Some(old))) => branch.set_metadata(MetadataKind::Loop, old),
@@ -89,14 +93,33 @@ fn loops_that_index<'ctx>(cfg: &Cfg<'ctx>, slot: Value<'ctx>) -> Option<Vec<usiz
         };
         let is_computed = opcode.is_binary()
             || opcode.is_cast()
-            || value.calls_intrinsic(&["llvm.umin.", "llvm.umax.", "llvm.smin.", "llvm.smax.", "llvm.abs.", "llvm.usub.sat.", "llvm.uadd.sat.", "llvm.bitreverse."]);
+            || value.calls_intrinsic(&[
+                "llvm.umin.",
+                "llvm.umax.",
+                "llvm.smin.",
+                "llvm.smax.",
+                "llvm.abs.",
+                "llvm.usub.sat.",
+                "llvm.uadd.sat.",
+                "llvm.bitreverse.",
+            ]);
         match opcode {
             Opcode::Phi => headers.extend(cfg.block_of(value)),
             // The address of a constant table or of another local array must be constant in turn.
-            Opcode::Alloca | Opcode::Load | Opcode::GetElementPtr | Opcode::Select | Opcode::ICmp | Opcode::Freeze => {}
+            Opcode::Alloca
+            | Opcode::Load
+            | Opcode::GetElementPtr
+            | Opcode::Select
+            | Opcode::ICmp
+            | Opcode::Freeze => {}
             _ => is_computed.then_some(())?,
         }
-        pending.extend(value.arguments().into_iter().filter(|&operand| seen.insert(operand)));
+        pending.extend(
+            value
+                .arguments()
+                .into_iter()
+                .filter(|&operand| seen.insert(operand)),
+        );
     }
     Some(headers)
 }

@@ -32,7 +32,10 @@ pub(crate) fn straighten(module: &Module<'_>) -> Result<()> {
         }
         if has_changed {
             let tidy = "instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg";
-            module.run_on(function, &format!("{tidy},loop(indvars,loop-unroll-full),sroa<modify-cfg>,{tidy}"))?;
+            module.run_on(
+                function,
+                &format!("{tidy},loop(indvars,loop-unroll-full),sroa<modify-cfg>,{tidy}"),
+            )?;
         }
     }
     Ok(())
@@ -65,11 +68,23 @@ fn straighten_loop(cfg: &Cfg<'_>, cycle: &Loop) -> Option<()> {
             continue;
         }
         // The known part moves to the front, so it must not be poison where one before it fails.
-        let first = if index == 0 { known.condition } else { builder.freeze(known.condition) };
-        let mut goes_on = if known.truth { first } else { builder.not(first) };
+        let first = if index == 0 {
+            known.condition
+        } else {
+            builder.freeze(known.condition)
+        };
+        let mut goes_on = if known.truth {
+            first
+        } else {
+            builder.not(first)
+        };
         for part in parts[..index].iter().chain(&parts[index + 1..]) {
             let condition = given(&builder, known, part.condition, DEPTH);
-            let holds = if part.truth { condition } else { builder.not(condition) };
+            let holds = if part.truth {
+                condition
+            } else {
+                builder.not(condition)
+            };
             goes_on = builder.select(goes_on, holds, builder.context.truth(false));
         }
         branch.set_condition(if truth { goes_on } else { builder.not(goes_on) });
@@ -79,16 +94,31 @@ fn straighten_loop(cfg: &Cfg<'_>, cycle: &Loop) -> Option<()> {
 }
 
 /// A value as it is where a claim holds.
-fn given<'ctx>(builder: &Builder<'ctx>, known: Claim<'ctx>, value: Value<'ctx>, depth: u32) -> Value<'ctx> {
+fn given<'ctx>(
+    builder: &Builder<'ctx>,
+    known: Claim<'ctx>,
+    value: Value<'ctx>,
+    depth: u32,
+) -> Value<'ctx> {
     if let Some(truth) = decide(known, value) {
         return builder.context.truth(truth);
     }
-    let opcodes = [Opcode::Select, Opcode::ZExt, Opcode::SExt, Opcode::Add, Opcode::Sub, Opcode::ICmp];
+    let opcodes = [
+        Opcode::Select,
+        Opcode::ZExt,
+        Opcode::SExt,
+        Opcode::Add,
+        Opcode::Sub,
+        Opcode::ICmp,
+    ];
     if depth == 0 || value.bits().is_none() || !value.is_any_of(&opcodes) {
         return value;
     }
     let old = value.operands();
-    let new = Vec::from_iter(old.iter().map(|&operand| given(builder, known, operand, depth - 1)));
+    let new = Vec::from_iter(
+        old.iter()
+            .map(|&operand| given(builder, known, operand, depth - 1)),
+    );
     match (value.opcode(), new[0].integer()) {
         _ if new == old => value,
         (Some(Opcode::Select), Some(condition)) => new[if condition == 1 { 1 } else { 2 }],
@@ -124,7 +154,9 @@ fn decide<'ctx>(known: Claim<'ctx>, value: Value<'ctx>) -> Option<bool> {
 
 fn is_offset<'ctx>(value: Value<'ctx>, base: Value<'ctx>, offset: i64) -> bool {
     match value.expr() {
-        Expr::Binary(Operation::Subtract, inner, by) => inner == base && by.signed_integer() == Some(-offset),
+        Expr::Binary(Operation::Subtract, inner, by) => {
+            inner == base && by.signed_integer() == Some(-offset)
+        }
         _ => value.step_from(base).and_then(Value::signed_integer) == Some(offset),
     }
 }

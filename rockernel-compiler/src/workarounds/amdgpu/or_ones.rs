@@ -33,7 +33,10 @@ fn hide_from_other_blocks(module: &Module<'_>) {
         };
         let mut users = value.users();
         users.retain(|user| is_logic(user) && user.block() != value.block());
-        if !users.is_empty() && matches!(value.integer_bits(), Some(..=32)) && follows_an_intrinsic(value) {
+        if !users.is_empty()
+            && matches!(value.integer_bits(), Some(..=32))
+            && follows_an_intrinsic(value)
+        {
             value.hide_from(&users);
         }
     }
@@ -49,7 +52,12 @@ fn follows_an_intrinsic(value: Value<'_>) -> bool {
                 return true;
             }
         } else if value.is_instruction() && !value.is(Opcode::Load) {
-            pending.extend(value.arguments().into_iter().filter(|&operand| seen.insert(operand)));
+            pending.extend(
+                value
+                    .arguments()
+                    .into_iter()
+                    .filter(|&operand| seen.insert(operand)),
+            );
         }
     }
     false

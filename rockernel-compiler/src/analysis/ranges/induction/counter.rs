@@ -28,14 +28,19 @@ pub(super) struct Counter<'ctx> {
 impl<'ctx> Counter<'ctx> {
     /// How much it falls by, if its step is a negative constant.
     fn fall(self) -> Option<u64> {
-        self.step.signed_integer().filter(|&step| step < 0).map(i64::unsigned_abs)
+        self.step
+            .signed_integer()
+            .filter(|&step| step < 0)
+            .map(i64::unsigned_abs)
     }
 
     /// Whether a value is the counter, give or take a constant or its step.
     fn is_followed_by(self, value: Value<'ctx>) -> bool {
         match value.expr() {
             _ if value == self.phi || value == self.next => true,
-            Expr::Binary(Operation::Add, inner, offset) => offset.is_integer() && self.is_followed_by(inner),
+            Expr::Binary(Operation::Add, inner, offset) => {
+                offset.is_integer() && self.is_followed_by(inner)
+            }
             _ => false,
         }
     }
@@ -95,8 +100,15 @@ impl<'ctx> Ranges<'_, 'ctx> {
 
     /// The tests that a loop must pass to go round again, other than its checks.
     fn tests_in_loop(&self, counter: Counter<'ctx>) -> Vec<Fact<'ctx>> {
-        let facts = self.facts.since(counter.on_entry, counter.on_back_edge).into_iter();
-        Vec::from_iter(facts.map(|(_, fact)| fact).filter(|fact| fact.origin == Origin::Choice))
+        let facts = self
+            .facts
+            .since(counter.on_entry, counter.on_back_edge)
+            .into_iter();
+        Vec::from_iter(
+            facts
+                .map(|(_, fact)| fact)
+                .filter(|fact| fact.origin == Origin::Choice),
+        )
     }
 
     /// The shape of a counter that steps by one, and that no other tests than those of itself end.
@@ -107,7 +119,10 @@ impl<'ctx> Ranges<'_, 'ctx> {
         let mut has_limit = false;
         for relation in tests.iter().map(|test| test.relation) {
             let sides = relation.map(|relation| [relation.left, relation.right]);
-            let others = sides.into_iter().flatten().filter(|&side| !counter.is_followed_by(side));
+            let others = sides
+                .into_iter()
+                .flatten()
+                .filter(|&side| !counter.is_followed_by(side));
             match Vec::from_iter(others)[..] {
                 // It tests for overflow.
                 [] if relation.is_some() => {}
@@ -122,7 +137,11 @@ impl<'ctx> Ranges<'_, 'ctx> {
             shape = shape.at_best(Precision::Near);
         }
         shape.may_seem_negative |= counter.fall().is_some();
-        if has_limit { shape } else { shape.joined(&Shape::unknown()) }
+        if has_limit {
+            shape
+        } else {
+            shape.joined(&Shape::unknown())
+        }
     }
 
     /// The range of a counter whose limits are facts on its back edge.
@@ -131,7 +150,8 @@ impl<'ctx> Ranges<'_, 'ctx> {
         let first = self.range(counter.first, counter.on_entry);
         let step = self.range(counter.step, counter.on_entry);
         let tested = self.of_incoming(counter.phi, counter.header).term;
-        let limits = [counter.phi, counter.next].map(|value| self.facts.limits_on(value, counter.on_back_edge));
+        let limits = [counter.phi, counter.next]
+            .map(|value| self.facts.limits_on(value, counter.on_back_edge));
         let is_signed = limits.iter().flatten().any(|(_, limit)| limit.is_signed);
 
         let [all, start] = [tested, first.term].map(|term| self.ordered(term, bits, is_signed));
@@ -140,12 +160,16 @@ impl<'ctx> Ranges<'_, 'ctx> {
             Some(fall) => self.terms.with_constant(Operation::Less, 1, all, fall),
             None if counter.next.is_sum() && !is_signed => self.terms.constant(0),
             None => {
-                let room = self.terms.with_constant(Operation::Xor, bits, step.term, ones);
+                let room = self
+                    .terms
+                    .with_constant(Operation::Xor, bits, step.term, ones);
                 self.terms.apply(Operation::Less, 1, room, all)
             }
         };
         // This is zero alone if no step can wrap, and otherwise has the greatest number too.
-        let doubt = self.terms.with_constant(Operation::Multiply, bits, wraps, ones);
+        let doubt = self
+            .terms
+            .with_constant(Operation::Multiply, bits, wraps, ones);
         let doubt = self.terms.with_constant(Operation::Between, bits, doubt, 0);
         let mut term = match counter.fall() {
             Some(_) => {
@@ -162,7 +186,11 @@ impl<'ctx> Ranges<'_, 'ctx> {
         let mut shape = self.shape_between_limits(counter);
         let magnitude = counter.step.signed_integer().map(i64::unsigned_abs);
         let starts = self.terms.bounds(first.term).span();
-        if first.shape.is_launch_constant() && step.shape.is_launch_constant() && magnitude != Some(1) && counter.fall().is_none() {
+        if first.shape.is_launch_constant()
+            && step.shape.is_launch_constant()
+            && magnitude != Some(1)
+            && counter.fall().is_none()
+        {
             let reached = self.whole_steps(term, start, step.term, bits);
             let reached = self.terms.apply(Operation::Between, bits, reached, doubt);
             term = self.terms.apply(Operation::Within, bits, term, reached);
@@ -196,8 +224,11 @@ impl<'ctx> Ranges<'_, 'ctx> {
             Some((first, step)) if (first | step) % 2 == 0 && step != 0 => {
                 let ones = Interval::all(counter.bits).high;
                 let mask = (ones << (first | step).trailing_zeros()) & ones;
-                let masked = self.terms.with_constant(Operation::And, counter.bits, term, mask);
-                self.terms.apply(Operation::Within, counter.bits, term, masked)
+                let masked = self
+                    .terms
+                    .with_constant(Operation::And, counter.bits, term, mask);
+                self.terms
+                    .apply(Operation::Within, counter.bits, term, masked)
             }
             _ => term,
         }
@@ -205,7 +236,11 @@ impl<'ctx> Ranges<'_, 'ctx> {
 
     /// Makes unsigned numbers that are in the same order as the given ones. This undoes itself.
     fn ordered(&mut self, term: Term, bits: u8, is_signed: bool) -> Term {
-        if is_signed { self.terms.biased(term, bits) } else { term }
+        if is_signed {
+            self.terms.biased(term, bits)
+        } else {
+            term
+        }
     }
 
     /// The test that ends a counter's loop. It may be of this counter or of another.
@@ -255,16 +290,27 @@ impl<'ctx> Ranges<'_, 'ctx> {
     /// that is as signed numbers.
     fn stays_below_limit(&self, test: ExitTest<'ctx>) -> Option<bool> {
         let ExitTest { counter, limit, .. } = test;
-        let mut relations = self.facts.of(counter.on_entry).filter_map(|(_, fact)| fact.relation);
+        let mut relations = self
+            .facts
+            .of(counter.on_entry)
+            .filter_map(|(_, fact)| fact.relation);
         let below = relations.find(|relation| {
-            relation.operation == Operation::Less && relation.holds && relation.left == counter.first && relation.right == limit
+            relation.operation == Operation::Less
+                && relation.holds
+                && relation.left == counter.first
+                && relation.right == limit
         })?;
         (counter.fall().is_none() && test.tests_next).then_some(below.signed)
     }
 
     /// The range of a counter that [stays below its limit](Self::stays_below_limit).
     fn of_rising(&mut self, test: ExitTest<'ctx>, is_signed: bool) -> Range<'ctx> {
-        let Counter { first, bits, on_entry, .. } = test.counter;
+        let Counter {
+            first,
+            bits,
+            on_entry,
+            ..
+        } = test.counter;
         let [start, limit] = [first, test.limit].map(|value| {
             let range = self.range(value, on_entry);
             self.ordered(range.term, bits, is_signed)
@@ -288,20 +334,32 @@ impl<'ctx> Ranges<'_, 'ctx> {
             Some(_) => [&limit, &start],
         };
         // This is how often the back edge is taken at most. If it wraps, then so does the tested counter.
-        let mut repeats = self.terms.apply(Operation::Subtract, width, to.term, from.term);
+        let mut repeats = self
+            .terms
+            .apply(Operation::Subtract, width, to.term, from.term);
         if test.tests_next {
-            repeats = self.terms.with_constant(Operation::Subtract, width, repeats, 1);
+            repeats = self
+                .terms
+                .with_constant(Operation::Subtract, width, repeats, 1);
         }
-        let iteration = self.terms.with_constant(Operation::Between, width, repeats, 0);
+        let iteration = self
+            .terms
+            .with_constant(Operation::Between, width, repeats, 0);
 
         let first = self.range(counter.first, counter.on_entry);
         let step = self.range(counter.step, counter.on_entry);
-        let distance = self.terms.apply(Operation::Multiply, counter.bits, iteration, step.term);
-        let term = self.terms.apply(Operation::Add, counter.bits, first.term, distance);
+        let distance = self
+            .terms
+            .apply(Operation::Multiply, counter.bits, iteration, step.term);
+        let term = self
+            .terms
+            .apply(Operation::Add, counter.bits, first.term, distance);
 
         let precision = self.shape_between_limits(test.counter).precision;
         let count = to.shape.clone().joined(&from.shape.clone().reversed());
-        let mut steps = Shape::of_root(Roots::iteration(counter.header)).joined(&count).at_best(precision);
+        let mut steps = Shape::of_root(Roots::iteration(counter.header))
+            .joined(&count)
+            .at_best(precision);
         // Where the ends vary, the least end less the greatest start may wrap.
         if !count.is_launch_constant() && !self.terms.is_never_negative(repeats, width) {
             steps = steps.at_best(Precision::Near);
@@ -311,8 +369,14 @@ impl<'ctx> Ranges<'_, 'ctx> {
             steps = steps.reversed();
             steps.may_seem_negative = true;
         }
-        let steps = steps.times(&step.shape, counter.step.signed_integer().map(i64::unsigned_abs));
+        let steps = steps.times(
+            &step.shape,
+            counter.step.signed_integer().map(i64::unsigned_abs),
+        );
         let spans = [first.term, distance].map(|term| self.terms.bounds(term).span());
-        Range { term, shape: Shape::of_sum(&first.shape, &steps, spans) }
+        Range {
+            term,
+            shape: Shape::of_sum(&first.shape, &steps, spans),
+        }
     }
 }

@@ -75,7 +75,10 @@ impl<'ctx> Ranges<'_, 'ctx> {
                 Range { term, shape }
             }
         };
-        let is_in_cycle = self.open_phis.remove(&phi).is_some_and(|open| open.is_in_cycle);
+        let is_in_cycle = self
+            .open_phis
+            .remove(&phi)
+            .is_some_and(|open| open.is_in_cycle);
         // What was found meanwhile rests on the guess.
         if is_in_cycle {
             self.forget_since(cached_before);
@@ -92,7 +95,9 @@ impl<'ctx> Ranges<'_, 'ctx> {
             let one = self.range(value, facts);
             all = Some(match all {
                 Some(all) => Range {
-                    term: self.terms.apply(Operation::Either, bits, all.term, one.term),
+                    term: self
+                        .terms
+                        .apply(Operation::Either, bits, all.term, one.term),
                     shape: all.shape.joined(&one.shape),
                 },
                 None => one,

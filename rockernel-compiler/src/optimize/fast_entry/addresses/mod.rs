@@ -84,7 +84,10 @@ pub(crate) fn shorten_addresses(module: &Module<'_>, entries: &[Finished]) -> Re
         }
         let mut constants = HashMap::<_, BTreeSet<_>>::new();
         for Access { address, .. } in &accesses {
-            constants.entry(&address.base).or_default().insert(address.near);
+            constants
+                .entry(&address.base)
+                .or_default()
+                .insert(address.near);
         }
         for access in &accesses {
             let Address { base, near, .. } = &access.address;
@@ -105,7 +108,8 @@ fn shared_constant(all: &BTreeSet<i32>, near: i32, vendor: Vendor) -> i32 {
         Vendor::Nvidia => 2 * MOST_NEAR,
     };
     let descending = all.range(near..).rev().copied();
-    let shared = descending.reduce(|shared, next| if shared - next <= reach { shared } else { next });
+    let shared =
+        descending.reduce(|shared, next| if shared - next <= reach { shared } else { next });
     shared.unwrap_or(near)
 }
 

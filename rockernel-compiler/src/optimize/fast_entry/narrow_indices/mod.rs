@@ -66,7 +66,10 @@ impl<'a, 'ctx> Halves<'a, 'ctx> {
         }
         for &user in &plan.truncations {
             let low = self.low(user.operand(0));
-            results.push((user, Builder::before(user).cast(Opcode::Trunc, low, user.ty())));
+            results.push((
+                user,
+                Builder::before(user).cast(Opcode::Trunc, low, user.ty()),
+            ));
         }
         let mut operands = Vec::new();
         let mut extensions = HashMap::new();
@@ -76,7 +79,11 @@ impl<'a, 'ctx> Halves<'a, 'ctx> {
             // The extension of a half is there wherever the half is. A constant's is a constant.
             let place = if low.is_instruction() { low } else { value };
             let extend = || after(place).resize(low, 64, sign == Sign::Signed);
-            operands.push((user, index, *extensions.entry((value, sign)).or_insert_with(extend)));
+            operands.push((
+                user,
+                index,
+                *extensions.entry((value, sign)).or_insert_with(extend),
+            ));
         }
 
         for (user, index, operand) in operands {
@@ -118,7 +125,11 @@ impl<'a, 'ctx> Halves<'a, 'ctx> {
     }
 
     fn write_twin(&mut self, wide: Value<'ctx>, twin: Twin) -> Value<'ctx> {
-        let (Expr::Binary(_, a, b) | Expr::Signed(_, a, b) | Expr::SaturatingSubtract(a, b) | Expr::Select(_, a, b)) = wide.expr() else {
+        let (Expr::Binary(_, a, b)
+        | Expr::Signed(_, a, b)
+        | Expr::SaturatingSubtract(a, b)
+        | Expr::Select(_, a, b)) = wide.expr()
+        else {
             unreachable!("nothing else has a twin");
         };
         let [a, b] = [a, b].map(|operand| self.low(operand));
@@ -129,7 +140,9 @@ impl<'a, 'ctx> Halves<'a, 'ctx> {
             (Expr::SaturatingSubtract(..), _) => intrinsic("llvm.usub.sat"),
             (Expr::Signed(Operation::Min, ..), Sign::Signed) => intrinsic("llvm.smin"),
             (Expr::Signed(Operation::Max, ..), Sign::Signed) => intrinsic("llvm.smax"),
-            (Expr::Signed(..), Sign::Signed) => builder.binary(wide.opcode().expect("an instruction"), a, b),
+            (Expr::Signed(..), Sign::Signed) => {
+                builder.binary(wide.opcode().expect("an instruction"), a, b)
+            }
             (Expr::Binary(operation, ..) | Expr::Signed(operation, ..), _) => match operation {
                 Operation::Min => intrinsic("llvm.umin"),
                 Operation::Max => intrinsic("llvm.umax"),

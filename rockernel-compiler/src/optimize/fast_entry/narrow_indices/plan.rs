@@ -39,7 +39,11 @@ pub(super) struct Plan<'ctx> {
 }
 
 impl<'ctx> Plan<'ctx> {
-    pub(super) fn of(module: &Module<'ctx>, ranges: &mut Ranges<'_, 'ctx>, buffers: &[Buffer]) -> Self {
+    pub(super) fn of(
+        module: &Module<'ctx>,
+        ranges: &mut Ranges<'_, 'ctx>,
+        buffers: &[Buffer],
+    ) -> Self {
         let cfg = ranges.cfg;
         let mut plan = Self {
             start: cfg.blocks[0].terminator.block().first(),
@@ -65,7 +69,8 @@ impl<'ctx> Plan<'ctx> {
                 if !plan.twins.contains_key(&value) {
                     continue;
                 }
-                let sign = sign_in_use(ranges, user, index).or_else(|| sign_as_index(module, user, buffers));
+                let sign = sign_in_use(ranges, user, index)
+                    .or_else(|| sign_as_index(module, user, buffers));
                 match sign {
                     Some(sign) => plan.extensions.push((user, index, sign)),
                     None => {
@@ -75,17 +80,24 @@ impl<'ctx> Plan<'ctx> {
                 }
             }
         }
-        plan.extensions.retain(|&(user, index, _)| plan.twins.contains_key(&user.operand(index)));
+        plan.extensions
+            .retain(|&(user, index, _)| plan.twins.contains_key(&user.operand(index)));
         plan
     }
 
     /// Notes an instruction that needs only the low halves of its operands. Returns whether it is one.
-    fn add(&mut self, ranges: &mut Ranges<'_, 'ctx>, instruction: Value<'ctx>, facts: FactSet) -> bool {
+    fn add(
+        &mut self,
+        ranges: &mut Ranges<'_, 'ctx>,
+        instruction: Value<'ctx>,
+        facts: FactSet,
+    ) -> bool {
         match instruction.expr() {
             Expr::Compare(_, a, b) if a.bits() == Some(64) => {
                 let bounds = [a, b].map(|operand| ranges.bounds(operand, facts));
                 let sign = common_sign(&bounds);
-                self.comparisons.extend(sign.map(|sign| (instruction, sign)));
+                self.comparisons
+                    .extend(sign.map(|sign| (instruction, sign)));
                 sign.is_some()
             }
             Expr::Truncate(inner) if inner.bits() == Some(64) && instruction.bits() <= Some(32) => {
@@ -102,7 +114,11 @@ impl<'ctx> Plan<'ctx> {
     }
 }
 
-fn twin_of<'ctx>(ranges: &mut Ranges<'_, 'ctx>, instruction: Value<'ctx>, facts: FactSet) -> Option<Twin> {
+fn twin_of<'ctx>(
+    ranges: &mut Ranges<'_, 'ctx>,
+    instruction: Value<'ctx>,
+    facts: FactSet,
+) -> Option<Twin> {
     let plain = Twin {
         operands: Sign::Unsigned,
         never_wraps: false,
@@ -123,14 +139,19 @@ fn twin_of<'ctx>(ranges: &mut Ranges<'_, 'ctx>, instruction: Value<'ctx>, facts:
         Operation::Add | Operation::Subtract | Operation::Multiply | Operation::ShiftLeft => {
             let is_small = operation.apply(64, a, b).is_at_most(u32::MAX.into());
             let never_wraps = sign == Some(Sign::Unsigned) && is_small;
-            Some(Twin { never_wraps, ..plain })
+            Some(Twin {
+                never_wraps,
+                ..plain
+            })
         }
         Operation::And | Operation::Or | Operation::Xor => Some(plain),
         _ if sign == Some(Sign::Unsigned) => Some(plain),
         // Extending the sign keeps the unsigned order too.
         Operation::Min | Operation::Max => sign.map(|operands| Twin { operands, ..plain }),
         // In 32 bits the least number over -1 would overflow.
-        _ if is_signed && b.is_at_most(i32::MAX as u64) => sign.map(|operands| Twin { operands, ..plain }),
+        _ if is_signed && b.is_at_most(i32::MAX as u64) => {
+            sign.map(|operands| Twin { operands, ..plain })
+        }
         _ => None,
     }
 }
@@ -138,7 +159,8 @@ fn twin_of<'ctx>(ranges: &mut Ranges<'_, 'ctx>, instruction: Value<'ctx>, facts:
 /// The extension that all of some values are.
 fn common_sign(bounds: &[Interval]) -> Option<Sign> {
     let is_signed_word = |each: &Interval| {
-        each.signed(64).is_some_and(|ends| ends.iter().all(|&end| i32::try_from(end).is_ok()))
+        each.signed(64)
+            .is_some_and(|ends| ends.iter().all(|&end| i32::try_from(end).is_ok()))
     };
     if bounds.iter().all(|each| each.is_at_most(u32::MAX.into())) {
         Some(Sign::Unsigned)
@@ -148,21 +170,36 @@ fn common_sign(bounds: &[Interval]) -> Option<Sign> {
 }
 
 /// The extension that one operand of an instruction is, where the instruction uses it.
-fn sign_in_use<'ctx>(ranges: &mut Ranges<'_, 'ctx>, user: Value<'ctx>, index: usize) -> Option<Sign> {
+fn sign_in_use<'ctx>(
+    ranges: &mut Ranges<'_, 'ctx>,
+    user: Value<'ctx>,
+    index: usize,
+) -> Option<Sign> {
     let value = user.operand(index);
     // A phi must get one value from each block, however many edges come from there, so no edge's facts count.
-    let place = user.as_phi().map_or(user, |phi| phi.incoming()[index].1.terminator());
+    let place = user
+        .as_phi()
+        .map_or(user, |phi| phi.incoming()[index].1.terminator());
     let facts = ranges.facts_in(ranges.cfg.block_of(place)?);
     common_sign(&[ranges.bounds(value, facts)])
 }
 
 /// The extension that the index of an address is, if the address must lie in a buffer that is small enough.
-fn sign_as_index<'ctx>(module: &Module<'ctx>, address: Value<'ctx>, buffers: &[Buffer]) -> Option<Sign> {
-    if !address.is(Opcode::GetElementPtr) || !address.is_in_bounds() || address.operands().len() != 2 {
+fn sign_as_index<'ctx>(
+    module: &Module<'ctx>,
+    address: Value<'ctx>,
+    buffers: &[Buffer],
+) -> Option<Sign> {
+    if !address.is(Opcode::GetElementPtr)
+        || !address.is_in_bounds()
+        || address.operands().len() != 2
+    {
         return None;
     }
     let buffer = Buffer::starting_at(address.before_offsets(), buffers)?;
-    let elements = buffer.bytes.checked_div(module.size_of(address.source_element_type()))?;
+    let elements = buffer
+        .bytes
+        .checked_div(module.size_of(address.source_element_type()))?;
     match address.operand(0) == address.before_offsets() {
         true => (elements <= u32::MAX.into()).then_some(Sign::Unsigned),
         false => (elements <= i32::MAX as u64).then_some(Sign::Signed),

@@ -93,7 +93,11 @@ impl<'ctx> CountedLoop<'ctx> {
         let cfg = Cfg::of(function);
         let loops = Loop::all(&cfg);
         let no_return = cfg.no_return();
-        Ok(loops.iter().rev().filter_map(|cycle| Self::of(&cfg, &no_return, cycle)).collect())
+        Ok(loops
+            .iter()
+            .rev()
+            .filter_map(|cycle| Self::of(&cfg, &no_return, cycle))
+            .collect())
     }
 
     fn of(cfg: &Cfg<'ctx>, no_return: &[bool], cycle: &Loop) -> Option<Self> {
@@ -104,16 +108,29 @@ impl<'ctx> CountedLoop<'ctx> {
         let latch = cfg.branch(last)?;
         let header = block_at(cycle.header);
         let repeats_if = latch.successor(true) == header;
-        let leaves = |number: usize| cfg.blocks[number].successors.iter().any(|&next| !cycle.contains(next));
-        if cfg.blocks[preheader].successors.len() != 1 || cycle.blocks.last() != Some(&last) || !leaves(last) {
+        let leaves = |number: usize| {
+            cfg.blocks[number]
+                .successors
+                .iter()
+                .any(|&next| !cycle.contains(next))
+        };
+        if cfg.blocks[preheader].successors.len() != 1
+            || cycle.blocks.last() != Some(&last)
+            || !leaves(last)
+        {
             return None;
         }
 
-        let variables: Vec<_> = header.phis().into_iter().map(|phi| Variable::of(cfg, phi)).collect::<Option<_>>()?;
+        let variables: Vec<_> = header
+            .phis()
+            .into_iter()
+            .map(|phi| Variable::of(cfg, phi))
+            .collect::<Option<_>>()?;
         let (goes_on_while, sides) = test_of(latch.condition(), repeats_if)?;
         let (counter, tested, limit) = sides.into_iter().find_map(|[tested, limit]| {
             let mut counters = variables.iter();
-            let counter = counters.find(|each| each.next == tested || each.phi.value() == tested)?;
+            let counter =
+                counters.find(|each| each.next == tested || each.phi.value() == tested)?;
             Some((*counter, tested, limit))
         })?;
 
@@ -121,11 +138,18 @@ impl<'ctx> CountedLoop<'ctx> {
         let blocks = Vec::from_iter(numbers().map(block_at));
         let instructions = blocks.iter().flat_map(|block| block.instructions());
         let is_inner_header = |&number: &usize| {
-            number != cycle.header && cfg.blocks[number].predecessors.iter().any(|&from| from >= number)
+            number != cycle.header
+                && cfg.blocks[number]
+                    .predecessors
+                    .iter()
+                    .any(|&from| from >= number)
         };
         let found = Self {
             entry: cfg.blocks[preheader].terminator,
-            always_run: numbers().filter(|&number| cycle.always_runs(cfg, number)).map(block_at).collect(),
+            always_run: numbers()
+                .filter(|&number| cycle.always_runs(cfg, number))
+                .map(block_at)
+                .collect(),
             latch,
             exit: latch.successor(!repeats_if),
             early_exits: numbers()
@@ -161,7 +185,9 @@ impl<'ctx> CountedLoop<'ctx> {
 
     /// What holds if one of its early exits does not leave, if that is a branch which runs in every iteration.
     pub(super) fn claim_to_stay(&self, exit: Value<'ctx>) -> Option<Claim<'ctx>> {
-        let branch = exit.as_branch().filter(|_| self.always_run.contains(&exit.block()))?;
+        let branch = exit
+            .as_branch()
+            .filter(|_| self.always_run.contains(&exit.block()))?;
         Some(Claim {
             condition: branch.condition(),
             truth: self.blocks.contains(&branch.successor(true)),
@@ -172,9 +198,16 @@ impl<'ctx> CountedLoop<'ctx> {
     /// loop itself. A real call is slow anyway.
     pub(super) fn can_be_copied(&self) -> bool {
         let is_plain = |callee: Value<'ctx>| {
-            callee.is_function() && callee.is_declaration() && !callee.has_attribute(Attribute::Convergent)
+            callee.is_function()
+                && callee.is_declaration()
+                && !callee.has_attribute(Attribute::Convergent)
         };
-        self.inner_headers.is_empty() && self.body.iter().filter_map(|each| each.callee()).all(is_plain)
+        self.inner_headers.is_empty()
+            && self
+                .body
+                .iter()
+                .filter_map(|each| each.callee())
+                .all(is_plain)
     }
 
     /// Whether its only branches are those that leave it.
@@ -184,7 +217,11 @@ impl<'ctx> CountedLoop<'ctx> {
 
     /// About how many instructions one iteration takes.
     pub(super) fn size(&self) -> u64 {
-        self.body.iter().filter(|&&each| !is_only_a_hint(each)).count() as u64 - 1
+        self.body
+            .iter()
+            .filter(|&&each| !is_only_a_hint(each))
+            .count() as u64
+            - 1
     }
 
     pub(super) fn has(&self, opcode: Opcode) -> bool {
@@ -200,7 +237,10 @@ impl<'ctx> CountedLoop<'ctx> {
     /// The number of iterations, if that is a constant. It may be an estimate, since only speed depends on it.
     pub(super) fn constant_iterations(&self) -> Option<u64> {
         let step = self.step.signed_integer().filter(|&step| step != 0)?;
-        let distance = match (self.counter.first.signed_integer(), self.limit.signed_integer()) {
+        let distance = match (
+            self.counter.first.signed_integer(),
+            self.limit.signed_integer(),
+        ) {
             (Some(first), Some(limit)) => limit.wrapping_sub(first),
             _ => {
                 let (start, first) = self.counter.first.split_offset();
@@ -217,10 +257,20 @@ impl<'ctx> CountedLoop<'ctx> {
 fn test_of(condition: Value<'_>, repeats_if: bool) -> Option<(Predicate, Vec<[Value<'_>; 2]>)> {
     let predicate = condition.predicate()?;
     let [a, b] = [0, 1].map(|index| condition.operand(index));
-    if (if repeats_if { predicate } else { predicate.inverse() }) == Predicate::Ne {
+    if (if repeats_if {
+        predicate
+    } else {
+        predicate.inverse()
+    }) == Predicate::Ne
+    {
         return Some((Predicate::Ne, vec![[a, b], [b, a]]));
     }
     let test = Relation::of(condition, repeats_if)?;
-    let below = if test.signed { Predicate::Slt } else { Predicate::Ult };
-    (test.operation == Operation::Less && test.holds).then(|| (below, vec![[test.left, test.right]]))
+    let below = if test.signed {
+        Predicate::Slt
+    } else {
+        Predicate::Ult
+    };
+    (test.operation == Operation::Less && test.holds)
+        .then(|| (below, vec![[test.left, test.right]]))
 }

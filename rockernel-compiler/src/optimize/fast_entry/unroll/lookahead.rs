@@ -55,7 +55,11 @@ struct EarlyLoad<'ctx> {
 }
 
 /// The rounds of tests that a loop's copy can make.
-pub(super) fn plan<'ctx>(module: &Module<'ctx>, found: &CountedLoop<'ctx>, buffers: &[Buffer]) -> Vec<Round<'ctx>> {
+pub(super) fn plan<'ctx>(
+    module: &Module<'ctx>,
+    found: &CountedLoop<'ctx>,
+    buffers: &[Buffer],
+) -> Vec<Round<'ctx>> {
     let mut rounds = Vec::<Round<'ctx>>::new();
     let mut untested = found.early_exits.clone();
     let mut loaded = HashSet::new();
@@ -63,14 +67,17 @@ pub(super) fn plan<'ctx>(module: &Module<'ctx>, found: &CountedLoop<'ctx>, buffe
         let known = known_early(found, &loaded);
         let mut round = Round::default();
         untested.retain(|&exit| {
-            let stays = found.claim_to_stay(exit).filter(|claim| is_known(found, &known, claim.condition));
+            let stays = found
+                .claim_to_stay(exit)
+                .filter(|claim| is_known(found, &known, claim.condition));
             round.exits.extend(stays.map(|claim| (exit, claim)));
             stays.is_none()
         });
         if found.body.iter().copied().all(always_continues) {
             let next = untested.first().copied();
             let needed = next.and_then(|exit| loads_for(module, found, exit, &known, buffers));
-            round.loads = needed.unwrap_or_else(|| loads_before_branches(module, found, next, &known, buffers));
+            round.loads = needed
+                .unwrap_or_else(|| loads_before_branches(module, found, next, &known, buffers));
         }
         loaded.extend(round.loads.iter().map(|load| load.original));
         let is_last = round.loads.is_empty();
@@ -84,13 +91,26 @@ pub(super) fn plan<'ctx>(module: &Module<'ctx>, found: &CountedLoop<'ctx>, buffe
 }
 
 /// The loop's values that can be computed for every iteration, given some of its loads.
-fn known_early<'ctx>(found: &CountedLoop<'ctx>, loaded: &HashSet<Value<'ctx>>) -> HashSet<Value<'ctx>> {
+fn known_early<'ctx>(
+    found: &CountedLoop<'ctx>,
+    loaded: &HashSet<Value<'ctx>>,
+) -> HashSet<Value<'ctx>> {
     let mut known = loaded.clone();
     known.extend(found.variables.iter().map(|variable| variable.phi.value()));
-    known.extend(found.body.iter().copied().filter(|&each| is_never_poison(each)));
+    known.extend(
+        found
+            .body
+            .iter()
+            .copied()
+            .filter(|&each| is_never_poison(each)),
+    );
     loop {
         let is_lost = |value: &&Value<'ctx>| {
-            !loaded.contains(value) && value.arguments().into_iter().any(|operand| !is_known(found, &known, operand))
+            !loaded.contains(value)
+                && value
+                    .arguments()
+                    .into_iter()
+                    .any(|operand| !is_known(found, &known, operand))
         };
         let lost = Vec::from_iter(known.iter().filter(is_lost).copied());
         if lost.is_empty() {
@@ -102,7 +122,11 @@ fn known_early<'ctx>(found: &CountedLoop<'ctx>, loaded: &HashSet<Value<'ctx>>) -
     }
 }
 
-fn is_known<'ctx>(found: &CountedLoop<'ctx>, known: &HashSet<Value<'ctx>>, value: Value<'ctx>) -> bool {
+fn is_known<'ctx>(
+    found: &CountedLoop<'ctx>,
+    known: &HashSet<Value<'ctx>>,
+    value: Value<'ctx>,
+) -> bool {
     known.contains(&value) || !found.defines(value)
 }
 
@@ -115,7 +139,9 @@ fn is_never_poison(instruction: Value<'_>) -> bool {
 
 /// Whether it is no call that may end the work-item.
 fn always_continues(instruction: Value<'_>) -> bool {
-    instruction.callee().is_none_or(|callee| callee.has_attribute(Attribute::WillReturn))
+    instruction
+        .callee()
+        .is_none_or(|callee| callee.has_attribute(Attribute::WillReturn))
 }
 
 /// The loads that the first untested exit needs next, if all that it needs can run early.
@@ -153,7 +179,11 @@ fn loads_before_branches<'ctx>(
     known: &HashSet<Value<'ctx>>,
     buffers: &[Buffer],
 ) -> Vec<EarlyLoad<'ctx>> {
-    let before = found.body.iter().copied().take_while(|&each| Some(each) != untested);
+    let before = found
+        .body
+        .iter()
+        .copied()
+        .take_while(|&each| Some(each) != untested);
     let ready = before.filter(|&load| {
         load.is(Opcode::Load)
             && !known.contains(&load)
@@ -162,12 +192,19 @@ fn loads_before_branches<'ctx>(
     });
     match found.is_straight() {
         true => Vec::new(),
-        false => ready.filter_map(|load| EarlyLoad::of(module, found, load, buffers)).collect(),
+        false => ready
+            .filter_map(|load| EarlyLoad::of(module, found, load, buffers))
+            .collect(),
     }
 }
 
 impl<'ctx> EarlyLoad<'ctx> {
-    fn of(module: &Module<'ctx>, found: &CountedLoop<'ctx>, load: Value<'ctx>, buffers: &[Buffer]) -> Option<Self> {
+    fn of(
+        module: &Module<'ctx>,
+        found: &CountedLoop<'ctx>,
+        load: Value<'ctx>,
+        buffers: &[Buffer],
+    ) -> Option<Self> {
         let pointer = load.operand(0);
         let bytes = module.size_of(load.ty());
         let &[base, index] = &pointer.operands()[..] else {
@@ -181,8 +218,10 @@ impl<'ctx> EarlyLoad<'ctx> {
         }
         let start = base.before_offsets();
         let slice = Buffer::starting_at(start, buffers)?.slice?;
-        let is_dense = bytes == module.size_of(pointer.source_element_type()) && bytes.is_multiple_of(load.alignment());
-        let is_small = (1..=LARGEST_ELEMENT).contains(&bytes) && slice.element_bytes <= LARGEST_ELEMENT;
+        let is_dense = bytes == module.size_of(pointer.source_element_type())
+            && bytes.is_multiple_of(load.alignment());
+        let is_small =
+            (1..=LARGEST_ELEMENT).contains(&bytes) && slice.element_bytes <= LARGEST_ELEMENT;
         (read_only::is_marked(load) && is_dense && is_small).then_some(Self {
             original: load,
             bytes,
@@ -196,11 +235,16 @@ impl<'ctx> EarlyLoad<'ctx> {
     /// Writes how many elements from `base` on are in the slice, as an `i32` that is not negative.
     fn write_room(&self, builder: &Builder<'ctx>) -> Value<'ctx> {
         let kernel = builder.block().function();
-        let arguments = kernel.first_parameter().expect("a kernel has its argument block");
+        let arguments = kernel
+            .first_parameter()
+            .expect("a kernel has its argument block");
         let len_pointer = builder.offset(builder.generic(arguments), self.slice.len_offset);
         let len = builder.load_bits(len_pointer, 8);
         let size = builder.mul(len, len.with_value(self.slice.element_bytes));
-        let before = builder.sub(builder.address_of(self.base), builder.address_of(self.start));
+        let before = builder.sub(
+            builder.address_of(self.base),
+            builder.address_of(self.start),
+        );
         let bytes = builder.intrinsic("llvm.usub.sat", Some(size), &[size, before]);
         let elements = builder.binary(Opcode::UDiv, bytes, bytes.with_value(self.bytes));
         let most = elements.with_value(i32::MAX as u64);
@@ -234,7 +278,13 @@ impl<'a, 'ctx> Lookahead<'a, 'ctx> {
         let mut values = loads.clone();
         values[0] = first;
         let small_arguments = candidate.terms.small_arguments();
-        Self { builder, found, small_arguments, values, loads }
+        Self {
+            builder,
+            found,
+            small_arguments,
+            values,
+            loads,
+        }
     }
 
     /// Writes whether every iteration passes a round's tests.
@@ -286,7 +336,10 @@ impl<'a, 'ctx> Lookahead<'a, 'ctx> {
         let copy = match variables.find(|variable| variable.phi.value() == value) {
             Some(variable) => self.write(variable.next, iteration - 1),
             None => {
-                let operands = value.arguments().into_iter().map(|operand| self.write(operand, iteration));
+                let operands = value
+                    .arguments()
+                    .into_iter()
+                    .map(|operand| self.write(operand, iteration));
                 let operands = Vec::from_iter(operands);
                 write_without_flags(self.builder, value, &operands)
             }
@@ -296,14 +349,22 @@ impl<'a, 'ctx> Lookahead<'a, 'ctx> {
     }
 }
 
-fn write_without_flags<'ctx>(builder: &Builder<'ctx>, instruction: Value<'ctx>, operands: &[Value<'ctx>]) -> Value<'ctx> {
+fn write_without_flags<'ctx>(
+    builder: &Builder<'ctx>,
+    instruction: Value<'ctx>,
+    operands: &[Value<'ctx>],
+) -> Value<'ctx> {
     let opcode = instruction.opcode().expect("it is an instruction");
     match (opcode, instruction.predicate(), instruction.callee()) {
         (_, Some(predicate), _) => builder.compare(predicate, operands[0], operands[1]),
         (_, _, Some(intrinsic)) => builder.call(intrinsic, operands),
         (Opcode::Select, ..) => builder.select(operands[0], operands[1], operands[2]),
         (Opcode::Freeze, ..) => builder.freeze(operands[0]),
-        (Opcode::GetElementPtr, ..) => builder.index(instruction.source_element_type(), operands[0], &operands[1..]),
+        (Opcode::GetElementPtr, ..) => builder.index(
+            instruction.source_element_type(),
+            operands[0],
+            &operands[1..],
+        ),
         _ if opcode.is_cast() => builder.cast(opcode, operands[0], instruction.ty()),
         _ => builder.binary(opcode, operands[0], operands[1]),
     }

@@ -62,7 +62,9 @@ fn add_unchecked_copies<'ctx>(module: &Module<'ctx>, function: Value<'ctx>) -> R
     let mut has_tried = false;
     for found in CountedLoop::all(module, function)? {
         // The checks of a loop that is unrolled wholly are merged.
-        let unrolled = found.constant_iterations().map(|count| count.saturating_mul(found.size()));
+        let unrolled = found
+            .constant_iterations()
+            .map(|count| count.saturating_mul(found.size()));
         let stays = unrolled.is_none_or(|size| size > MOST_INSTRUCTIONS_WHOLLY);
         if stays && !found.early_exits.is_empty() && found.can_be_copied() {
             has_tried = true;
@@ -77,12 +79,21 @@ fn add_unchecked_copies<'ctx>(module: &Module<'ctx>, function: Value<'ctx>) -> R
     }
 }
 
-fn add_copies<'ctx>(module: &Module<'ctx>, function: Value<'ctx>, candidate: &Candidate) -> Result<()> {
+fn add_copies<'ctx>(
+    module: &Module<'ctx>,
+    function: Value<'ctx>,
+    candidate: &Candidate,
+) -> Result<()> {
     // On AMD the ways from a copy back into the loop cost more instructions than the copy saves.
     let may_copy_checks = module.vendor == Vendor::Nvidia;
     for found in CountedLoop::all(module, function)? {
         let is_short = 2 * found.size() * FACTOR_WITH_CHECKS <= MOST_INSTRUCTIONS_IN_PART;
-        if may_copy_checks && !found.early_exits.is_empty() && is_short && found.is_straight() && is_worth_copying(&found) {
+        if may_copy_checks
+            && !found.early_exits.is_empty()
+            && is_short
+            && found.is_straight()
+            && is_worth_copying(&found)
+        {
             unrolled_copy::insert(module, &found, FACTOR_WITH_CHECKS, candidate);
         }
     }
@@ -93,7 +104,8 @@ fn add_copies<'ctx>(module: &Module<'ctx>, function: Value<'ctx>, candidate: &Ca
         // On an H100, a copy that stores in bursts pushes out of L2 what is still to be read again.
         let read = found.read_only_buffers();
         let reads_again = !read.is_empty() && read.is_subset(&read_before);
-        let would_evict = module.vendor == Vendor::Nvidia && reads_again && found.has(Opcode::Store);
+        let would_evict =
+            module.vendor == Vendor::Nvidia && reads_again && found.has(Opcode::Store);
         read_before.extend(read);
 
         let is_plain = found.early_exits.is_empty() && found.is_straight();
@@ -110,10 +122,14 @@ fn is_worth_copying(found: &CountedLoop<'_>) -> bool {
     let has_checks = !found.early_exits.is_empty();
     let is_unequal = found.goes_on_while == Predicate::Ne;
     let can_count = match is_unequal {
-        true => step.is_some_and(|step| (1..=LONGEST_STEP).contains(&step.unsigned_abs())) && found.step.bits() >= Some(32),
+        true => {
+            step.is_some_and(|step| (1..=LONGEST_STEP).contains(&step.unsigned_abs()))
+                && found.step.bits() >= Some(32)
+        }
         false => found.limit.bits() == Some(32),
     };
-    let llvm_unrolls_it = found.constant_iterations().is_some() || (!has_checks && (is_unequal || step == Some(1)));
+    let llvm_unrolls_it =
+        found.constant_iterations().is_some() || (!has_checks && (is_unequal || step == Some(1)));
     let loads = match has_checks {
         true => found.has(Opcode::Load),
         false => found.body.iter().copied().any(read_only::is_marked),
@@ -130,7 +146,11 @@ fn ask_llvm_to_unroll(loops: &[CountedLoop<'_>]) {
     // These are the instructions that unrolling adds to each loop that goes, by its header.
     let mut growth = HashMap::new();
     for found in loops.iter().rev() {
-        let inner: Option<u64> = found.inner_headers.iter().map(|header| growth.get(header).copied()).sum();
+        let inner: Option<u64> = found
+            .inner_headers
+            .iter()
+            .map(|header| growth.get(header).copied())
+            .sum();
         let (Some(inner), Some(iterations)) = (inner, found.constant_iterations()) else {
             continue;
         };
@@ -144,7 +164,9 @@ fn ask_llvm_to_unroll(loops: &[CountedLoop<'_>]) {
             growth.insert(found.header(), iterations.saturating_sub(1) * size);
             continue;
         }
-        let fits = |factor: &u64| iterations.is_multiple_of(*factor) && factor * size <= MOST_INSTRUCTIONS_IN_PART;
+        let fits = |factor: &u64| {
+            iterations.is_multiple_of(*factor) && factor * size <= MOST_INSTRUCTIONS_IN_PART
+        };
         if let Some(factor) = [8, 4, 2].into_iter().find(fits) {
             latch.add_loop_hint("llvm.loop.unroll.count", Some(factor));
         }

@@ -19,8 +19,8 @@ use super::counted_loop::CountedLoop;
 use crate::analysis::expr::{Expr, Relation};
 use crate::analysis::ranges::facts::Claim;
 use crate::llvm::{Builder, Predicate, Value};
-use crate::optimize::checks::conjunction::{Conjunction, index_and_len};
 use crate::optimize::checks::PASSING_WEIGHT;
+use crate::optimize::checks::conjunction::{Conjunction, index_and_len};
 use crate::optimize::copies::Copies;
 
 /// How many instructions deep an index is taken apart.
@@ -53,20 +53,30 @@ pub(super) fn insert(original: &CountedLoop<'_>) -> bool {
     let mut demands = Vec::new();
     for &exit in &original.early_exits {
         let parts = original.claim_to_stay(exit).map(Claim::conjuncts);
-        let each = parts.and_then(|parts| parts.into_iter().map(|part| demand(&builder, original, part)).collect::<Option<Vec<_>>>());
+        let each = parts.and_then(|parts| {
+            parts
+                .into_iter()
+                .map(|part| demand(&builder, original, part))
+                .collect::<Option<Vec<_>>>()
+        });
         if let Some(each) = each {
             passed.push(exit);
             demands.extend(each);
         }
     }
-    if !demands.iter().any(|demand| matches!(demand, Demand::Below(..))) {
+    if !demands
+        .iter()
+        .any(|demand| matches!(demand, Demand::Below(..)))
+    {
         return false;
     }
 
     let preheader = builder.block();
     let header = original.new_block();
     let holds = write_test(&builder, original, &demands);
-    builder.branch(holds, header, original.header()).set_weights(PASSING_WEIGHT, 1);
+    builder
+        .branch(holds, header, original.header())
+        .set_weights(PASSING_WEIGHT, 1);
     original.entry.erase();
 
     builder.move_to_end(header);
@@ -74,15 +84,32 @@ pub(super) fn insert(original: &CountedLoop<'_>) -> bool {
     let mut copies = original.with_variables(Copies::default(), &phis);
     original.write_body(&builder, &mut copies, &passed);
     let latch = copies.write(&builder, original.latch.instruction());
-    latch.set_successor(usize::from(original.latch.successor(true) == original.exit), header);
+    latch.set_successor(
+        usize::from(original.latch.successor(true) == original.exit),
+        header,
+    );
     original.close_variables(&phis, preheader, latch.block(), &copies);
-    copies.add_edge(latch.block(), original.exit, original.latch.instruction().block());
-    original.latch.instruction().add_loop_hint("llvm.loop.disable_nonforced", None);
-    original.latch.instruction().add_loop_hint("llvm.loop.unroll.disable", None);
+    copies.add_edge(
+        latch.block(),
+        original.exit,
+        original.latch.instruction().block(),
+    );
+    original
+        .latch
+        .instruction()
+        .add_loop_hint("llvm.loop.disable_nonforced", None);
+    original
+        .latch
+        .instruction()
+        .add_loop_hint("llvm.loop.unroll.disable", None);
     true
 }
 
-fn demand<'ctx>(builder: &Builder<'ctx>, found: &CountedLoop<'ctx>, claim: Claim<'ctx>) -> Option<Demand<'ctx>> {
+fn demand<'ctx>(
+    builder: &Builder<'ctx>,
+    found: &CountedLoop<'ctx>,
+    claim: Claim<'ctx>,
+) -> Option<Demand<'ctx>> {
     if !found.defines(claim.condition) {
         return Some(Demand::Invariant(claim));
     }
@@ -95,23 +122,45 @@ fn demand<'ctx>(builder: &Builder<'ctx>, found: &CountedLoop<'ctx>, claim: Claim
     if found.defines(len) || index.bits() != Some(32) {
         return None;
     }
-    Some(Demand::Below(write_line(builder, found, index, DEPTH)?, len))
+    Some(Demand::Below(
+        write_line(builder, found, index, DEPTH)?,
+        len,
+    ))
 }
 
 /// Writes a value as a line, if it is one. What it writes in vain is dead code.
-fn write_line<'ctx>(builder: &Builder<'ctx>, found: &CountedLoop<'ctx>, value: Value<'ctx>, depth: u32) -> Option<Line<'ctx>> {
+fn write_line<'ctx>(
+    builder: &Builder<'ctx>,
+    found: &CountedLoop<'ctx>,
+    value: Value<'ctx>,
+    depth: u32,
+) -> Option<Line<'ctx>> {
     if !found.defines(value) {
         let slope = value.with_value(0);
-        return Some(Line { first: value, slope });
+        return Some(Line {
+            first: value,
+            slope,
+        });
     }
-    if let Some(variable) = found.variables.iter().find(|variable| variable.phi.value() == value) {
+    if let Some(variable) = found
+        .variables
+        .iter()
+        .find(|variable| variable.phi.value() == value)
+    {
         let slope = variable.step().filter(|&step| !found.defines(step))?;
-        return Some(Line { first: variable.first, slope });
+        return Some(Line {
+            first: variable.first,
+            slope,
+        });
     }
     let Expr::Binary(operation, a, b) = value.expr() else {
         return None;
     };
-    let [a, b] = if found.defines(a) || operation != Operation::Multiply { [a, b] } else { [b, a] };
+    let [a, b] = if found.defines(a) || operation != Operation::Multiply {
+        [a, b]
+    } else {
+        [b, a]
+    };
     let left = write_line(builder, found, a, depth.checked_sub(1)?)?;
     let right = write_line(builder, found, b, depth - 1)?;
     let scaled = |factor| Line {
@@ -128,15 +177,25 @@ fn write_line<'ctx>(builder: &Builder<'ctx>, found: &CountedLoop<'ctx>, value: V
             slope: builder.sub(left.slope, right.slope),
         }),
         Operation::Multiply if !found.defines(b) => Some(scaled(b)),
-        Operation::ShiftLeft => Some(scaled(b.with_value(1 << b.integer().filter(|&by| by < 32)?))),
+        Operation::ShiftLeft => Some(scaled(
+            b.with_value(1 << b.integer().filter(|&by| by < 32)?),
+        )),
         _ => None,
     }
 }
 
-fn write_test<'ctx>(builder: &Builder<'ctx>, found: &CountedLoop<'ctx>, demands: &[Demand<'ctx>]) -> Value<'ctx> {
+fn write_test<'ctx>(
+    builder: &Builder<'ctx>,
+    found: &CountedLoop<'ctx>,
+    demands: &[Demand<'ctx>],
+) -> Value<'ctx> {
     // This is how often the back edge is taken at most.
     let (first, limit) = (found.counter.first, found.limit);
-    let distance = if found.step.integer() == Some(1) { builder.sub(limit, first) } else { builder.sub(first, limit) };
+    let distance = if found.step.integer() == Some(1) {
+        builder.sub(limit, first)
+    } else {
+        builder.sub(first, limit)
+    };
     let repeats = builder.sub(distance, distance.with_value(found.tests_next.into()));
 
     let mut all = Conjunction::new(&[]);
@@ -144,12 +203,19 @@ fn write_test<'ctx>(builder: &Builder<'ctx>, found: &CountedLoop<'ctx>, demands:
         match *demand {
             Demand::Invariant(claim) => all.add(claim),
             Demand::Below(Line { first, slope }, len) if slope.integer() == Some(1) => {
-                all.add_below(repeats, builder.intrinsic("llvm.usub.sat", Some(len), &[len, first]));
+                all.add_below(
+                    repeats,
+                    builder.intrinsic("llvm.usub.sat", Some(len), &[len, first]),
+                );
             }
             Demand::Below(Line { first, slope }, len) => {
                 // In 64 bits nothing here wraps, and a negative number counts as a huge one.
-                let [wide_first, repeats, wide_len] = [first, repeats, len].map(|each| builder.resize(each, 64, false));
-                let last = builder.add(wide_first, builder.mul(repeats, builder.resize(slope, 64, true)));
+                let [wide_first, repeats, wide_len] =
+                    [first, repeats, len].map(|each| builder.resize(each, 64, false));
+                let last = builder.add(
+                    wide_first,
+                    builder.mul(repeats, builder.resize(slope, 64, true)),
+                );
                 all.add_below(first, len);
                 all.add(Claim::that(builder.compare(Predicate::Ult, last, wide_len)));
             }

@@ -20,7 +20,12 @@ use crate::vendor::Vendor;
 ///
 /// If it goes on while counter and limit differ, its step must be a small constant and its counter have 32 bits or more.
 /// Otherwise its counter must have 32 bits.
-pub(super) fn insert<'ctx>(module: &Module<'ctx>, original: &CountedLoop<'ctx>, factor: u64, candidate: &Candidate) {
+pub(super) fn insert<'ctx>(
+    module: &Module<'ctx>,
+    original: &CountedLoop<'ctx>,
+    factor: u64,
+    candidate: &Candidate,
+) {
     let writer = Writer {
         builder: Builder::before(original.entry),
         original,
@@ -29,7 +34,10 @@ pub(super) fn insert<'ctx>(module: &Module<'ctx>, original: &CountedLoop<'ctx>, 
     };
     let latch = writer.write(candidate);
     // On NVIDIA this also keeps the assembler from unrolling either loop.
-    original.latch.instruction().add_loop_hint("llvm.loop.unroll.disable", None);
+    original
+        .latch
+        .instruction()
+        .add_loop_hint("llvm.loop.unroll.disable", None);
     match module.vendor {
         // For archs with packed floats LLVM would vectorise a maximum, with a strided load for each element.
         Vendor::Amd => latch.add_loop_hint("llvm.loop.disable_nonforced", None),
@@ -47,7 +55,9 @@ struct Writer<'a, 'ctx> {
 impl<'ctx> Writer<'_, 'ctx> {
     /// Returns the copy's latch.
     fn write(&self, candidate: &Candidate) -> Value<'ctx> {
-        let Self { builder, original, .. } = self;
+        let Self {
+            builder, original, ..
+        } = self;
         let preheader = builder.block();
         let header = original.new_block();
         let after = original.new_block();
@@ -60,7 +70,12 @@ impl<'ctx> Writer<'_, 'ctx> {
         let phis = original.write_variables(builder);
         let mut values = phis.clone();
         let mut copies = Copies::default();
-        let passed = Vec::from_iter(self.rounds.iter().flat_map(|round| &round.exits).map(|&(exit, _)| exit));
+        let passed = Vec::from_iter(
+            self.rounds
+                .iter()
+                .flat_map(|round| &round.exits)
+                .map(|&(exit, _)| exit),
+        );
         for loads in self.write_lookahead(candidate, &phis) {
             copies = original.with_variables(loads, &values);
             original.write_body(builder, &mut copies, &passed);
@@ -71,7 +86,11 @@ impl<'ctx> Writer<'_, 'ctx> {
         let repeats_if = original.latch.successor(true) == original.header();
         let own_test = copies.get(original.latch.condition());
         if !original.tests_next {
-            let goes_on = if repeats_if { own_test } else { builder.not(own_test) };
+            let goes_on = if repeats_if {
+                own_test
+            } else {
+                builder.not(own_test)
+            };
             again = builder.select(goes_on, again, builder.context.truth(false));
         }
         let last_block = builder.block();
@@ -82,7 +101,11 @@ impl<'ctx> Writer<'_, 'ctx> {
         }
 
         builder.move_to_end(after);
-        builder.branch(own_test, original.latch.successor(true), original.latch.successor(false));
+        builder.branch(
+            own_test,
+            original.latch.successor(true),
+            original.latch.successor(false),
+        );
         copies.add_edge(after, original.exit, original.latch.instruction().block());
         latch.instruction()
     }
@@ -94,7 +117,9 @@ impl<'ctx> Writer<'_, 'ctx> {
 
     /// Writes what [`Self::write_has_enough`] compares with.
     fn write_bound(&self) -> Value<'ctx> {
-        let Self { builder, original, .. } = self;
+        let Self {
+            builder, original, ..
+        } = self;
         if original.goes_on_while == Predicate::Ne {
             return self.as_number(original.limit);
         }
@@ -102,22 +127,42 @@ impl<'ctx> Writer<'_, 'ctx> {
         let is_signed = original.goes_on_while == Predicate::Slt;
         let step = builder.resize(original.step, 64, false);
         let limit = builder.resize(original.limit, 64, is_signed);
-        let last = builder.sub(limit, builder.mul(step, step.with_value(self.steps_ahead())));
+        let last = builder.sub(
+            limit,
+            builder.mul(step, step.with_value(self.steps_ahead())),
+        );
         let least = if is_signed { i32::MIN.into() } else { 0 };
         let least = last.with_value(i64::cast_unsigned(least));
-        builder.resize(builder.intrinsic("llvm.smax", Some(last), &[last, least]), 32, false)
+        builder.resize(
+            builder.intrinsic("llvm.smax", Some(last), &[last, least]),
+            32,
+            false,
+        )
     }
 
     /// Writes whether the loop has `factor` iterations left when the counter has this value, unless it is left early.
     fn write_has_enough(&self, counter: Value<'ctx>, bound: Value<'ctx>) -> Value<'ctx> {
-        let Self { builder, original, .. } = self;
+        let Self {
+            builder, original, ..
+        } = self;
         if original.goes_on_while != Predicate::Ne {
             return builder.compare(original.goes_on_while, counter, bound);
         }
-        let step = original.step.signed_integer().expect("the step is a constant");
+        let step = original
+            .step
+            .signed_integer()
+            .expect("the step is a constant");
         let counter = self.as_number(counter);
-        let distance = if step > 0 { builder.sub(bound, counter) } else { builder.sub(counter, bound) };
-        builder.compare(Predicate::Ugt, distance, distance.with_value(step.unsigned_abs() * self.steps_ahead()))
+        let distance = if step > 0 {
+            builder.sub(bound, counter)
+        } else {
+            builder.sub(counter, bound)
+        };
+        builder.compare(
+            Predicate::Ugt,
+            distance,
+            distance.with_value(step.unsigned_abs() * self.steps_ahead()),
+        )
     }
 
     fn as_number(&self, value: Value<'ctx>) -> Value<'ctx> {
@@ -129,9 +174,12 @@ impl<'ctx> Writer<'_, 'ctx> {
 
     /// Writes the tests and loads that come before the bodies. Returns those loads for each iteration.
     fn write_lookahead(&self, candidate: &Candidate, values: &[Value<'ctx>]) -> Vec<Copies<'ctx>> {
-        let Self { builder, original, .. } = self;
+        let Self {
+            builder, original, ..
+        } = self;
         let first = original.with_variables(Copies::default(), values);
-        let mut lookahead = Lookahead::new(builder, original, candidate, first, self.factor as usize);
+        let mut lookahead =
+            Lookahead::new(builder, original, candidate, first, self.factor as usize);
         for round in &self.rounds {
             let passed = original.new_block();
             builder.branch(lookahead.write_test(round), passed, original.header());

@@ -19,9 +19,18 @@ struct Case<'ctx> {
 }
 
 /// What a counter stays below, if `count` is the number of its steps up to there.
-pub(super) fn end_of<'ctx>(cfg: &Cfg<'ctx>, count: Value<'ctx>, start: Value<'ctx>, step: Value<'ctx>) -> Option<Value<'ctx>> {
+pub(super) fn end_of<'ctx>(
+    cfg: &Cfg<'ctx>,
+    count: Value<'ctx>,
+    start: Value<'ctx>,
+    step: Value<'ctx>,
+) -> Option<Value<'ctx>> {
     // The number fits wherever the ends do.
-    let count = if count.is(Opcode::Trunc) { count.operand(0) } else { count };
+    let count = if count.is(Opcode::Trunc) {
+        count.operand(0)
+    } else {
+        count
+    };
     let mut ends = Vec::new();
     let mut empty = Vec::new();
     for steps in cases(cfg, count, &[]) {
@@ -39,15 +48,23 @@ pub(super) fn end_of<'ctx>(cfg: &Cfg<'ctx>, count: Value<'ctx>, start: Value<'ct
                 _ if distance.is_incremented => return None,
                 Expr::Constant(0) => empty.push(distance),
                 Expr::SaturatingSubtract(end, from) if from == start => ends.push(end),
-                Expr::Binary(Operation::Subtract, end, from) if from == start && distance.has_in_order(start, end) => ends.push(end),
+                Expr::Binary(Operation::Subtract, end, from)
+                    if from == start && distance.has_in_order(start, end) =>
+                {
+                    ends.push(end)
+                }
                 _ => return None,
             }
         }
     }
     let end = *ends.first()?;
     let is_one_end = end.ty() == start.ty() && ends.iter().all(|&other| other == end);
-    let is_there = cfg.block_of(end).zip(cfg.block_of(count)).is_none_or(|(made, used)| cfg.dominates(made, used));
-    (is_one_end && is_there && empty.iter().all(|case| case.has_in_order(end, start))).then_some(end)
+    let is_there = cfg
+        .block_of(end)
+        .zip(cfg.block_of(count))
+        .is_none_or(|(made, used)| cfg.dominates(made, used));
+    (is_one_end && is_there && empty.iter().all(|case| case.has_in_order(end, start)))
+        .then_some(end)
 }
 
 /// The values that one may be where `known` holds.
@@ -58,13 +75,23 @@ fn cases<'ctx>(cfg: &Cfg<'ctx>, value: Value<'ctx>, known: &[Relation<'ctx>]) ->
         known: known.iter().copied().chain(more).collect(),
     };
     match value.expr() {
-        Expr::Phi if let Some(block) = cfg.block_of(value).filter(|&block| cfg.loop_at(block).is_empty()) => {
+        Expr::Phi
+            if let Some(block) = cfg
+                .block_of(value)
+                .filter(|&block| cfg.loop_at(block).is_empty()) =>
+        {
             let incoming = cfg.incoming(value).into_iter();
-            let each = incoming.flat_map(|(value, from)| cases(cfg, value, &[known, &on_the_way(cfg, from, block)].concat()));
+            let each = incoming.flat_map(|(value, from)| {
+                cases(cfg, value, &[known, &on_the_way(cfg, from, block)].concat())
+            });
             each.collect()
         }
-        Expr::Binary(Operation::Add, base, one) if one.integer() == Some(1) => vec![case(base, true, None)],
-        Expr::Binary(Operation::Add, a, b) if let Some((base, carry)) = with_carry(a, b).or(with_carry(b, a)) => {
+        Expr::Binary(Operation::Add, base, one) if one.integer() == Some(1) => {
+            vec![case(base, true, None)]
+        }
+        Expr::Binary(Operation::Add, a, b)
+            if let Some((base, carry)) = with_carry(a, b).or(with_carry(b, a)) =>
+        {
             Vec::from([true, false].map(|truth| case(base, truth, Relation::of(carry, truth))))
         }
         _ => vec![case(value, false, None)],
@@ -96,22 +123,36 @@ fn on_the_way<'ctx>(cfg: &Cfg<'ctx>, mut from: usize, mut to: usize) -> Vec<Rela
 impl<'ctx> Case<'ctx> {
     /// What it is the quotient of by `divisor`, rounded up.
     fn dividend(&self, divisor: Value<'ctx>) -> Option<Value<'ctx>> {
-        let power = divisor.integer().filter(|divisor| divisor.is_power_of_two());
+        let power = divisor
+            .integer()
+            .filter(|divisor| divisor.is_power_of_two());
         let is_divisor = |by: Value<'ctx>| {
-            unextended(by) == unextended(divisor) || (by.is_integer() && by.integer() == divisor.integer())
+            unextended(by) == unextended(divisor)
+                || (by.is_integer() && by.integer() == divisor.integer())
         };
         let dividend = match self.value.expr() {
             Expr::Binary(Operation::Divide, dividend, by) if is_divisor(by) => dividend,
-            Expr::Binary(Operation::ShiftRight, dividend, by) if by.integer() == Some(power?.ilog2().into()) => dividend,
+            Expr::Binary(Operation::ShiftRight, dividend, by)
+                if by.integer() == Some(power?.ilog2().into()) =>
+            {
+                dividend
+            }
             _ => return None,
         };
         let is_rest = |rest: Value<'ctx>| match rest.expr() {
             Expr::Binary(Operation::Remainder, same, by) => same == dividend && is_divisor(by),
-            Expr::Binary(Operation::And, same, mask) => same == dividend && power.is_some_and(|power| mask.integer() == Some(power - 1)),
+            Expr::Binary(Operation::And, same, mask) => {
+                same == dividend && power.is_some_and(|power| mask.integer() == Some(power - 1))
+            }
             _ => false,
         };
-        let mut tests = self.known.iter().filter(|test| test.operation == Operation::Equal && test.right.integer() == Some(0));
-        tests.any(|test| is_rest(test.left) && test.holds != self.is_incremented).then_some(dividend)
+        let mut tests = self
+            .known
+            .iter()
+            .filter(|test| test.operation == Operation::Equal && test.right.integer() == Some(0));
+        tests
+            .any(|test| is_rest(test.left) && test.holds != self.is_incremented)
+            .then_some(dividend)
     }
 
     /// Whether `a <= b` is known.

@@ -58,29 +58,57 @@ fn test_counter<'ctx>(cfg: &Cfg<'ctx>, cycle: &Loop) -> Option<()> {
     let successors = &cfg.blocks[cycle.header].successors;
     let goes_on_if = cycle.contains(successors[0]);
     let body = successors[usize::from(!goes_on_if)];
-    if cycle.contains(successors[1]) == goes_on_if || cfg.blocks[body].predecessors != [cycle.header] {
+    if cycle.contains(successors[1]) == goes_on_if
+        || cfg.blocks[body].predecessors != [cycle.header]
+    {
         return None;
     }
     let count = iterations(cfg, cycle, Relation::of(branch.condition(), goes_on_if)?)?;
     let header = branch.instruction().block();
-    let mut counters = header.phis().into_iter().filter_map(|phi| Counter::of(cfg, cycle, phi.value()));
-    let (counter, end) = counters.find_map(|counter| Some((counter, count::end_of(cfg, count, counter.first, counter.step)?)))?;
+    let mut counters = header
+        .phis()
+        .into_iter()
+        .filter_map(|phi| Counter::of(cfg, cycle, phi.value()));
+    let (counter, end) = counters.find_map(|counter| {
+        Some((
+            counter,
+            count::end_of(cfg, count, counter.first, counter.step)?,
+        ))
+    })?;
 
     let builder = Builder::before(header.first());
     let new = builder.empty_phi(counter.phi.ty());
     let latch = cfg.blocks[latch].terminator;
     builder.move_before(latch);
-    let next = builder.intrinsic("llvm.uadd.sat", Some(counter.phi), &[new.value(), counter.step]);
+    let next = builder.intrinsic(
+        "llvm.uadd.sat",
+        Some(counter.phi),
+        &[new.value(), counter.step],
+    );
     for (_, from) in counter.phi.as_phi()?.incoming() {
-        new.add_incoming(if from == latch.block() { next } else { counter.first }, from);
+        new.add_incoming(
+            if from == latch.block() {
+                next
+            } else {
+                counter.first
+            },
+            from,
+        );
     }
     builder.move_before(branch.instruction());
-    let predicate = if goes_on_if { Predicate::Ult } else { Predicate::Uge };
+    let predicate = if goes_on_if {
+        Predicate::Ult
+    } else {
+        Predicate::Uge
+    };
     branch.set_condition(builder.compare(predicate, new.value(), end));
 
     // The two counters differ only once no steps are left.
     let mut users = counter.phi.users();
-    users.retain(|&user| cfg.block_of(user).is_some_and(|block| cfg.dominates(body, block)));
+    users.retain(|&user| {
+        cfg.block_of(user)
+            .is_some_and(|block| cfg.dominates(body, block))
+    });
     counter.phi.redirect(&users, new.value());
     Some(())
 }
@@ -93,5 +121,8 @@ fn iterations<'ctx>(cfg: &Cfg<'ctx>, cycle: &Loop, goes_on: Relation<'ctx>) -> O
         1 if goes_on.is_below() && counter.first.integer() == Some(0) => Some(goes_on.right),
         _ => None,
     }
-    .filter(|&count| cfg.block_of(count).is_some_and(|block| !cycle.contains(block)))
+    .filter(|&count| {
+        cfg.block_of(count)
+            .is_some_and(|block| !cycle.contains(block))
+    })
 }
