@@ -16,6 +16,7 @@ pub mod a;
 pub mod b;
 pub mod c;
 pub mod d;
+pub mod e;
 pub mod spellings;
 
 /// The compiled kernels, from which the benchmark reads their registers.

@@ -4,6 +4,7 @@ mod a;
 mod b;
 mod c;
 mod d;
+mod e;
 mod spellings;
 
 use super::rig::Case;
@@ -43,6 +44,10 @@ pub const SETS: &[Set] = &[
     Set {
         name: "third",
         files: &[file!(d)],
+    },
+    Set {
+        name: "fourth",
+        files: &[file!(e)],
     },
     Set {
         name: "spellings",
