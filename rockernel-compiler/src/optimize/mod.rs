@@ -2,6 +2,7 @@
 
 pub(crate) mod checks;
 mod copies;
+pub(crate) mod dual_issue;
 pub(crate) mod fast_entry;
 pub(crate) mod float_options;
 pub(crate) mod inlining;

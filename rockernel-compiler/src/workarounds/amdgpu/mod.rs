@@ -45,6 +45,7 @@ use rockernel_code_object::{AmdTarget, Target};
 use super::Workaround::{self, *};
 use crate::error::Result;
 use crate::llvm::Module;
+use crate::optimize::dual_issue;
 
 /// The transformations that are off altogether.
 pub(super) const OPTIONS: [(Workaround, &CStr); 6] = [
@@ -100,7 +101,7 @@ pub(super) fn emit(module: &Module<'_>, target: AmdTarget) -> Result<Vec<u8>> {
     if !has_vopd_hazard(target) {
         return module.emit();
     }
-    let text = vopd_parity::mend(&module.emit_assembly()?)?;
+    let text = mend_assembly(&module.emit_assembly()?, target)?;
     module.assemble(
         &reassembly::prepare(&text),
         &features_with_dot_products(target),
@@ -110,7 +111,7 @@ pub(super) fn emit(module: &Module<'_>, target: AmdTarget) -> Result<Vec<u8>> {
 /// Makes the changes to a listing that [`emit`] makes to the code.
 pub(super) fn mend_assembly(text: &str, target: AmdTarget) -> Result<String> {
     match has_vopd_hazard(target) {
-        true => vopd_parity::mend(text),
+        true => Ok(dual_issue::pair(&vopd_parity::mend(text)?)),
         false => Ok(text.to_owned()),
     }
 }
