@@ -246,10 +246,11 @@ impl<'ctx> Ranges<'_, 'ctx> {
             .apply(Operation::Either, bits, if_true.term, if_false.term);
         if test.shape.is_launch_constant() {
             // A whole launch takes one arm, and its buffers need not have room for the other.
+            let is_true = self.terms.extended(test.term, 1);
             let is_false = self.terms.not(test.term);
             let one = self
                 .terms
-                .apply(Operation::Multiply, bits, if_true.term, test.term);
+                .apply(Operation::Multiply, bits, if_true.term, is_true);
             let other = self
                 .terms
                 .apply(Operation::Multiply, bits, if_false.term, is_false);
