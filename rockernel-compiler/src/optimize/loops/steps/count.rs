@@ -25,8 +25,8 @@ pub(super) fn end_of<'ctx>(
     start: Value<'ctx>,
     step: Value<'ctx>,
 ) -> Option<Value<'ctx>> {
-    // The number fits wherever the ends do.
-    let count = if count.is(Opcode::Trunc) {
+    // The number fits wherever the ends do, but perhaps not in fewer bits.
+    let count = if count.is(Opcode::Trunc) && count.bits()? >= start.bits()? {
         count.operand(0)
     } else {
         count
