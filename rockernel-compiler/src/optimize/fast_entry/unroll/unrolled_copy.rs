@@ -18,8 +18,8 @@ use crate::vendor::Vendor;
 
 /// Gives an innermost loop a copy of `factor` iterations.
 ///
-/// If it goes on while counter and limit differ, its step must be a small constant and its counter have 32 bits or more.
-/// Otherwise its counter must have 32 bits.
+/// If it goes on while counter and limit differ, its step must be a small constant and its counter have 32 bits or
+/// more. Otherwise its counter must have 32 bits.
 pub(super) fn insert<'ctx>(
     module: &Module<'ctx>,
     original: &CountedLoop<'ctx>,
@@ -62,7 +62,7 @@ impl<'ctx> Writer<'_, 'ctx> {
         let header = original.new_block();
         let after = original.new_block();
         let bound = self.write_bound();
-        let enters = self.write_has_enough(original.counter.first, bound);
+        let enters = self.write_has_enough(self.frozen(original.counter.first), bound);
         builder.branch(enters, header, original.header());
         original.entry.erase();
 
@@ -82,7 +82,11 @@ impl<'ctx> Writer<'_, 'ctx> {
             values = original.next_values(&copies);
         }
 
-        let mut again = self.write_has_enough(copies.get(original.counter.next), bound);
+        let next = match original.tests_next {
+            true => copies.get(original.counter.next),
+            false => self.frozen(copies.get(original.counter.next)),
+        };
+        let mut again = self.write_has_enough(next, bound);
         let repeats_if = original.latch.successor(true) == original.header();
         let own_test = copies.get(original.latch.condition());
         if !original.tests_next {
@@ -120,13 +124,14 @@ impl<'ctx> Writer<'_, 'ctx> {
         let Self {
             builder, original, ..
         } = self;
+        let limit = self.frozen(original.limit);
         if original.goes_on_while == Predicate::Ne {
-            return self.as_number(original.limit);
+            return self.as_number(limit);
         }
         // In 64 bits nothing here wraps. A negative step counts as a huge one, for which there is never room.
         let is_signed = original.goes_on_while == Predicate::Slt;
-        let step = builder.resize(original.step, 64, false);
-        let limit = builder.resize(original.limit, 64, is_signed);
+        let step = builder.resize(self.frozen(original.step), 64, false);
+        let limit = builder.resize(limit, 64, is_signed);
         let last = builder.sub(
             limit,
             builder.mul(step, step.with_value(self.steps_ahead())),
@@ -163,6 +168,15 @@ impl<'ctx> Writer<'_, 'ctx> {
             distance,
             distance.with_value(step.unsigned_abs() * self.steps_ahead()),
         )
+    }
+
+    /// A value that the copy may branch on. It may be poison if the loop can end before its latch has tested it.
+    fn frozen(&self, value: Value<'ctx>) -> Value<'ctx> {
+        let is_tested = self.original.tests_next && self.original.early_exits.is_empty();
+        match is_tested || value.is_integer() {
+            true => value,
+            false => self.builder.freeze(value),
+        }
     }
 
     fn as_number(&self, value: Value<'ctx>) -> Value<'ctx> {
