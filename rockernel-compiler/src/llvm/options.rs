@@ -14,7 +14,7 @@ pub(super) fn usual(version: Version) -> impl Iterator<Item = &'static CStr> {
     COMMON.iter().chain(own).copied()
 }
 
-const COMMON: [&CStr; 5] = [
+const COMMON: [&CStr; 7] = [
     // Otherwise LLVM takes up to 32 KB of LDS for stack slots, out of what a launch may ask for.
     c"-disable-promote-alloca-to-lds",
     // Otherwise an instruction that LLVM makes of two has no line.
@@ -25,6 +25,10 @@ const COMMON: [&CStr; 5] = [
     c"-disable-hoisting-to-hotter-blocks=all",
     // Packing floats in pairs must see through the cast and the `freeze` of each racy load.
     c"-slp-max-look-ahead-depth=3",
+    // Otherwise a hint to unroll wholly is obeyed for up to a million iterations, however long each is. With these it
+    // is obeyed while the loop grows to no more than so many instructions.
+    c"-pragma-unroll-full-max-iterations=0",
+    c"-pragma-unroll-threshold=65536",
 ];
 
 const LLVM_23: [&CStr; 5] = [

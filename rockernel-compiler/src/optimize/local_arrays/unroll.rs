@@ -6,9 +6,9 @@
 //! }                                    ..
 //! ```
 //!
-//! C++ has a pragma for that. LLVM is asked likewise, and does so if it can tell the number of iterations. An array is
-//! left alone if data indexes it somewhere, or if no GPU has enough registers for it. So is a loop around another that
-//! indexes no such array.
+//! C++ has a pragma for that. LLVM is asked likewise, and does so if it can tell the number of iterations and the loop
+//! does not grow too long. An array is left alone if data indexes it somewhere, or if no GPU has enough registers for
+//! it. So is a loop around another that indexes no such array.
 
 use std::collections::{BTreeSet, HashSet};
 
