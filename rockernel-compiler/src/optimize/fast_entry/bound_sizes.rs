@@ -236,13 +236,19 @@ fn bound<'ctx>(
 
 /// Whether a value that the host can compute may be negative by design. A size less a constant is not.
 fn has_difference(value: Value<'_>) -> bool {
-    match value.expr() {
-        Expr::Binary(Operation::Subtract | Operation::Xor | Operation::Or, ..)
-        | Expr::SignExtend(_)
-        | Expr::Signed(..) => true,
-        Expr::Constant(_) | Expr::Phi => false,
-        _ => growing_operands(value).into_iter().any(has_difference),
+    let mut pending = vec![value];
+    let mut seen = HashSet::new();
+    while let Some(part) = pending.pop() {
+        match part.expr() {
+            Expr::Binary(Operation::Subtract | Operation::Xor | Operation::Or, ..)
+            | Expr::SignExtend(_)
+            | Expr::Signed(..) => return true,
+            Expr::Phi => {}
+            _ if seen.insert(part) => pending.extend(growing_operands(part)),
+            _ => {}
+        }
     }
+    false
 }
 
 fn never_saturates<'ctx>(ranges: &mut Ranges<'_, 'ctx>, sum: Value<'ctx>) -> bool {

@@ -10,6 +10,9 @@ use crate::analysis::expr::{Expr, Relation};
 use crate::analysis::ranges::facts::{Claim, unextended};
 use crate::llvm::{Opcode, Value};
 
+/// How many phis deep a value is taken apart. Each may multiply the number of cases.
+const DEPTH: u32 = 4;
+
 /// One of the values that another may be.
 struct Case<'ctx> {
     value: Value<'ctx>,
@@ -33,7 +36,7 @@ pub(super) fn end_of<'ctx>(
     };
     let mut ends = Vec::new();
     let mut empty = Vec::new();
-    for steps in cases(cfg, count, &[]) {
+    for steps in cases(cfg, count, &[], DEPTH) {
         if steps.value.integer() == Some(0) && !steps.is_incremented {
             empty.push(steps);
             continue;
@@ -43,7 +46,7 @@ pub(super) fn end_of<'ctx>(
             ends.push(unextended(distance));
             continue;
         }
-        for distance in cases(cfg, distance, &steps.known) {
+        for distance in cases(cfg, distance, &steps.known, DEPTH) {
             match unextended(distance.value).expr() {
                 _ if distance.is_incremented => return None,
                 Expr::Constant(0) => empty.push(distance),
@@ -68,7 +71,12 @@ pub(super) fn end_of<'ctx>(
 }
 
 /// The values that one may be where `known` holds.
-fn cases<'ctx>(cfg: &Cfg<'ctx>, value: Value<'ctx>, known: &[Relation<'ctx>]) -> Vec<Case<'ctx>> {
+fn cases<'ctx>(
+    cfg: &Cfg<'ctx>,
+    value: Value<'ctx>,
+    known: &[Relation<'ctx>],
+    depth: u32,
+) -> Vec<Case<'ctx>> {
     let case = |value, is_incremented, more: Option<Relation<'ctx>>| Case {
         value,
         is_incremented,
@@ -78,11 +86,12 @@ fn cases<'ctx>(cfg: &Cfg<'ctx>, value: Value<'ctx>, known: &[Relation<'ctx>]) ->
         Expr::Phi
             if let Some(block) = cfg
                 .block_of(value)
-                .filter(|&block| cfg.loop_at(block).is_empty()) =>
+                .filter(|&block| depth > 0 && cfg.loop_at(block).is_empty()) =>
         {
             let incoming = cfg.incoming(value).into_iter();
             let each = incoming.flat_map(|(value, from)| {
-                cases(cfg, value, &[known, &on_the_way(cfg, from, block)].concat())
+                let known = [known, &on_the_way(cfg, from, block)].concat();
+                cases(cfg, value, &known, depth - 1)
             });
             each.collect()
         }
