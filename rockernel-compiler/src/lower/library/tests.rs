@@ -9,6 +9,7 @@ use crate::llvm::Module;
 use crate::marker::Marker;
 use crate::testing::with_module;
 use crate::vendor::Vendor;
+use crate::workarounds::amdgpu::dot_products;
 
 /// An arch of each family, and NVIDIA's on both sides of sm_80. RDNA has both sizes of wave.
 const ARCHS: [&str; 16] = [
@@ -93,6 +94,10 @@ fn assert_compiles(module: &Module<'_>, arch: &str) -> Result<()> {
     for function in module.functions() {
         let is_known = !function.is_declaration() || function.is_intrinsic();
         assert!(is_known, "{arch} calls the unknown `{}`", function.name());
+    }
+    // A dot product compiles only in a function that has got its features back.
+    if let Ok(target @ Target::Amd(_)) = arch.parse() {
+        dot_products::apply(module, target);
     }
     assert!(!module.emit()?.is_empty(), "{arch} gets no code");
     Ok(())
