@@ -1,11 +1,11 @@
 //! Makes a word of its bytes by shifts, where LLVM has made it of a vector.
 //!
-//! An array such as `word.to_le_bytes().map(..)` becomes a vector, which LLVM then fills byte by byte. Of shifts it sees
-//! that they only put together again what was taken apart.
+//! An array such as `word.to_le_bytes().map(..)` becomes a vector, which LLVM then fills byte by byte. Of shifts it
+//! sees that they only put together again what was taken apart.
 //!
 //! ```text
-//! %bytes = insertelement <4 x i8> .. (trunc %a), 0 .. (trunc %d), 3
-//! %word = bitcast %bytes to i32                                        =>    %word = zext (trunc %a) | .. | zext (trunc %d) << 24
+//! %bytes = insertelement <4 x i8> .. (trunc %a), 0 .. (trunc %d), 3          %word = zext (trunc %a) | ..
+//! %word = bitcast %bytes to i32                                        =>          | zext (trunc %d) << 24
 //! ```
 //!
 //! Every element must be cut from a wider integer.

@@ -1,7 +1,7 @@
 //! Keeps a square root behind the branch that guards it.
 //!
-//! LLVM takes one for a single instruction, and computes it whether or not it is wanted. But a correctly rounded root is
-//! a dozen, and on NVIDIA that of a negative number is a call.
+//! LLVM takes one for a single instruction, and computes it whether or not it is wanted. But a correctly rounded root
+//! is a dozen, and on NVIDIA that of a negative number is a call.
 //!
 //! ```text
 //! declare float @llvm.sqrt.f32(float) speculatable    =>    declare float @llvm.sqrt.f32(float)

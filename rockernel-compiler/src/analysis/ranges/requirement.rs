@@ -1,4 +1,6 @@
-//! What a launch must meet so that a claim holds at a place, where every launch meets it that does not break the claim.
+//! Finds what to require of a launch so that a claim holds at a place.
+//!
+//! A requirement is given only if it turns away no launch in which the claim always holds there.
 
 use rockernel_code_object::Operation;
 
@@ -52,7 +54,8 @@ impl<'ctx> Ranges<'_, 'ctx> {
         choices
     }
 
-    /// Whether a choice that gives no fact, such as `a || b` or a `match`, lies between a block and one that dominates it.
+    /// Whether a choice that gives no fact, such as `a || b` or a `match`, lies between a block and its dominator
+    /// `start`.
     pub(super) fn is_behind_an_unknown_choice(&self, start: usize, mut block: usize) -> bool {
         while block > start {
             let node = &self.cfg.blocks[block];

@@ -11,10 +11,11 @@
 //!     unreachable                                    ; the routine's body
 //! ```
 //!
-//! The pass runs once an arch's code is optimised, and also inlines the [panic flag](panic_flag)'s routines. A panic that
-//! runs `fmt` methods stays a call. Most checks have [no call any more](crate::optimize::checks).
+//! The pass runs once an arch's code is optimised, and also inlines the [panic flag](panic_flag)'s routines. A panic
+//! that runs `fmt` methods stays a call. Most checks have [no call any more](crate::optimize::checks).
 //!
-//! On NVIDIA every call stays. Its assembler would make the lanes meet at a shared exit, and prepare that at each check.
+//! On NVIDIA every call stays. Its assembler would make the lanes meet at a shared exit, and prepare that at each
+//! check.
 
 use super::panic_flag;
 use crate::error::Result;

@@ -8,8 +8,8 @@
 //! }                                     }
 //! ```
 //!
-//! The checks before such a one are copied too, as they are in the first iteration, since one of them may fail first. So
-//! all must be at the loop's start, before any effect, and need nothing that the loop loads.
+//! The checks before such a one are copied too, as they are in the first iteration, since one of them may fail first.
+//! So all must be at the loop's start, before any effect, and need nothing that the loop loads.
 
 use super::FlatCheck;
 use crate::analysis::cfg::Cfg;

@@ -3,10 +3,10 @@
 //! It is jumped to and not called. A call would cost every kernel a stack pointer, and would keep its values out of the
 //! registers that the callee uses. This function never returns, so it may overwrite any of them.
 //!
-//! The jump is assembly that takes its inputs wherever they are, so it displaces nothing. It leaves one failed lane active,
-//! and that lane's arguments in the lanes of `v0`. The back end does not know of the jump, so each function that has one
-//! [reserves](Report::reserve_registers) the registers that the report uses, and [`verify`] makes sure that it uses no
-//! others.
+//! The jump is assembly that takes its inputs wherever they are, so it displaces nothing. It leaves one failed lane
+//! active, and that lane's arguments in the lanes of `v0`. The back end does not know of the jump, so each function
+//! that has one [reserves](Report::reserve_registers) the registers that the report uses, and [`verify`] makes sure
+//! that it uses no others.
 
 use rockernel_code_object::Target;
 use rockernel_device::services::wire::PANIC_VALUES;

@@ -1,6 +1,7 @@
 //! Makes a loop count its way through a buffer, where it steps a pointer, as a slice's iterator does.
 //!
-//! The counter has 32 bits, since no two pointers into the buffer are more steps apart, and it gives a range to whatever else the loop counts.
+//! The counter has 32 bits, since no two pointers into the buffer are more steps apart. It also gives a range to
+//! whatever else the loop counts.
 //!
 //! ```text
 //! %end = getelementptr float, %start, %len

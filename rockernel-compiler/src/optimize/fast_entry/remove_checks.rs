@@ -7,10 +7,11 @@
 //! ```
 //!
 //! One condition that fails sends the whole launch to the general entry. So a check stays unless its condition is
-//! [exact](crate::analysis::ranges::shape): if its index comes from memory, if data decides whether it is reached, or if
-//! the index is limited in a way that the ranges do not follow.
+//! [exact](crate::analysis::ranges::shape). It is not if the index comes from memory, if data decides whether it is
+//! reached, or if the index is limited in a way that the ranges do not follow.
 //!
-//! Of an index whose check stays, or that the kernel tests itself, only so much is required that it can be computed in 32 bits.
+//! Of an index whose check stays, or that the kernel tests itself, only so much is required that it can be computed in
+//! 32 bits.
 
 use std::collections::HashSet;
 

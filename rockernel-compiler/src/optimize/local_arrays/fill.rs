@@ -3,11 +3,13 @@
 //! Of one of 128 bytes or more it makes a loop that moves single bytes.
 //!
 //! ```text
-//! call @llvm.memset(%counts, 0, 256)    =>    for at in (0..256).step_by(64) { call @llvm.memset(%counts + at, 0, 64) }
+//! call @llvm.memset(%counts, 0, 256)    =>    for at in (0..256).step_by(64) {
+//!                                                 call @llvm.memset(%counts + at, 0, 64)
+//!                                             }
 //! ```
 //!
-//! The length must be constant. A `memmove` is left alone. No optimisation may follow, since each piece claims of its pointers
-//! what the whole did.
+//! The length must be constant. A `memmove` is left alone. No optimisation may follow, since each piece claims of its
+//! pointers what the whole did.
 
 use crate::llvm::{Builder, Module, Predicate, Value};
 

@@ -55,7 +55,8 @@ impl<'ctx> CountedLoop<'ctx> {
         }
     }
 
-    /// Writes its body up to the latch, apart from what `copies` has already. The `passed` exits are known not to leave.
+    /// Writes its body up to the latch, apart from what `copies` has already. The `passed` exits are known not to
+    /// leave.
     pub(super) fn write_body(
         &self,
         builder: &Builder<'ctx>,

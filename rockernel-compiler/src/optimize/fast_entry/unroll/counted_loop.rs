@@ -43,7 +43,8 @@ pub(super) struct CountedLoop<'ctx> {
     pub body: Vec<Value<'ctx>>,
     /// The variable that the latch tests. It is an integer or a pointer.
     pub counter: Variable<'ctx>,
-    /// What each iteration adds to the counter, in bytes for a pointer. It is made before the loop, and so is the limit.
+    /// What each iteration adds to the counter, in bytes for a pointer. It is made before the loop, and so is the
+    /// limit.
     pub step: Value<'ctx>,
     pub limit: Value<'ctx>,
     /// How the counter compares with the limit while it goes on: `Ult`, `Slt` or `Ne`.

@@ -9,9 +9,9 @@
 //! check(b < n);     use(x[b]);                            use(x[a]);  use(x[b]);
 //! ```
 //!
-//! A load that a test needs runs early, and so does one that would wait for the branches of the iteration before. That is
-//! though an iteration before it might have left. That is harmless anywhere inside
-//! a read-only slice, so whether it is inside is tested too.
+//! A load that a test needs runs early, and so does one that would wait for the branches of the iteration before. An
+//! earlier iteration might have left before that load. But it is harmless anywhere inside a read-only slice, so whether
+//! it is inside is tested too.
 
 use std::collections::HashSet;
 

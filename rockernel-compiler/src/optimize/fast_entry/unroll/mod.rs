@@ -1,10 +1,11 @@
 //! Unrolls loops that read memory, as C++ compilers do by themselves or by a pragma.
 //!
 //! LLVM is asked to unroll those with a constant number of iterations. It leaves alone any other loop that has a check,
-//! so one that can gets an [unchecked copy](unchecked_copy).
-//! For one that strides through a buffer it would first divide by the stride, which costs more than a loop of one
-//! iteration does. So that loop, and any other with a check, gets an [unrolled copy](unrolled_copy) before them, which has several loads in flight
-//! for as long as enough iterations are left:
+//! so such a loop gets an [unchecked copy](unchecked_copy) where its checks can be decided before it.
+//!
+//! For a loop that strides through a buffer, LLVM would first divide by the stride, which costs more than a loop of one
+//! iteration does. So that loop, and any other with a check, gets an [unrolled copy](unrolled_copy) before it, which
+//! has several loads in flight for as long as enough iterations are left:
 //!
 //! ```text
 //! do {                               while k < len - 3 * step {
@@ -15,7 +16,7 @@
 //! ```
 //!
 //! The counter must have been narrowed to 32 bits, and the loads from read-only buffers must be marked. Only innermost
-//! loops without convergent calls get a copy, and on AMD only those without branches.
+//! loops without convergent calls get a copy, and on AMD only those without branches get an unrolled one.
 
 mod body;
 mod counted_loop;

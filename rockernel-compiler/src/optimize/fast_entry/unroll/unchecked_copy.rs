@@ -1,7 +1,7 @@
 //! Puts a copy beside a loop that leaves out the checks which each work-item can decide before it starts.
 //!
-//! An index that each iteration adds the same to is in bounds throughout if its first and its last value are. That needs
-//! no estimate, and holds where the loop's ends come from memory or from an outer loop.
+//! An index that each iteration adds the same to is in bounds throughout if its first and its last value are. That
+//! needs no estimate, and holds where the loop's ends come from memory or from an outer loop.
 //!
 //! ```text
 //! for k in first..end {                     if end - 1 - first < usub.sat(len, row + first) {
@@ -11,7 +11,8 @@
 //! ```
 //!
 //! The counter must have 32 bits and step by one. Only checks that run in every iteration are left out, and only from a
-//! loop that nothing but checks leaves early. So it is a panic that sends a work-item to the loop itself.
+//! loop that nothing but checks leaves early. So it is nearly always a panic that sends a work-item to the loop itself,
+//! which is not unrolled.
 
 use rockernel_code_object::Operation;
 
