@@ -12,6 +12,7 @@ start:
   %out = load ptr, ptr addrspace(4) %out.at
   %len.at = getelementptr i8, ptr addrspace(4) %arguments, i64 72
   %len = load i64, ptr addrspace(4) %len.at
+  call void @__rockernel_buffer(ptr %out, i64 %len, i64 %len, i64 1)
   %covers = icmp uge i64 %work_items, %len
   %once = call i1 @__rockernel_usually(i1 %covers)
   store i1 %once, ptr %out
@@ -25,6 +26,7 @@ start:
   %out = load ptr, ptr addrspace(4) %out.at
   %len.at = getelementptr i8, ptr addrspace(4) %arguments, i64 72
   %len = load i64, ptr addrspace(4) %len.at
+  call void @__rockernel_buffer(ptr %out, i64 %len, i64 %len, i64 1)
   %stored = load i64, ptr %out
   %is_small = icmp ult i64 %stored, %len
   %first = call i1 @__rockernel_usually(i1 %is_small)
@@ -38,3 +40,4 @@ start:
 }
 
 declare i1 @__rockernel_usually(i1) nounwind willreturn memory(none)
+declare void @__rockernel_buffer(ptr, i64, i64, i64)

@@ -1,32 +1,25 @@
-; kernel: panics
-; kernel: calls
+; kernel: with_buffer
+; kernel: without
 
-; A kernel that calls only to panic is copied. Every copy requires a launch of at most 2^31 work-items.
-define void @panics(ptr addrspace(4) %arguments) {
+; A kernel that takes a buffer is copied, and its calls stay calls. Every copy requires at most 2^31 work-items.
+define void @with_buffer(ptr addrspace(4) %arguments) {
 start:
-  %fails.at = getelementptr i8, ptr addrspace(4) %arguments, i64 64
-  %fails = load i8, ptr addrspace(4) %fails.at
-  %is_set = icmp ne i8 %fails, 0
-  br i1 %is_set, label %panic, label %done
-panic:
-  call void @report()
-  unreachable
-done:
+  %data.at = getelementptr i8, ptr addrspace(4) %arguments, i64 64
+  %data = load ptr, ptr addrspace(4) %data.at
+  call void @__rockernel_buffer(ptr %data, i64 1, i64 1, i64 1)
+  call void @helper()
   ret void
 }
 
-; A call that returns needs a stack, so this kernel gets no copy.
-define void @calls(ptr addrspace(4) %arguments) {
+; This kernel has no index to gain by, and gets no copy.
+define void @without(ptr addrspace(4) %arguments) {
 start:
   call void @helper()
   ret void
 }
 
-define void @report() noinline noreturn {
-  call void @llvm.trap()
-  unreachable
-}
-
 define void @helper() noinline {
   ret void
 }
+
+declare void @__rockernel_buffer(ptr, i64, i64, i64)

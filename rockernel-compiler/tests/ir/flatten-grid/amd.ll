@@ -12,6 +12,7 @@ start:
   %out = load ptr, ptr addrspace(4) %out.at
   %rows.at = getelementptr i8, ptr addrspace(4) %arguments, i64 4
   %rows = load i32, ptr addrspace(4) %rows.at
+  call void @__rockernel_buffer(ptr %out, i64 1, i64 1, i64 1)
   %row = call i32 @llvm.amdgcn.workgroup.id.y()
   %implied_row = call i32 @__rockernel_implied(i32 %row)
   %implied_rows = call i32 @__rockernel_implied(i32 %rows)
@@ -25,6 +26,7 @@ define void @mentioned(ptr addrspace(4) %arguments) {
 start:
   %out.at = getelementptr i8, ptr addrspace(4) %arguments, i64 64
   %out = load ptr, ptr addrspace(4) %out.at
+  call void @__rockernel_buffer(ptr %out, i64 1, i64 1, i64 1)
   %row = call i32 @llvm.amdgcn.workgroup.id.y()
   %implied_row = call i32 @__rockernel_implied(i32 %row)
   %sum = add i32 %implied_row, %row
@@ -37,6 +39,7 @@ define void @any_workgroup(ptr addrspace(4) %arguments) {
 start:
   %out.at = getelementptr i8, ptr addrspace(4) %arguments, i64 64
   %out = load ptr, ptr addrspace(4) %out.at
+  call void @__rockernel_buffer(ptr %out, i64 1, i64 1, i64 1)
   %layer = call i32 @llvm.amdgcn.workitem.id.z()
   %implied_layer = call i32 @__rockernel_implied(i32 %layer)
   store i32 %implied_layer, ptr %out
@@ -48,6 +51,7 @@ define void @declared_workgroup(ptr addrspace(4) %arguments) {
 start:
   %out.at = getelementptr i8, ptr addrspace(4) %arguments, i64 64
   %out = load ptr, ptr addrspace(4) %out.at
+  call void @__rockernel_buffer(ptr %out, i64 1, i64 1, i64 1)
   %layer = call i32 @llvm.amdgcn.workitem.id.z()
   %implied_layer = call i32 @__rockernel_implied(i32 %layer)
   store i32 %implied_layer, ptr %out
@@ -55,3 +59,4 @@ start:
 }
 
 declare i32 @__rockernel_implied(i32) nounwind willreturn memory(none)
+declare void @__rockernel_buffer(ptr, i64, i64, i64)

@@ -10,6 +10,7 @@ start:
   %out = load ptr, ptr %out.at
   %rows.at = getelementptr i8, ptr %arguments, i64 4
   %rows = load i32, ptr %rows.at
+  call void @__rockernel_buffer(ptr %out, i64 1, i64 1, i64 1)
   %row = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
   %implied_row = call i32 @__rockernel_implied(i32 %row)
   %implied_rows = call i32 @__rockernel_implied(i32 %rows)
@@ -19,3 +20,4 @@ start:
 }
 
 declare i32 @__rockernel_implied(i32) nounwind willreturn memory(none)
+declare void @__rockernel_buffer(ptr, i64, i64, i64)

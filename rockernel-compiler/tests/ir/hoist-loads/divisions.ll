@@ -14,6 +14,7 @@ start:
   %out = load ptr, ptr %out.at
   %x.at = getelementptr i8, ptr %arguments, i64 80
   %x = load float, ptr %x.at
+  call void @__rockernel_buffer(ptr %data, i64 1, i64 1, i64 1)
   %inverse = fdiv float 1.0, %x
   store float %inverse, ptr %out
   %second = getelementptr i8, ptr %data, i64 4
@@ -29,6 +30,7 @@ start:
   %data = load ptr, ptr %data.at
   %x.at = getelementptr i8, ptr %arguments, i64 80
   %x = load float, ptr %x.at
+  call void @__rockernel_buffer(ptr %data, i64 1, i64 1, i64 1)
   %root = call float @llvm.sqrt.f32(float %x)
   %index = fptoui float %root to i64
   %element = getelementptr float, ptr %data, i64 %index
@@ -44,6 +46,7 @@ start:
   %data = load ptr, ptr %data.at
   %x.at = getelementptr i8, ptr %arguments, i64 80
   %x = load float, ptr %x.at
+  call void @__rockernel_buffer(ptr %data, i64 1, i64 1, i64 1)
   %inverse = fdiv float 1.0, %x
   call void @may_exit()
   %value = load float, ptr %data, !invariant.load !{}
@@ -51,3 +54,4 @@ start:
 }
 
 declare void @may_exit()
+declare void @__rockernel_buffer(ptr, i64, i64, i64)

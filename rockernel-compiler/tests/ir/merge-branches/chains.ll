@@ -14,6 +14,7 @@ start:
   %x = load i32, ptr addrspace(4) %x.at
   %y.at = getelementptr i8, ptr addrspace(4) %arguments, i64 76
   %y = load i32, ptr addrspace(4) %y.at
+  call void @__rockernel_buffer(ptr %out, i64 1, i64 1, i64 1)
   %x_inside = icmp ult i32 %x, 100
   br i1 %x_inside, label %second, label %done
 second:
@@ -35,6 +36,7 @@ start:
   %x = load i32, ptr addrspace(4) %x.at
   %y.at = getelementptr i8, ptr addrspace(4) %arguments, i64 76
   %y = load i32, ptr addrspace(4) %y.at
+  call void @__rockernel_buffer(ptr %out, i64 1, i64 1, i64 1)
   %x_inside = icmp ult i32 %x, 100
   br i1 %x_inside, label %done, label %second
 second:
@@ -56,6 +58,7 @@ start:
   %x = load i32, ptr addrspace(4) %x.at
   %y.at = getelementptr i8, ptr addrspace(4) %arguments, i64 76
   %y = load i32, ptr addrspace(4) %y.at
+  call void @__rockernel_buffer(ptr %out, i64 1, i64 1, i64 1)
   %x_inside = icmp ult i32 %x, 100
   br i1 %x_inside, label %second, label %done
 second:
@@ -69,7 +72,7 @@ done:
   ret void
 }
 
-; Branches to a panic are left to `uniform-panic-branch`.
+; Branches to a panic are left to the passes for checks.
 define void @panics(ptr addrspace(4) %arguments) {
 start:
   %out.at = getelementptr i8, ptr addrspace(4) %arguments, i64 64
@@ -78,6 +81,7 @@ start:
   %x = load i32, ptr addrspace(4) %x.at
   %y.at = getelementptr i8, ptr addrspace(4) %arguments, i64 76
   %y = load i32, ptr addrspace(4) %y.at
+  call void @__rockernel_buffer(ptr %out, i64 1, i64 1, i64 1)
   %x_inside = icmp ult i32 %x, 100
   br i1 %x_inside, label %second, label %panic
 second:
@@ -94,3 +98,4 @@ done:
 }
 
 declare void @__rockernel_panic_site(i32) noreturn
+declare void @__rockernel_buffer(ptr, i64, i64, i64)

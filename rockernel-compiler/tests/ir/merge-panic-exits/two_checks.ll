@@ -22,20 +22,3 @@ second_fails:
 done:
   ret void
 }
-
-; This one asks for separate exits, and gets a copy of the routine in each.
-define amdgpu_kernel void @separate(i1 %first_passes, i1 %second_passes, i64 %a, i64 %b) "rockernel-exits-apart" {
-start:
-  br i1 %first_passes, label %next, label %first_fails
-next:
-  call void @work()
-  br i1 %second_passes, label %done, label %second_fails
-first_fails:
-  call void @__rockernel_panic_site(i32 0, i64 %a)
-  unreachable
-second_fails:
-  call void @__rockernel_panic_site(i32 9, i64 %b)
-  unreachable
-done:
-  ret void
-}

@@ -32,6 +32,7 @@ start:
   %out = load ptr, ptr addrspace(4) %out.at
   %seed.at = getelementptr i8, ptr addrspace(4) %arguments, i64 72
   %seed = load i64, ptr addrspace(4) %seed.at
+  call void @__rockernel_buffer(ptr %out, i64 1, i64 1, i64 1)
   %local = call i32 @llvm.amdgcn.workitem.id.x()
   %i = zext i32 %local to i64
   %sum = add i64 %seed, %i

@@ -13,6 +13,7 @@ start:
   %len = load i64, ptr addrspace(4) %len.at
   %count.at = getelementptr i8, ptr addrspace(4) %arguments, i64 80
   %count = load i64, ptr addrspace(4) %count.at
+  call void @__rockernel_buffer(ptr %data, i64 %len, i64 %len, i64 1)
   %local = call i32 @llvm.amdgcn.workitem.id.x()
   %i = zext i32 %local to i64
   %enters = icmp ult i64 %i, %count
@@ -40,6 +41,7 @@ start:
   %len = load i64, ptr addrspace(4) %len.at
   %flag.at = getelementptr i8, ptr addrspace(4) %arguments, i64 80
   %flag = load i32, ptr addrspace(4) %flag.at
+  call void @__rockernel_buffer(ptr %data, i64 %len, i64 %len, i64 1)
   %local = call i32 @llvm.amdgcn.workitem.id.x()
   %i = zext i32 %local to i64
   %enters = icmp ne i32 %flag, 0
@@ -59,7 +61,7 @@ done:
 }
 
 ; The ranges cannot follow how this test limits the position. A condition would turn good launches away, so
-; the check stays and the copy is dropped.
+; the check stays.
 define void @below_a_root(ptr addrspace(4) %arguments) {
 start:
   %data.at = getelementptr i8, ptr addrspace(4) %arguments, i64 64
@@ -68,6 +70,7 @@ start:
   %len = load i64, ptr addrspace(4) %len.at
   %count.at = getelementptr i8, ptr addrspace(4) %arguments, i64 80
   %count = load i64, ptr addrspace(4) %count.at
+  call void @__rockernel_buffer(ptr %data, i64 %len, i64 %len, i64 1)
   %local = call i32 @llvm.amdgcn.workitem.id.x()
   %i = zext i32 %local to i64
   %square = mul i64 %i, %i
@@ -88,3 +91,4 @@ done:
 }
 
 declare void @__rockernel_panic_site(i32) noreturn
+declare void @__rockernel_buffer(ptr, i64, i64, i64)

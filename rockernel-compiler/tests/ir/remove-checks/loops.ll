@@ -1,4 +1,4 @@
-; passes: copy-kernels, drop-line-tables, remove-checks
+; passes: copy-kernels, drop-line-tables, bound-sizes, remove-checks
 ; line-tables: no
 ; kernel: counter
 ; kernel: second_counter
@@ -12,6 +12,7 @@ start:
   %len = load i64, ptr addrspace(4) %len.at
   %count.at = getelementptr i8, ptr addrspace(4) %arguments, i64 80
   %count = load i64, ptr addrspace(4) %count.at
+  call void @__rockernel_buffer(ptr %data, i64 %len, i64 %len, i64 1)
   %is_empty = icmp eq i64 %count, 0
   br i1 %is_empty, label %done, label %loop
 loop:
@@ -40,6 +41,7 @@ start:
   %len = load i64, ptr addrspace(4) %len.at
   %count.at = getelementptr i8, ptr addrspace(4) %arguments, i64 80
   %count = load i64, ptr addrspace(4) %count.at
+  call void @__rockernel_buffer(ptr %data, i64 %len, i64 %len, i64 1)
   %is_empty = icmp eq i64 %count, 0
   br i1 %is_empty, label %done, label %loop
 loop:
@@ -62,3 +64,4 @@ done:
 }
 
 declare void @__rockernel_panic_site(i32) noreturn
+declare void @__rockernel_buffer(ptr, i64, i64, i64)

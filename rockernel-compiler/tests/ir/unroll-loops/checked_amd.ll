@@ -2,7 +2,7 @@
 ; line-tables: no
 ; kernel: gather
 
-; On AMD a loop with a check stays, since copies of the check would share one panic exit.
+; On AMD a loop that checks what it loads stays. The ways back from a copy would cost more than the copy saves.
 define void @gather(ptr addrspace(4) %arguments) {
 start:
   %data.at = getelementptr i8, ptr addrspace(4) %arguments, i64 64

@@ -3,8 +3,8 @@
 ; line-tables: no
 ; kernel: gather
 
-; The loop gets copies of eight and of four iterations. Each is entered only if all of `..end` is in the slice,
-; does its loads first, and makes one test of all their checks. If that fails, the loop itself goes on.
+; The loop gets copies of eight and of four iterations. Each tests that its elements are in the slice, does its loads
+; first, and makes one test of all their checks. If a test fails, the loop itself goes on.
 define void @gather(ptr %arguments) {
 start:
   %data.at = getelementptr i8, ptr %arguments, i64 64

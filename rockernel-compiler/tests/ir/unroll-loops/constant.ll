@@ -10,6 +10,7 @@ start:
   %data = load ptr, ptr addrspace(4) %data.at
   %out.at = getelementptr i8, ptr addrspace(4) %arguments, i64 72
   %out = load ptr, ptr addrspace(4) %out.at
+  call void @__rockernel_buffer(ptr %data, i64 1, i64 1, i64 1)
   br label %loop
 loop:
   %k = phi i32 [ 0, %start ], [ %next, %loop ]
@@ -24,13 +25,14 @@ done:
   ret void
 }
 
-; It is asked to unroll 100 by 4, the greatest of 8, 4 and 2 that divides them.
+; It is asked to unroll 1004 by 4, the greatest of 8, 4 and 2 that divides them.
 define void @many(ptr addrspace(4) %arguments) {
 start:
   %data.at = getelementptr i8, ptr addrspace(4) %arguments, i64 64
   %data = load ptr, ptr addrspace(4) %data.at
   %out.at = getelementptr i8, ptr addrspace(4) %arguments, i64 72
   %out = load ptr, ptr addrspace(4) %out.at
+  call void @__rockernel_buffer(ptr %data, i64 1, i64 1, i64 1)
   br label %loop
 loop:
   %k = phi i32 [ 0, %start ], [ %next, %loop ]
@@ -39,8 +41,10 @@ loop:
   %value = load i32, ptr %element
   store volatile i32 %value, ptr %out
   %next = add nuw i32 %k, 1
-  %again = icmp ult i32 %next, 100
+  %again = icmp ult i32 %next, 1004
   br i1 %again, label %loop, label %done
 done:
   ret void
 }
+
+declare void @__rockernel_buffer(ptr, i64, i64, i64)

@@ -12,6 +12,7 @@ start:
   %out = load ptr, ptr %out.at
   %len.at = getelementptr i8, ptr %arguments, i64 80
   %len = load i32, ptr %len.at
+  call void @__rockernel_buffer(ptr %data, i64 1, i64 1, i64 1)
   br label %first
 first:
   %k = phi i32 [ 0, %start ], [ %next, %first ]
@@ -36,3 +37,5 @@ second:
 done:
   ret void
 }
+
+declare void @__rockernel_buffer(ptr, i64, i64, i64)

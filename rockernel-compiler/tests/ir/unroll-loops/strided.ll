@@ -15,6 +15,7 @@ start:
   %len = load i32, ptr addrspace(4) %len.at
   %step.at = getelementptr i8, ptr addrspace(4) %arguments, i64 84
   %step = load i32, ptr addrspace(4) %step.at
+  call void @__rockernel_buffer(ptr %data, i64 1, i64 1, i64 1)
   br label %loop
 loop:
   %k = phi i32 [ 0, %start ], [ %next, %loop ]
@@ -40,6 +41,7 @@ start:
   %len = load i32, ptr addrspace(4) %len.at
   %step.at = getelementptr i8, ptr addrspace(4) %arguments, i64 84
   %step = load i32, ptr addrspace(4) %step.at
+  call void @__rockernel_buffer(ptr %data, i64 1, i64 1, i64 1)
   br label %loop
 loop:
   %k = phi i32 [ 0, %start ], [ %next, %loop ]
@@ -53,3 +55,5 @@ loop:
 done:
   ret void
 }
+
+declare void @__rockernel_buffer(ptr, i64, i64, i64)
