@@ -271,7 +271,7 @@ impl<'ctx> Ranges<'_, 'ctx> {
         }
         Range {
             term,
-            shape: shape.as_variable(Some(value), roots),
+            shape: shape.into_variable(Some(value), roots),
         }
     }
 
@@ -339,7 +339,7 @@ fn quotient<'ctx>(value: Value<'ctx>, a: &Shape<'ctx>, b: &Shape<'ctx>) -> Shape
     match has_digits(a, b) {
         true => a
             .clone()
-            .as_variable(Some(value), a.roots().without(Roots::LOW_DIGIT)),
+            .into_variable(Some(value), a.roots().without(Roots::LOW_DIGIT)),
         false => a.clone().joined(&b.clone().reversed()),
     }
 }
@@ -350,14 +350,14 @@ fn remainder<'ctx>(value: Value<'ctx>, a: &Shape<'ctx>, b: &Shape<'ctx>) -> Shap
         return a
             .clone()
             .taken_as_unsigned()
-            .as_variable(Some(value), Roots::LOW_DIGIT);
+            .into_variable(Some(value), Roots::LOW_DIGIT);
     }
     let mut shape = clamped(a, b);
     if a.spacing != Spacing::Dense || !b.is_launch_constant() {
         shape = shape.at_best(Precision::Near);
     }
     let roots = shape.roots();
-    shape.as_variable(Some(value), roots)
+    shape.into_variable(Some(value), roots)
 }
 
 /// The shape of a value that is at most either operand. Data need not come near the other.

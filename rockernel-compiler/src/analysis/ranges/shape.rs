@@ -128,7 +128,7 @@ impl<'ctx> Shape<'ctx> {
 
     /// That of a position or a counter, which takes each number between its bounds.
     pub(super) fn of_root(roots: Roots) -> Self {
-        Self::launch_constant().as_variable(None, roots)
+        Self::launch_constant().into_variable(None, roots)
     }
 
     pub(super) fn unknown() -> Self {
@@ -154,7 +154,7 @@ impl<'ctx> Shape<'ctx> {
     }
 
     /// The shape of a value that follows none of its variables in one direction, and so is a variable itself.
-    pub(super) fn as_variable(mut self, value: Option<Value<'ctx>>, roots: Roots) -> Self {
+    pub(super) fn into_variable(mut self, value: Option<Value<'ctx>>, roots: Roots) -> Self {
         if roots != Roots::default() {
             let is_rising = true;
             self.variables = vec![Variable {
@@ -223,7 +223,7 @@ impl<'ctx> Shape<'ctx> {
         // The bounds of its parts no longer add up to its own.
         if self.variables.len() > 1 {
             let roots = self.roots();
-            self = self.as_variable(Some(value), roots);
+            self = self.into_variable(Some(value), roots);
         }
         self.joined(bound)
     }

@@ -71,7 +71,9 @@ impl<'ctx> Ranges<'_, 'ctx> {
                 // Nothing says which of the edges a launch takes.
                 let Range { term, shape } = self.of_incoming(phi, block);
                 let roots = shape.roots().union(Roots::iteration(block));
-                let shape = shape.at_best(Precision::Near).as_variable(Some(phi), roots);
+                let shape = shape
+                    .at_best(Precision::Near)
+                    .into_variable(Some(phi), roots);
                 Range { term, shape }
             }
         };
