@@ -246,10 +246,11 @@ impl<'ctx> Ranges<'_, 'ctx> {
             .apply(Operation::Either, bits, if_true.term, if_false.term);
         if test.shape.is_launch_constant() {
             // A whole launch takes one arm, and its buffers need not have room for the other.
+            let is_true = self.terms.extended(test.term, 1);
             let is_false = self.terms.not(test.term);
             let one = self
                 .terms
-                .apply(Operation::Multiply, bits, if_true.term, test.term);
+                .apply(Operation::Multiply, bits, if_true.term, is_true);
             let other = self
                 .terms
                 .apply(Operation::Multiply, bits, if_false.term, is_false);
@@ -270,7 +271,7 @@ impl<'ctx> Ranges<'_, 'ctx> {
         }
         Range {
             term,
-            shape: shape.as_variable(Some(value), roots),
+            shape: shape.into_variable(Some(value), roots),
         }
     }
 
@@ -338,7 +339,7 @@ fn quotient<'ctx>(value: Value<'ctx>, a: &Shape<'ctx>, b: &Shape<'ctx>) -> Shape
     match has_digits(a, b) {
         true => a
             .clone()
-            .as_variable(Some(value), a.roots().without(Roots::LOW_DIGIT)),
+            .into_variable(Some(value), a.roots().without(Roots::LOW_DIGIT)),
         false => a.clone().joined(&b.clone().reversed()),
     }
 }
@@ -349,14 +350,14 @@ fn remainder<'ctx>(value: Value<'ctx>, a: &Shape<'ctx>, b: &Shape<'ctx>) -> Shap
         return a
             .clone()
             .taken_as_unsigned()
-            .as_variable(Some(value), Roots::LOW_DIGIT);
+            .into_variable(Some(value), Roots::LOW_DIGIT);
     }
     let mut shape = clamped(a, b);
     if a.spacing != Spacing::Dense || !b.is_launch_constant() {
         shape = shape.at_best(Precision::Near);
     }
     let roots = shape.roots();
-    shape.as_variable(Some(value), roots)
+    shape.into_variable(Some(value), roots)
 }
 
 /// The shape of a value that is at most either operand. Data need not come near the other.
