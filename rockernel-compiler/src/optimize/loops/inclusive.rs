@@ -71,7 +71,7 @@ fn straighten_loop(cfg: &Cfg<'_>, cycle: &Loop) -> Option<()> {
         let first = if index == 0 {
             known.condition
         } else {
-            builder.freeze(known.condition)
+            builder.freeze(without_flags(&builder, known.condition))
         };
         let mut goes_on = if known.truth {
             first
@@ -91,6 +91,14 @@ fn straighten_loop(cfg: &Cfg<'_>, cycle: &Loop) -> Option<()> {
         return Some(());
     }
     None
+}
+
+/// The same test, poison only where an operand is. A comparison with `samesign` could be poison by itself.
+fn without_flags<'ctx>(builder: &Builder<'ctx>, test: Value<'ctx>) -> Value<'ctx> {
+    match test.predicate() {
+        Some(predicate) => builder.compare(predicate, test.operand(0), test.operand(1)),
+        None => test,
+    }
 }
 
 /// A value as it is where a claim holds.

@@ -120,7 +120,8 @@ fn demand<'ctx>(
         test if test.is_unequal() => (test.right, test.left),
         _ => index_and_len(claim)?,
     };
-    if found.defines(len) || index.bits() != Some(32) {
+    // A test for zero is that of a divisor, and no index is below zero.
+    if found.defines(len) || len.integer() == Some(0) || index.bits() != Some(32) {
         return None;
     }
     Some(Demand::Below(
