@@ -92,6 +92,8 @@ fn byte_permutes_and_dot_products_match_their_definitions() -> Outcome {
             total(c, &|n| byte(n) * byte(n + 4)),
             total(c, &|n| signed(n) * signed(n + 4)),
             total(c, &|n| (byte(n) - byte(n + 4)).abs()),
+            total(!c, &|n| byte(n) * byte(n + 4)),
+            total(!c, &|n| signed(n) * signed(n + 4)),
         ];
         assert_eq!([got, integers::byte_operations(x)], [wanted; 2], "{x:x?}");
     }

@@ -10,6 +10,7 @@ use crate::support::{gpu, random};
 pub fn tests() -> Vec<Test> {
     tests![
         barriers_count_votes,
+        each_wave_strides_over_every_index_once,
         workgroup_reductions_and_scans_keep_their_order,
         too_little_scratch_is_a_panic,
         the_grid_barrier_orders_rounds,
@@ -34,6 +35,34 @@ fn barriers_count_votes() -> Outcome {
             vec![[count, (count == block as u32).into(), (count != 0).into()]; block]
         });
         assert_eq!(out.to_vec()?, Vec::from_iter(expected), "{block}");
+    }
+    Ok(())
+}
+
+fn each_wave_strides_over_every_index_once() -> Outcome {
+    // With 96 work-items, only waves of 64 leave the last one short of lanes.
+    for block in [
+        [1, 1],
+        [31, 1],
+        [64, 1],
+        [65, 1],
+        [96, 1],
+        [7, 15],
+        [256, 1],
+    ] {
+        let items: usize = block[0] * block[1];
+        for len in [0, 5, 150] {
+            let mut visits = gpu().zeros::<u32>(8 * len)?;
+            let mut sizes = gpu().zeros::<u32>(items)?;
+            launch!(wave_strides<<<1, block>>>(len, &mut visits, &mut sizes))?;
+            let waves = items.div_ceil(sizes.to_vec()?[0] as usize);
+            let expected = (0..8 * len).map(|at| u32::from(at < waves * len));
+            assert_eq!(
+                visits.to_vec()?,
+                Vec::from_iter(expected),
+                "{block:?}, {len}"
+            );
+        }
     }
     Ok(())
 }

@@ -14,13 +14,15 @@ pub fn word_operations<T: Word>([a, b]: [T; 2], [offset, width]: [u32; 2]) -> [T
     ]
 }
 
-pub fn byte_operations([a, b, c]: [u32; 3]) -> [u32; 4] {
+pub fn byte_operations([a, b, c]: [u32; 3]) -> [u32; 6] {
     let (x, y) = (a.to_le_bytes(), b.to_le_bytes());
     [
         permute_bytes(a, b, c as u16),
         dot_u8x4(x, y, c),
         dot_i8x4(x.map(u8::cast_signed), y.map(u8::cast_signed), c as i32) as u32,
         sum_abs_diff_u8x4(x, y, c),
+        dot_packed_u8(a, b, !c),
+        dot_packed_i8(a, b, !c as i32) as u32,
     ]
 }
 
@@ -32,7 +34,7 @@ pub fn words<T: Word>(x: &[[T; 2]], fields: &[[u32; 2]], out: Disjoint<[T; 6]>) 
 }
 
 #[kernel]
-pub fn bytes(x: &[[u32; 3]], out: Disjoint<[u32; 4]>) {
+pub fn bytes(x: &[[u32; 3]], out: Disjoint<[u32; 6]>) {
     for (i, out) in out {
         *out = byte_operations(x[i]);
     }

@@ -44,3 +44,12 @@ pub fn mirror_rounds(rounds: u32, fails: usize, cells: Scatter<u32>) {
         grid::barrier();
     }
 }
+
+/// Each wave counts in a row of its own how often an index comes up, and each work-item notes its wave's size.
+#[kernel]
+pub fn wave_strides(len: usize, visits: &[Atomic<u32>], sizes: Scatter<u32>) {
+    for i in wave::stride(len) {
+        visits[wave::index() * len + i].fetch_add(1);
+    }
+    sizes.set(workitem::local_index(), wave::size() as u32);
+}
