@@ -26,7 +26,7 @@ mod foreign;
 mod global;
 pub mod grid;
 mod grid_barrier;
-mod hint;
+pub mod hint;
 mod indexing;
 pub mod integer;
 mod intrinsics;

@@ -15,7 +15,16 @@ crate::marker::markers! {
     unsafe fn frozen_copy_4(from: *const u8, to: *mut u8);
     unsafe fn frozen_copy_8(from: *const u8, to: *mut u8);
     unsafe fn frozen_copy_16(from: *const u8, to: *mut u8);
+    unsafe fn nontemporal_copy_1(from: *const u8, to: *mut u8);
+    unsafe fn nontemporal_copy_2(from: *const u8, to: *mut u8);
+    unsafe fn nontemporal_copy_4(from: *const u8, to: *mut u8);
+    unsafe fn nontemporal_copy_8(from: *const u8, to: *mut u8);
+    unsafe fn nontemporal_copy_16(from: *const u8, to: *mut u8);
 }
+
+/// The values of the parameter `NONTEMPORAL`, which tells the caches that the data is used once.
+const PLAIN: bool = false;
+const ONCE: bool = true;
 
 /// A local that the widest piece can be copied from and to.
 #[repr(C, align(16))]
@@ -27,17 +36,17 @@ struct Wide<T>(T);
 ///
 /// Both pointers must be in bounds for a `T` and aligned to `align`, a power of two that divides its size.
 #[inline(always)]
-unsafe fn copy<T: Bits>(from: *const T, to: *mut T, align: usize) {
+unsafe fn copy<T: Bits, const NONTEMPORAL: bool>(from: *const T, to: *mut T, align: usize) {
     let piece = align.min(16);
     // LLVM would take a lone load out of the loop, and it would lose its source line on the way.
     if size_of::<T>() == piece {
         // SAFETY: the one piece is the whole.
-        return unsafe { copy_piece(from, to, 0, piece) };
+        return unsafe { copy_piece::<T, NONTEMPORAL>(from, to, 0, piece) };
     }
     let mut offset = 0;
     while offset < size_of::<T>() {
         // SAFETY: the size is a multiple of the alignment, so each piece is aligned and inside.
-        unsafe { copy_piece(from, to, offset, piece) };
+        unsafe { copy_piece::<T, NONTEMPORAL>(from, to, offset, piece) };
         offset += piece;
     }
 }
@@ -46,16 +55,31 @@ unsafe fn copy<T: Bits>(from: *const T, to: *mut T, align: usize) {
 ///
 /// As for [`copy`], and one of its pieces must be `bytes` bytes at `offset`.
 #[inline(always)]
-unsafe fn copy_piece<T: Bits>(from: *const T, to: *mut T, offset: usize, bytes: usize) {
+unsafe fn copy_piece<T: Bits, const NONTEMPORAL: bool>(
+    from: *const T,
+    to: *mut T,
+    offset: usize,
+    bytes: usize,
+) {
     // SAFETY: the caller's word.
     unsafe {
         let (from, to) = (from.cast::<u8>().add(offset), to.cast::<u8>().add(offset));
-        match bytes {
-            1 => frozen_copy_1(from, to),
-            2 => frozen_copy_2(from, to),
-            4 => frozen_copy_4(from, to),
-            8 => frozen_copy_8(from, to),
-            _ => frozen_copy_16(from, to),
+        if NONTEMPORAL {
+            match bytes {
+                1 => nontemporal_copy_1(from, to),
+                2 => nontemporal_copy_2(from, to),
+                4 => nontemporal_copy_4(from, to),
+                8 => nontemporal_copy_8(from, to),
+                _ => nontemporal_copy_16(from, to),
+            }
+        } else {
+            match bytes {
+                1 => frozen_copy_1(from, to),
+                2 => frozen_copy_2(from, to),
+                4 => frozen_copy_4(from, to),
+                8 => frozen_copy_8(from, to),
+                _ => frozen_copy_16(from, to),
+            }
         }
     }
 }
@@ -70,7 +94,7 @@ pub(crate) unsafe fn read<T: Bits>(from: *const T) -> T {
     let mut value = MaybeUninit::<T>::uninit();
     // SAFETY: the caller vouches for `from`; the copy sets every byte, and any bytes are a `T`.
     unsafe {
-        copy(from, value.as_mut_ptr(), align_of::<T>());
+        copy::<T, PLAIN>(from, value.as_mut_ptr(), align_of::<T>());
         value.assume_init()
     }
 }
@@ -83,7 +107,7 @@ pub(crate) unsafe fn read<T: Bits>(from: *const T) -> T {
 #[inline(always)]
 pub(crate) unsafe fn write<T: Bits>(to: *mut T, value: T) {
     // SAFETY: the caller vouches for `to`, and `value` is a local.
-    unsafe { copy(&raw const value, to, align_of::<T>()) }
+    unsafe { copy::<T, PLAIN>(&raw const value, to, align_of::<T>()) }
 }
 
 /// [`read`] in wider pieces than the type's alignment allows.
@@ -96,7 +120,7 @@ pub(crate) unsafe fn read_wide<T: Bits>(from: *const T, align: usize) -> T {
     let mut value = Wide(MaybeUninit::<T>::uninit());
     // SAFETY: as in `read`.
     unsafe {
-        copy(from, value.0.as_mut_ptr(), align);
+        copy::<T, PLAIN>(from, value.0.as_mut_ptr(), align);
         value.0.assume_init()
     }
 }
@@ -110,7 +134,33 @@ pub(crate) unsafe fn read_wide<T: Bits>(from: *const T, align: usize) -> T {
 pub(crate) unsafe fn write_wide<T: Bits>(to: *mut T, value: T, align: usize) {
     let value = Wide(value);
     // SAFETY: as in `write`.
-    unsafe { copy(&raw const value.0, to, align) }
+    unsafe { copy::<T, PLAIN>(&raw const value.0, to, align) }
+}
+
+/// [`read`] of a value that the caches need not keep.
+///
+/// # Safety
+///
+/// `from` must be aligned and in bounds, and no mutable reference may point at it.
+#[inline(always)]
+pub(crate) unsafe fn read_nontemporal<T: Bits>(from: *const T) -> T {
+    let mut value = MaybeUninit::<T>::uninit();
+    // SAFETY: as in `read`.
+    unsafe {
+        copy::<T, ONCE>(from, value.as_mut_ptr(), align_of::<T>());
+        value.assume_init()
+    }
+}
+
+/// [`write`] of a value that the caches need not keep.
+///
+/// # Safety
+///
+/// `to` must be aligned and in bounds, and no reference may point at it but one that it was made from.
+#[inline(always)]
+pub(crate) unsafe fn write_nontemporal<T: Bits>(to: *mut T, value: T) {
+    // SAFETY: as in `write`.
+    unsafe { copy::<T, ONCE>(&raw const value, to, align_of::<T>()) }
 }
 
 /// Panics as indexing a slice does, unless `index < len`.

@@ -29,6 +29,47 @@ pub struct Scatter<'a, T> {
 impl<T: Bits> Scatter<'_, T> {
     racy::extent!(|this| this.len);
     racy::accessors!();
+
+    /// [`get`](Self::get) of an element that will not be needed again soon, as
+    /// [`hint::load_nontemporal`](crate::hint::load_nontemporal) is for a reference.
+    ///
+    /// ```
+    /// use rockernel::prelude::*;
+    ///
+    /// fn double(places: &[u32], values: Scatter<f32>) {
+    ///     for i in grid::stride(places.len()) {
+    ///         let at = places[i] as usize;
+    ///         values.set_nontemporal(at, 2.0 * values.get_nontemporal(at));
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of bounds.
+    #[doc(alias("__builtin_nontemporal_load", "__ldcs"))]
+    #[inline(always)]
+    #[track_caller]
+    pub fn get_nontemporal(&self, index: usize) -> T {
+        racy::check_index(index, self.len);
+        // SAFETY: just checked, and this type hands out no references.
+        unsafe { racy::read_nontemporal(self.start.add(index)) }
+    }
+
+    /// [`set`](Self::set) of an element that will not be needed again soon.
+    /// [`get_nontemporal`](Self::get_nontemporal) has an example.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of bounds.
+    #[doc(alias("__builtin_nontemporal_store", "__stcs"))]
+    #[inline(always)]
+    #[track_caller]
+    pub fn set_nontemporal(&self, index: usize, value: T) {
+        racy::check_index(index, self.len);
+        // SAFETY: just checked, and this type hands out no references.
+        unsafe { racy::write_nontemporal(self.start.add(index), value) }
+    }
 }
 
 // SAFETY: `kind::Write` gives the launch the only access, and every access through here is racy-safe.

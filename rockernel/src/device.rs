@@ -11,7 +11,7 @@ pub use rockernel_device::{Disjoint2DIter, DisjointTilesIter};
 #[doc(inline)]
 pub use rockernel_device::{Global, GlobalPointer, Shared, SharedSlice};
 #[doc(inline)]
-pub use rockernel_device::{arch, atomic, clock, grid, wave, workgroup, workitem};
+pub use rockernel_device::{arch, atomic, clock, grid, hint, wave, workgroup, workitem};
 #[doc(inline)]
 pub use rockernel_device::{bf16, f16, integer, math, matrix};
 

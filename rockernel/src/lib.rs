@@ -51,6 +51,7 @@
 //! | Keep a value between launches | [`#[global]`](macro@global), [`Global`] |
 //! | Find its place, and work with others | [`workitem`], [`wave`], [`workgroup`], [`grid`] |
 //! | Compute | [`math`], [`integer`], [`matrix`], [`f16`](struct@f16), [`bf16`] |
+//! | Tune loops and caching | [`hint`] |
 //! | Talk to the host | `panic!`, `println!`, [`Hostcall`], [`Reply`] |
 //!
 //! # On the host

@@ -23,6 +23,7 @@
 /// | `workgroup_size = 256` or `[16, 16]` | Every launch has exactly this block, and the code is tuned to it. |
 /// | `instances(f32, f64)` or `instances(<f32, 4>, <f64, 2>)` | The instances of a generic kernel to build. |
 /// | `stack_size = 4096` | Bytes of stack for each work-item, where there is recursion. |
+/// | `waves_per_eu = 4` | On AMD, the kernel takes so few registers that each SIMD can hold this many waves, from 1 to 20, and spills if it must. It has no effect on NVIDIA. |
 /// | `fuse` | `a * b + c` may become one fused multiply-add, as it does in C++. |
 /// | `fast_math` | Float arithmetic may also be reordered and approximated. NaN and infinity still work. |
 ///
@@ -38,7 +39,7 @@
 /// }
 /// # fn main() {}
 /// ```
-#[doc(alias = "__global__")]
+#[doc(alias("__global__", "__launch_bounds__", "amdgpu_waves_per_eu"))]
 pub use rockernel_macros::kernel;
 
 /// Lets the host read and write a static of a kernel crate.

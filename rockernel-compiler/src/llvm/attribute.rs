@@ -38,6 +38,8 @@ pub(crate) enum Attribute<'a> {
     // What AMD's back end reads.
     /// The most vector registers that a function may use.
     AmdgpuNumVgpr(u32),
+    /// The fewest waves for which a SIMD must have registers.
+    AmdgpuWavesPerEu(u32),
     /// No registers are set aside for accumulators.
     AmdgpuNoAgprs,
     // The function never reads this hidden argument.
@@ -87,6 +89,7 @@ impl Attribute<'_> {
             Self::TargetCpu => Text("target-cpu", String::new()),
             Self::TargetFeatures(features) => Text("target-features", features.to_owned()),
             Self::AmdgpuNumVgpr(count) => Text("amdgpu-num-vgpr", count.to_string()),
+            Self::AmdgpuWavesPerEu(least) => Text("amdgpu-waves-per-eu", least.to_string()),
             Self::AmdgpuNoAgprs => Text("amdgpu-agpr-alloc", "0".to_owned()),
             Self::AmdgpuNoCompletionAction => Text("amdgpu-no-completion-action", String::new()),
             Self::AmdgpuNoDefaultQueue => Text("amdgpu-no-default-queue", String::new()),

@@ -10,6 +10,8 @@ pub(crate) enum MetadataKind {
     NoAlias,
     /// Nothing writes what a load reads.
     InvariantLoad,
+    /// The caches need not keep what a load or a store accesses.
+    Nontemporal,
     /// The hints for the loop that a branch closes.
     Loop,
     /// How often a branch goes each way.
@@ -36,6 +38,7 @@ impl MetadataKind {
             Self::AliasScope => "alias.scope",
             Self::NoAlias => "noalias",
             Self::InvariantLoad => "invariant.load",
+            Self::Nontemporal => "nontemporal",
             Self::Loop => "llvm.loop",
             Self::Profile => "prof",
             Self::RequiredWorkgroupSize => "reqd_work_group_size",
@@ -108,6 +111,13 @@ impl<'ctx> Value<'ctx> {
         self.set_metadata(kind, self.context().node(None, &[]));
     }
 
+    /// Gives an instruction the metadata of this kind that another has, if it has any.
+    pub(crate) fn copy_metadata(self, kind: MetadataKind, other: Self) {
+        if let Some(node) = other.metadata(kind) {
+            self.set_metadata(kind, node);
+        }
+    }
+
     pub(crate) fn remove_metadata(self, kind: MetadataKind) {
         assert!(self.is_instruction());
         // SAFETY: an instruction, and null stands for no node.
@@ -138,8 +148,8 @@ impl<'ctx> Value<'ctx> {
         Some(Node { raw, context })
     }
 
-    /// Gives the branch that closes a loop one more hint, such as `llvm.loop.unroll.count`.
-    pub(crate) fn add_loop_hint(self, name: &str, number: Option<u64>) {
+    /// The hints of the loop that a branch closes.
+    fn loop_hints(self) -> Vec<Node<'ctx>> {
         let context = self.context();
         let mut hints = Vec::new();
         if let Some(old) = self.metadata(MetadataKind::Loop) {
@@ -155,9 +165,23 @@ impl<'ctx> Value<'ctx> {
                 }
             }
         }
+        hints
+    }
+
+    /// Gives the branch that closes a loop one more hint, such as `llvm.loop.unroll.count`.
+    pub(crate) fn add_loop_hint(self, name: &str, number: Option<u64>) {
+        let context = self.context();
+        let mut hints = self.loop_hints();
         let number = number.map(|number| context.integer_type(32).constant(number));
         hints.push(context.node(Some(name), number.as_slice()));
         self.set_metadata(MetadataKind::Loop, context.loop_hints(&hints));
+    }
+
+    /// Whether it is a branch that closes a loop with this hint, which must be one without a number.
+    pub(crate) fn has_loop_hint(self, name: &str) -> bool {
+        // LLVM keeps one node for each content.
+        let hint = self.context().node(Some(name), &[]);
+        self.loop_hints().contains(&hint)
     }
 
     /// The first number in a function's metadata of this kind, which must be a tuple of constants.

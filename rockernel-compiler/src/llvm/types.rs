@@ -226,8 +226,13 @@ impl<'ctx> Context<'ctx> {
 
     /// A pointer into the generic address space.
     pub(crate) fn pointer_type(self) -> Type<'ctx> {
+        self.pointer_type_in(address_space::GENERIC)
+    }
+
+    /// A pointer into an address space.
+    pub(crate) fn pointer_type_in(self, space: u32) -> Type<'ctx> {
         // SAFETY: a live context.
-        unsafe { Type::from_raw(LLVMPointerTypeInContext(self.raw, address_space::GENERIC)) }
+        unsafe { Type::from_raw(LLVMPointerTypeInContext(self.raw, space)) }
     }
 
     /// A struct whose fields are aligned as usual.

@@ -14,7 +14,8 @@ use crate::lower::{
 };
 use crate::optimize::{
     checks, fast_entry, float_options, inlining, jump_threading, libm, local_arrays, loops,
-    overflow_checks, packed_words, prune, read_only, roots, wide_division,
+    overflow_checks, packed_words, prune, ptx_nontemporal, read_only, roots, waves_per_eu,
+    wide_division,
 };
 use crate::workarounds::{
     self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx, zero_quotient,
@@ -105,6 +106,7 @@ passes! {
         "thread-iterators" => jump_threading::thread_iterators(&job.module),
         "test-counters" => loops::steps::test_counters(&job.module),
         "forbid-peeling" => waves::forbid_peeling(&job.module),
+        "unroll-hints" => loops::hints::attach(&job.module),
         "fold-overflow-checks" => overflow_checks::fold(&job.module),
         "simplify" => job.module.run("thinlto-pre-link<O3>"),
         "write-entries" => entry::generate(&job.module, &job.kernels),
@@ -152,6 +154,7 @@ passes! {
         "check-lds" => check::lds::declared(&job.kernels, target),
         "link-arch" => library::link_arch(&job.module, target),
         "hidden-arguments" on Amd => hidden_arguments::drop_unused(&job.module, target),
+        "waves-per-eu" on Amd => waves_per_eu::apply(&job.module, &job.kernels, amd(target).arch),
         "cover-unsigned" for FloatConversions => float_conversions::cover_unsigned(&job.module),
         "guard-roots-again" => roots::keep_guarded(&job.module),
         "optimize" => job.module.run("always-inline,default<O3>"),
@@ -226,6 +229,9 @@ passes! {
         "select-zero" for SelectZero => workarounds::select_zero::apply(&job.module),
         "select-nan" for SelectNan => workarounds::select_nan::apply(&job.module),
         "machine-sink" for MachineSink => workarounds::machine_sink::apply(&job.module),
+
+        // This runs two of the back end's passes ahead of time, so it needs the workarounds as they do.
+        "ptx-nontemporal" on Nvidia => ptx_nontemporal::write(&job.module),
 
         // The module is finished. What follows changes only what it says about itself.
         "check-reach" => check::reach::apply(&job.module, &job.kernels, target),

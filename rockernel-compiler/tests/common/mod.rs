@@ -105,6 +105,7 @@ fn kernel(description: &str) -> Result<(KernelEntry, u32), Failed> {
             }
             ("bytes", bytes) => entry.argument_bytes = bytes.parse()?,
             ("stack", bytes) => entry.stack_bytes = bytes.parse()?,
+            ("waves", waves) => options |= KernelRecord::waves_per_eu_option(waves.parse()?),
             ("fuse", "") => options |= KernelRecord::FUSE,
             ("fast_math", "") => options |= KernelRecord::FAST_MATH,
             ("unsafe", "") => options |= KernelRecord::UNSAFE,

@@ -39,7 +39,7 @@ pub struct KernelRecord {
     pub workgroup_size: [u32; 3],
     /// The declared stack size in bytes, or zero.
     pub stack_bytes: u32,
-    /// The options that the kernel asks for, as bits.
+    /// The options that the kernel asks for, as bits. The second byte is its `waves_per_eu`, or zero.
     pub options: u32,
 }
 
@@ -95,5 +95,25 @@ impl KernelRecord {
             stack_bytes: stack_bytes as u32,
             options,
         }
+    }
+
+    /// The bits of [`options`](Self::options) for `waves_per_eu = waves`.
+    ///
+    /// # Panics
+    ///
+    /// If no GPU's SIMD holds that many waves. In a constant, that is a compile error.
+    #[track_caller]
+    pub const fn waves_per_eu_option(waves: usize) -> u32 {
+        assert!(
+            waves >= 1 && waves <= 20,
+            "`waves_per_eu` must be from 1 to 20: leave it out to let the compiler choose"
+        );
+        u32::from_le_bytes([0, waves as u8, 0, 0])
+    }
+
+    /// The `waves_per_eu` in a record's options, if the kernel declares it.
+    pub fn waves_per_eu(options: u32) -> Option<u32> {
+        let waves = options.to_le_bytes()[1];
+        (waves != 0).then_some(waves.into())
     }
 }

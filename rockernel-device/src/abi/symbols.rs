@@ -95,6 +95,7 @@ marker_table! {
     NotNull = not_null: Uniform,
     Buffer = buffer: Unknown,
     ReadOnly = read_only: Unknown,
+    UnrollLoop = unroll_loop: InPlace,
 
     // Waves and workgroups.
     Barrier = barrier: Unknown,
@@ -117,6 +118,11 @@ marker_table! {
     FrozenCopy4 = frozen_copy_4: Unknown,
     FrozenCopy8 = frozen_copy_8: Unknown,
     FrozenCopy16 = frozen_copy_16: Unknown,
+    NontemporalCopy1 = nontemporal_copy_1: Unknown,
+    NontemporalCopy2 = nontemporal_copy_2: Unknown,
+    NontemporalCopy4 = nontemporal_copy_4: Unknown,
+    NontemporalCopy8 = nontemporal_copy_8: Unknown,
+    NontemporalCopy16 = nontemporal_copy_16: Unknown,
     FenceAcquire = fence_acquire: Unknown,
     FenceRelease = fence_release: Unknown,
     FenceAcqRel = fence_acq_rel: Unknown,

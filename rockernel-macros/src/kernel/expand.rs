@@ -272,6 +272,7 @@ fn records(kernel: &Kernel, workgroup: &TokenStream) -> TokenStream {
         .stack_size
         .as_ref()
         .map_or(quote!(0), |size| quote!((#size) as usize));
+    let waves = options.waves_per_eu.iter();
     let flags = [
         (kernel.is_unsafe(), quote!(UNSAFE)),
         (options.fuse, quote!(FUSE)),
@@ -304,7 +305,7 @@ fn records(kernel: &Kernel, workgroup: &TokenStream) -> TokenStream {
                 __rockernel_entry::<#(#arguments),*>,
                 __name,
                 #stack,
-                0 #(| #abi::KernelRecord::#flags)*,
+                0 #(| #abi::KernelRecord::#flags)* #(| #abi::KernelRecord::waves_per_eu_option(#waves))*,
             )
         }
         #(#records)*

@@ -10,9 +10,10 @@ use syn::{
 
 use crate::errors::unknown_option;
 
-const OPTIONS: [&str; 5] = [
+const OPTIONS: [&str; 6] = [
     "workgroup_size",
     "stack_size",
+    "waves_per_eu",
     "instances",
     "fuse",
     "fast_math",
@@ -35,6 +36,7 @@ impl Kernel {
 pub(super) struct Options {
     pub workgroup_size: Option<Expr>,
     pub stack_size: Option<Expr>,
+    pub waves_per_eu: Option<Expr>,
     pub instances: Vec<Instance>,
     pub fuse: bool,
     pub fast_math: bool,
@@ -67,6 +69,10 @@ impl Options {
                 .replace(option.value()?.parse()?)
                 .is_some(),
             "stack_size" => self.stack_size.replace(option.value()?.parse()?).is_some(),
+            "waves_per_eu" => self
+                .waves_per_eu
+                .replace(option.value()?.parse()?)
+                .is_some(),
             "fuse" => std::mem::replace(&mut self.fuse, true),
             "fast_math" => std::mem::replace(&mut self.fast_math, true),
             "instances" => {

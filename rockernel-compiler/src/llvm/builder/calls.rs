@@ -91,6 +91,21 @@ impl<'ctx> Builder<'ctx> {
         )
     }
 
+    /// Assembly that accesses memory, and so stays in its place. `constraints` are those of the result and the operands.
+    pub(crate) fn access_assembly(
+        &self,
+        text: &str,
+        constraints: &str,
+        result: Type<'ctx>,
+        operands: &[Value<'ctx>],
+    ) -> Value<'ctx> {
+        let types = Vec::from_iter(operands.iter().map(|operand| operand.ty()));
+        let signature = result.function(&types);
+        let constraints = format!("{constraints},~{{memory}}");
+        let assembly = inline_assembly(signature, text, &constraints, true);
+        self.call_as(signature, assembly, operands)
+    }
+
     /// Assembly without an instruction, which makes the registers in `clobbers` count as used.
     pub(crate) fn reserve(&self, clobbers: &str) {
         let signature = self.context.void_type().function(&[]);

@@ -1,4 +1,5 @@
-//! The bodies of the markers for what Rust cannot say about memory: `freeze`, and a pointer's address space.
+//! The bodies of the markers for what Rust cannot say about memory: `freeze`, non-temporal accesses, and a pointer's
+//! address space.
 
 use super::define;
 use crate::marker::Marker;
@@ -10,6 +11,11 @@ pub(super) fn definitions() -> String {
         frozen_copy(Marker::FrozenCopy4, "i32", 4),
         frozen_copy(Marker::FrozenCopy8, "i64", 8),
         frozen_copy(Marker::FrozenCopy16, "<4 x i32>", 16),
+        nontemporal_copy(Marker::NontemporalCopy1, "i8", 1),
+        nontemporal_copy(Marker::NontemporalCopy2, "i16", 2),
+        nontemporal_copy(Marker::NontemporalCopy4, "i32", 4),
+        nontemporal_copy(Marker::NontemporalCopy8, "i64", 8),
+        nontemporal_copy(Marker::NontemporalCopy16, "<4 x i32>", 16),
         global_pointer(),
         freeze(),
     ]
@@ -22,6 +28,17 @@ fn frozen_copy(marker: Marker, ty: &str, align: u32) -> String {
         "%loaded = load {ty}, ptr %from, align {align}
          %frozen = freeze {ty} %loaded
          store {ty} %frozen, ptr %to, align {align}
+         ret void"
+    );
+    define("void", marker.symbol(), "ptr %from, ptr %to", &body)
+}
+
+/// The same, of data that the caches need not keep. One side is a local, whose access LLVM removes.
+fn nontemporal_copy(marker: Marker, ty: &str, align: u32) -> String {
+    let body = format!(
+        "%loaded = load {ty}, ptr %from, align {align}, !nontemporal !{{i32 1}}
+         %frozen = freeze {ty} %loaded
+         store {ty} %frozen, ptr %to, align {align}, !nontemporal !{{i32 1}}
          ret void"
     );
     define("void", marker.symbol(), "ptr %from, ptr %to", &body)

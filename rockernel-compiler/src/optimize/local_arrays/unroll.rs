@@ -17,6 +17,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::Loop;
 use crate::error::Result;
 use crate::llvm::{MetadataKind, Module, Opcode, Value};
+use crate::optimize::loops::hints::has_fixed_factor;
 
 /// The bytes in a work-item's 256 vector registers.
 const REGISTER_BYTES: u64 = 256 * 4;
@@ -50,6 +51,7 @@ fn unroll_in<'ctx>(module: &Module<'ctx>, function: Value<'ctx>) -> Result<bool>
     for cycle in &loops {
         let mut nest = loops.iter().filter(|inner| cycle.contains(inner.header));
         if let &[latch] = &cycle.latches[..]
+            && !has_fixed_factor(cfg.blocks[latch].terminator)
             && nest.all(|inner| headers.contains(&inner.header))
         {
             let branch = cfg.blocks[latch].terminator;

@@ -317,6 +317,7 @@ impl<'a, 'ctx> Lookahead<'a, 'ctx> {
                 let load = self.builder.load(original.ty(), pointer);
                 load.set_location(original.location());
                 load.set_alignment(original.alignment());
+                load.copy_metadata(MetadataKind::Nontemporal, original);
                 // With this mark the back end would move it past any branch, down to its use.
                 if self.found.is_straight() {
                     load.set_mark(MetadataKind::InvariantLoad);

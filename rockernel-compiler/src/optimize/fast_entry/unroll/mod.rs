@@ -29,6 +29,7 @@ use self::counted_loop::CountedLoop;
 use super::Candidate;
 use crate::error::Result;
 use crate::llvm::{MetadataKind, Module, Opcode, Predicate, Value};
+use crate::optimize::loops::hints;
 use crate::optimize::read_only;
 use crate::vendor::Vendor;
 
@@ -136,6 +137,7 @@ fn is_worth_copying(found: &CountedLoop<'_>) -> bool {
     };
     can_count
         && !llvm_unrolls_it
+        && !hints::has_fixed_factor(found.latch.instruction())
         && loads
         && found.size() * FACTOR <= MOST_INSTRUCTIONS_IN_PART
         && found.can_be_copied()
@@ -154,7 +156,7 @@ fn ask_llvm_to_unroll(loops: &[CountedLoop<'_>]) {
         let (Some(inner), Some(iterations)) = (inner, found.constant_iterations()) else {
             continue;
         };
-        if !found.has(Opcode::Load) {
+        if !found.has(Opcode::Load) || hints::is_hinted(found.latch.instruction()) {
             continue;
         }
         let size = found.size() + inner;
