@@ -14,6 +14,9 @@ pub fn tests() -> Vec<Test> {
         glam_takes_its_square_root_with_the_instruction,
         the_atomics_of_core_keep_their_ordering_on_nvidia,
         only_a_loop_that_nvidias_driver_would_delete_gets_an_effect,
+        loops_are_unrolled_as_their_hints_say,
+        nontemporal_accesses_say_so_and_stay_wide,
+        waves_per_eu_limits_the_registers_of_both_entries,
     ]
 }
 
@@ -151,6 +154,53 @@ fn only_a_loop_that_nvidias_driver_would_delete_gets_an_effect() -> Outcome {
     ] {
         let code = images::instructions(LANGUAGE, "sm_70", kernel)?;
         assert_eq!(count(&code, "pmevent") > 0, kept, "{kernel}: {code:#?}");
+    }
+    Ok(())
+}
+
+fn loops_are_unrolled_as_their_hints_say() -> Outcome {
+    for (target, names) in [
+        ("gfx942", ["v_bfrev_b32", "v_bcnt_u32", "v_ffbh_u32"]),
+        ("gfx1100", ["v_bfrev_b32", "v_bcnt_u32", "v_clz_i32"]),
+        ("sm_80", ["brev.b32", "popc.b32", "clz.b32"]),
+    ] {
+        for kernel in ["tuning::constant_loops", "tuning::constant_loops$fast"] {
+            let code = images::instructions(LANGUAGE, target, kernel)?;
+            let counts = names.map(|name| count(&code, name));
+            assert_eq!(counts, [300, 3, 1], "{kernel} on {target}");
+        }
+    }
+    Ok(())
+}
+
+/// The modifiers are those of clang's `__builtin_nontemporal_load` and nvcc's `__ldcs`.
+fn nontemporal_accesses_say_so_and_stay_wide() -> Outcome {
+    for target in FAMILIES {
+        let (modifier, wide) = match target {
+            "gfx942" | "gfx950" => (" nt", "dwordx4"),
+            "gfx1100" | "gfx1151:wave64" => (" slc", "b128"),
+            "gfx1201" => ("_NT", "b128"),
+            "sm_70" | "sm_80" => (".global.cs", ".v4.b32"),
+            _ => (" slc", "dwordx4"),
+        };
+        for kernel in ["tuning::streaming", "tuning::streaming$fast"] {
+            let mut code = images::instructions(LANGUAGE, target, kernel)?;
+            code.retain(|line| line.contains(modifier));
+            let counts = [code.len(), count(&code, wide)];
+            assert_eq!(counts, [5, 2], "{kernel} on {target}: {code:#?}");
+        }
+    }
+    Ok(())
+}
+
+/// A SIMD of gfx942 has 512 vector registers for each lane, and the kernel would take more than an eighth of them.
+fn waves_per_eu_limits_the_registers_of_both_entries() -> Outcome {
+    for kernel in ["tuning::crowded", "tuning::crowded$fast"] {
+        let metadata = images::metadata(LANGUAGE, "gfx942", kernel)?;
+        assert!(
+            metadata.vgprs <= 64 && metadata.scratch_bytes > 0,
+            "{metadata:#?}"
+        );
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod ordinary;
 mod planes;
 mod stack;
 mod statics;
+mod tuning;
 
 use std::fmt::Debug;
 
@@ -28,6 +29,7 @@ pub fn tests() -> Vec<Test> {
         formatting::tests(),
         guards::tests(),
         crates::tests(),
+        tuning::tests(),
     ]
     .concat()
 }

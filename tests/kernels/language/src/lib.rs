@@ -14,3 +14,4 @@ pub mod ordinary;
 pub mod planes;
 pub mod stack;
 pub mod statics;
+pub mod tuning;
