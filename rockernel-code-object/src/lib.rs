@@ -15,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 mod annotation;
+mod author;
 mod bundle;
 mod conditions;
 mod cursor;
@@ -26,8 +27,12 @@ mod ptx;
 mod target;
 
 pub use annotation::{Annotation, Atomicity, Extent, GENERATED_FILE};
+pub use author::Author;
 pub use bundle::{Bundle, FastEntry, Image, KernelEntry, StaticEntry, StaticUse};
-pub use conditions::{Conditions, Interval, Operation, Step};
+pub use conditions::{
+    Comparison, Conditions, Interval, Operation, Printable, Purpose, Reason, SourceLine, Step,
+    Unmet,
+};
 pub use elf::{
     Argument, CodeObject, Kernel, KernelDescriptor, Metadata, Relocation, RelocationKind, Segment,
     Symbol, SymbolKind,

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use addr2line::Context;
 use gimli::{Dwarf, EndianArcSlice, LittleEndian};
-use rockernel_code_object::{Annotation, CodeObject, GENERATED_FILE};
+use rockernel_code_object::{Annotation, Author, CodeObject, GENERATED_FILE};
 
 use crate::lock;
 
@@ -58,15 +58,6 @@ impl Site {
     }
 }
 
-/// Whose code a file is, from the most interesting to the least.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-enum Author {
-    User,
-    Dependency,
-    /// `core`, `alloc` and rockernel's device library.
-    Toolchain,
-}
-
 /// One level of inlining.
 #[derive(Clone, Debug)]
 pub(crate) struct Frame {
@@ -80,25 +71,11 @@ pub(crate) struct Frame {
 
 impl Frame {
     fn is_in_device_library(&self) -> bool {
-        let mut folders = self.file.split('/');
-        folders.any(|folder| folder.starts_with("rockernel-device"))
+        Author::is_device_library(&self.file)
     }
 
     fn author(&self) -> Author {
-        let is_in = |folders: &[&str]| folders.iter().any(|folder| self.file.contains(folder));
-        let standard = [
-            "/rustlib/src/",
-            "/library/core/",
-            "/library/alloc/",
-            "/library/compiler-builtins/",
-        ];
-        if is_in(&standard) || self.is_in_device_library() || self.file.ends_with(GENERATED_FILE) {
-            Author::Toolchain
-        } else if is_in(&["/registry/src/", "/git/checkouts/"]) {
-            Author::Dependency
-        } else {
-            Author::User
-        }
+        Author::of(&self.file)
     }
 }
 

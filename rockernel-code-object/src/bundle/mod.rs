@@ -7,7 +7,7 @@ mod write;
 
 use std::fmt;
 
-use crate::{Conditions, Format, Target};
+use crate::{Conditions, Format, Reason, Target};
 
 const FORMAT: Format = Format::Bundle;
 const HEADER_BYTES: usize = 24;
@@ -118,6 +118,8 @@ pub struct FastEntry {
     pub nvidia: bool,
     /// What a launch must satisfy. Running the entry on any other is undefined behaviour.
     pub conditions: Conditions,
+    /// What each requirement among them is for, in their order. A bundle of release 0.1.0 gives none.
+    pub reasons: Vec<Reason>,
 }
 
 impl FastEntry {

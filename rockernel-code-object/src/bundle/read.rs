@@ -5,7 +5,7 @@ use super::{
     MAX_STRING_BYTES, StaticEntry, StaticUse, tag,
 };
 use crate::cursor::Cursor;
-use crate::{Conditions, Error, Result, Step};
+use crate::{Conditions, Error, Purpose, Reason, Result, SourceLine, Step};
 
 impl<'a> Bundle<'a> {
     /// Reads a bundle. Its images borrow from `bytes`, and are not themselves validated.
@@ -136,12 +136,30 @@ fn fast_entry(record: &mut Cursor<'_>) -> Result<Option<FastEntry>> {
     }
     let step = |_| Ok(Step::decode(record.u32("a step")?, record.u64("a step")?));
     let steps: Option<Vec<Step>> = (0..count).map(step).collect::<Result<_>>()?;
+    let reasons = reasons(record)?;
     Ok(steps.and_then(Conditions::new).map(|conditions| FastEntry {
         kernel,
         symbol,
         nvidia: vendor == 1,
         conditions,
+        reasons,
     }))
+}
+
+/// The list that ends a fast entry's record, unless the record ends before it.
+fn reasons(record: &mut Cursor<'_>) -> Result<Vec<Reason>> {
+    let mut reasons = Vec::new();
+    if record.is_empty() {
+        return Ok(reasons);
+    }
+    for _ in 0..record.u32("a number of reasons")? {
+        let purpose = Purpose::decode(record.u32("a purpose")?);
+        let line = record.u32("a line")?;
+        let file = string(record)?;
+        let place = (line != 0).then_some(SourceLine { file, line });
+        reasons.push(Reason { purpose, place });
+    }
+    Ok(reasons)
 }
 
 fn image<'a>(record: &mut Cursor<'a>) -> Result<Option<Image<'a>>> {

@@ -4,7 +4,7 @@ use super::{
     ALIGNMENT, Bundle, FORMAT, HEADER_BYTES, MAX_BYTES, MAX_RECORDS, MAX_STRING_BYTES, StaticUse,
     tag,
 };
-use crate::Result;
+use crate::{Reason, Result};
 
 impl Bundle<'_> {
     /// Writes the bundle. Equal bundles give equal bytes.
@@ -43,7 +43,7 @@ impl Bundle<'_> {
                 for (head, rest) in steps.iter().map(|step| step.encode()) {
                     out.words([head])?.raw(&rest.to_le_bytes())?;
                 }
-                Ok(out)
+                out.reasons(&entry.reasons)
             })?;
         }
         for entry in &self.statics {
@@ -118,6 +118,19 @@ impl Writer {
         }
         for used in uses {
             self.string(&used.symbol)?.words([used.is_written.into()])?;
+        }
+        Ok(self)
+    }
+
+    /// An empty list is left out.
+    fn reasons(&mut self, reasons: &[Reason]) -> Result<&mut Self> {
+        if !reasons.is_empty() {
+            self.words([reasons.len() as u32])?;
+        }
+        for Reason { purpose, place } in reasons {
+            let line = place.as_ref().map_or(0, |place| place.line);
+            let file = place.as_ref().map_or("", |place| &place.file);
+            self.words([*purpose as u32, line])?.string(file)?;
         }
         Ok(self)
     }

@@ -6,9 +6,13 @@
 
 mod interval;
 mod operation;
+mod reason;
+mod unmet;
 
 pub use interval::Interval;
 pub use operation::Operation;
+pub use reason::{Printable, Purpose, Reason, SourceLine};
+pub use unmet::{Comparison, Unmet};
 
 /// One step, whose result is an [`Interval`]. Operands are the numbers of earlier steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
@@ -101,12 +105,15 @@ impl Conditions {
         const FEW: usize = 64;
         if self.0.len() <= FEW {
             self.evaluate(block, &mut [Interval::default(); FEW])
+                .is_ok()
         } else {
             self.evaluate(block, &mut vec![Interval::default(); self.0.len()])
+                .is_ok()
         }
     }
 
-    fn evaluate(&self, block: &[u8], results: &mut [Interval]) -> bool {
+    /// The error is the number of the step that fails.
+    fn evaluate(&self, block: &[u8], results: &mut [Interval]) -> Result<(), usize> {
         for (index, step) in self.0.iter().enumerate() {
             results[index] = match *step {
                 Step::Constant(value) => Interval::point(value),
@@ -114,7 +121,7 @@ impl Conditions {
                 Step::Argument { offset, bytes } => {
                     let start = usize::from(offset);
                     let Some(bytes) = block.get(start..start + usize::from(bytes)) else {
-                        return false;
+                        return Err(index);
                     };
                     let join = |high: u64, &low: &u8| high << 8 | u64::from(low);
                     Interval::point(bytes.iter().rfold(0, join))
@@ -131,10 +138,10 @@ impl Conditions {
                 Step::Require(operand) if results[usize::from(operand)] == Interval::point(1) => {
                     continue;
                 }
-                Step::Require(_) => return false,
+                Step::Require(_) => return Err(index),
             };
         }
-        true
+        Ok(())
     }
 }
 

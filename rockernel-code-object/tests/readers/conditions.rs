@@ -1,13 +1,17 @@
 //! A fast entry's conditions: their arithmetic against plain integers, and their place in a bundle.
 
 use fastrand::Rng;
-use rockernel_code_object::{Bundle, Conditions, FastEntry, Interval, Operation, Step};
+use rockernel_code_object::{
+    Bundle, Conditions, FastEntry, Interval, Operation, Purpose, Reason, SourceLine, Step,
+};
 use test_harness::{Outcome, Test, tests};
 
 pub fn tests() -> Vec<Test> {
     tests![
         an_interval_holds_every_result_of_its_members,
         a_fast_entry_survives_a_round_trip_and_tests_its_arguments,
+        a_fast_entry_without_reasons_opens,
+        an_unmet_requirement_comes_with_its_values,
         malformed_steps_are_refused,
     ]
 }
@@ -107,6 +111,13 @@ pub fn sample() -> Bundle<'static> {
             symbol: "sum$fast".into(),
             nvidia: true,
             conditions: Conditions::new(steps).expect("they are well formed"),
+            reasons: vec![Reason {
+                purpose: Purpose::Index,
+                place: Some(SourceLine {
+                    file: "src/lib.rs".into(),
+                    line: 12,
+                }),
+            }],
         }],
         ..Bundle::default()
     }
@@ -125,6 +136,26 @@ fn a_fast_entry_survives_a_round_trip_and_tests_its_arguments() -> Outcome {
         blocks.map(|block| entry.conditions.hold(block)),
         [true, true, false, false]
     );
+    Ok(())
+}
+
+/// Its record then ends after the steps, as those of release 0.1.0 do.
+fn a_fast_entry_without_reasons_opens() -> Outcome {
+    let mut bundle = sample();
+    bundle.fast_entries[0].reasons.clear();
+    assert_eq!(Bundle::parse(&bundle.to_bytes()?)?, bundle);
+    Ok(())
+}
+
+fn an_unmet_requirement_comes_with_its_values() -> Outcome {
+    let conditions = sample().fast_entries.remove(0).conditions;
+    assert_eq!(conditions.first_unmet(&[9, 10, 0]), None);
+    assert_eq!(conditions.first_unmet(&[9]), None);
+    let unmet = conditions.first_unmet(&[12, 10, 0]).ok_or("they hold")?;
+    let comparison = unmet.comparison.ok_or("no comparison")?;
+    assert_eq!(unmet.index, 0);
+    assert_eq!(comparison.left, Interval { low: 0, high: 12 });
+    assert_eq!(comparison.right, Interval::point(10));
     Ok(())
 }
 

@@ -11,6 +11,7 @@ pub(crate) mod loops;
 pub(crate) mod ranges;
 pub(crate) mod reach;
 pub(crate) mod slots;
+pub(crate) mod source;
 pub(crate) mod static_accesses;
 pub(crate) mod store_forwarding;
 pub(crate) mod uniformity;

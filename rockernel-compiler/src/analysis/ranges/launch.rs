@@ -2,13 +2,14 @@
 
 use std::mem::offset_of;
 
-use rockernel_code_object::{Interval, Operation};
+use rockernel_code_object::{Interval, Operation, Purpose};
 use rockernel_device::abi::{Header, MAX_WORKGROUP_ITEMS};
 
 use super::Range;
 use super::shape::{Roots, Shape};
 use super::terms::{Term, Terms};
 use crate::analysis::expr::Expr;
+use crate::analysis::source::reason;
 use crate::llvm::{Opcode, Value};
 use crate::marker::Marker;
 
@@ -101,7 +102,8 @@ impl Launch {
         let mut terms = Terms::default();
         let work_items = terms.argument(offset_of!(Header, work_items) as u16, 8);
         terms.trust(work_items, from_one_to(u64::MAX));
-        let is_required = terms.require_at_most(work_items, MOST_WORK_ITEMS);
+        let is_required =
+            terms.require_at_most(work_items, MOST_WORK_ITEMS, reason(Purpose::WorkItems));
         assert!(is_required, "there is room for the first requirement");
 
         let workgroup_items = terms.argument(offset_of!(Header, workgroup_items) as u16, 4);

@@ -4,9 +4,9 @@
 //! each launch. The interval that the host computes holds that set. So do the term's [bounds](Terms::bounds), in every
 //! launch that meets the requirements.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use rockernel_code_object::{Conditions, Interval, Operation, Step};
+use rockernel_code_object::{Conditions, Interval, Operation, Reason, Step};
 
 /// A term's place among the others, which is greater than those of its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -26,8 +26,8 @@ pub(crate) struct Terms {
     forms: Vec<Form>,
     bounds: Vec<Interval>,
     numbers: HashMap<Form, Term>,
-    /// The truth values that a launch must make 1.
-    required: BTreeSet<Term>,
+    /// The truth values that a launch must make 1, each with the first reason that it was required for.
+    required: BTreeMap<Term, Reason>,
     /// Those, and all that they are made of.
     needed: BTreeSet<Term>,
 }
@@ -122,7 +122,7 @@ impl Terms {
     /// Requires of each launch that a truth value is 1, if a launch can make it so and there is room.
     ///
     /// Returns whether it is then certain to be 1.
-    pub(crate) fn require(&mut self, truth: Term) -> bool {
+    pub(crate) fn require(&mut self, truth: Term, reason: Reason) -> bool {
         if let Some(always) = self.bounds(truth).single() {
             return always == 1;
         }
@@ -139,15 +139,15 @@ impl Terms {
             return false;
         }
         self.needed.extend(parts);
-        self.required.insert(truth);
+        self.required.insert(truth, reason);
         self.trust(truth, Interval::point(1));
         true
     }
 
     /// Requires that a term is at most `most`. Returns whether it is then certain to be.
-    pub(crate) fn require_at_most(&mut self, term: Term, most: u64) -> bool {
+    pub(crate) fn require_at_most(&mut self, term: Term, most: u64, reason: Reason) -> bool {
         let is_within = self.with_constant(Operation::Less, 1, term, most + 1);
-        let is_required = self.require(is_within);
+        let is_required = self.require(is_within, reason);
         if is_required {
             self.trust(term, Interval { low: 0, high: most });
         }
@@ -155,9 +155,9 @@ impl Terms {
     }
 
     /// Requires that the values of a term of 64 bits are those of an `i32`.
-    pub(crate) fn require_signed_word(&mut self, term: Term) {
+    pub(crate) fn require_signed_word(&mut self, term: Term, reason: Reason) {
         let shifted = self.with_constant(Operation::Add, 64, term, sign_bit(32));
-        if self.require_at_most(shifted, u32::MAX.into()) {
+        if self.require_at_most(shifted, u32::MAX.into(), reason) {
             self.trust(
                 term,
                 Interval::wrapped(64, i32::MIN.into(), i32::MAX.into()),
@@ -180,11 +180,16 @@ impl Terms {
                     operands: operands.map(|operand| numbers[&operand]),
                 },
             });
-            if self.required.contains(&term) {
+            if self.required.contains_key(&term) {
                 steps.push(Step::Require(number));
             }
         }
         Conditions::new(steps).expect("there is room for the steps, and each follows its operands")
+    }
+
+    /// The reason for each requirement, in the order that they have in the [conditions](Self::conditions).
+    pub(crate) fn reasons(&self) -> Vec<Reason> {
+        self.required.values().cloned().collect()
     }
 
     /// The places in the argument block of the integers that the requirements keep below 2³¹.

@@ -13,6 +13,7 @@
 pub(crate) mod merge_panic_exits;
 mod messages;
 pub(crate) mod panic_flag;
+pub(crate) mod read_sites;
 pub(crate) mod sites;
 pub(crate) mod tables;
 mod traps;

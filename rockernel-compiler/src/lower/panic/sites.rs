@@ -23,7 +23,7 @@ use crate::lower::format::message::Message;
 use crate::marker::{Marker, Routine};
 
 /// The words of a `wire::Site` before its text: its size, the line and the column.
-const SITE_HEAD_WORDS: usize = 3;
+pub(super) const SITE_HEAD_WORDS: usize = 3;
 
 /// Whether a definition must be kept until the messages are lowered, though nothing uses it yet.
 pub(crate) fn may_call(module: &Module<'_>, name: &str) -> bool {

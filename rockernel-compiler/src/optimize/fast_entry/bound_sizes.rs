@@ -14,7 +14,7 @@
 
 use std::collections::HashSet;
 
-use rockernel_code_object::Operation;
+use rockernel_code_object::{Operation, Purpose};
 
 use super::remove_checks::check_in;
 use super::{Candidate, SIMPLIFY};
@@ -23,6 +23,7 @@ use crate::analysis::expr::{Expr, Relation};
 use crate::analysis::ranges::Ranges;
 use crate::analysis::ranges::facts::{Claim, FactSet};
 use crate::analysis::ranges::launch::Leaf;
+use crate::analysis::source::reason_at;
 use crate::error::Result;
 use crate::llvm::{Builder, Module, Opcode, Value};
 
@@ -44,7 +45,7 @@ pub(crate) fn bound_sizes(module: &Module<'_>, candidates: &mut [Candidate]) -> 
         for (size, user) in sizes(&ranges, function) {
             if let Some(block) = cfg.block_of(user) {
                 let facts = ranges.facts_in(block);
-                bound(&mut ranges, size, facts, &mut seen);
+                bound(&mut ranges, size, user, facts, &mut seen);
             }
         }
 
@@ -200,10 +201,11 @@ fn stepped(value: Value<'_>) -> Option<Value<'_>> {
         .find(|operand| operand.is(Opcode::Phi) && !is_bits(operand))
 }
 
-/// Bounds what a value is made of, and then the value itself if the host can compute it.
+/// Bounds what a value is made of, and then the value itself if the host can compute it. `user` makes it a size.
 fn bound<'ctx>(
     ranges: &mut Ranges<'_, 'ctx>,
     value: Value<'ctx>,
+    user: Value<'ctx>,
     facts: FactSet,
     seen: &mut HashSet<Value<'ctx>>,
 ) {
@@ -221,7 +223,7 @@ fn bound<'ctx>(
             && !counts(value)
             && !ranges.ask(value, facts).shape.is_launch_constant();
         if !may_be_negative {
-            bound(ranges, operand, facts, seen);
+            bound(ranges, operand, user, facts, seen);
         }
     }
     let range = ranges.ask(value, facts);
@@ -229,7 +231,9 @@ fn bound<'ctx>(
         && !has_difference(value)
         && !ranges.terms.bounds(range.term).is_at_most(MOST)
     {
-        ranges.terms.require_at_most(range.term, MOST);
+        ranges
+            .terms
+            .require_at_most(range.term, MOST, reason_at(Purpose::Size, user));
         ranges.forget();
     }
 }

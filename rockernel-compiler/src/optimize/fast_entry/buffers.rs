@@ -9,6 +9,7 @@
 //!
 //! The start must be an argument, and the length must follow from the arguments. Any other call is only erased.
 
+use rockernel_code_object::Purpose;
 use serde::{Deserialize, Serialize};
 
 use super::Candidate;
@@ -17,6 +18,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::ranges::Ranges;
 use crate::analysis::ranges::facts::FactSet;
 use crate::analysis::ranges::launch::{Leaf, argument_offset};
+use crate::analysis::source::reason;
 use crate::error::Result;
 use crate::llvm::{Module, Opcode, Value};
 use crate::marker::Marker;
@@ -89,13 +91,18 @@ fn limit<'ctx>(ranges: &mut Ranges<'_, 'ctx>, call: Value<'ctx>, vendor: Vendor)
         Vendor::Amd => MOST_ELEMENTS.min(MOST_UNITS / stride),
         Vendor::Nvidia => MOST_ELEMENTS,
     };
-    if !len_range.shape.is_launch_constant() || !ranges.terms.require_at_most(len_range.term, most)
+    if !len_range.shape.is_launch_constant()
+        || !ranges
+            .terms
+            .require_at_most(len_range.term, most, reason(Purpose::BufferLength))
     {
         return None;
     }
     // An empty matrix may have any width. Without this limit the buffer is still right, but less is narrowed.
     let width_range = ranges.ask(width, FactSet::EMPTY);
-    ranges.terms.require_at_most(width_range.term, most);
+    ranges
+        .terms
+        .require_at_most(width_range.term, most, reason(Purpose::BufferWidth));
 
     let slice = match Leaf::of(len) {
         Some(Leaf::Argument { offset, bytes: 8 }) => Some(Slice {

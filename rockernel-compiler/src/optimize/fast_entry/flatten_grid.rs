@@ -12,10 +12,11 @@
 //! An axis stays if anything else uses its position or size, and so do those of a declared workgroup size. The marker
 //! leaves the candidate either way.
 
-use rockernel_code_object::Operation;
+use rockernel_code_object::{Operation, Purpose};
 
 use super::Candidate;
 use crate::analysis::ranges::launch::Leaf;
+use crate::analysis::source::reason;
 use crate::error::Result;
 use crate::llvm::{Module, Value};
 use crate::marker::Marker;
@@ -82,7 +83,13 @@ fn flatten_axis<'ctx>(
     let terms = &mut candidate.terms;
     let size_term = candidate.launch.term(terms, size);
     let is_one = terms.with_constant(Operation::Less, 1, size_term, 2);
-    if !terms.require(is_one) {
+    let purpose = match position {
+        Leaf::Group(1) => Purpose::GridY,
+        Leaf::Group(_) => Purpose::GridZ,
+        Leaf::Local(1) => Purpose::WorkgroupY,
+        _ => Purpose::WorkgroupZ,
+    };
+    if !terms.require(is_one, reason(purpose)) {
         return;
     }
     for &Read { instruction, leaf } in reads {

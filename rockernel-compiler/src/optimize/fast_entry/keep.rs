@@ -26,6 +26,7 @@ pub(crate) fn keep(
                 symbol: candidate.symbol,
                 nvidia: module.vendor == Vendor::Nvidia,
                 conditions: candidate.terms.conditions(),
+                reasons: candidate.terms.reasons(),
             },
             buffers: candidate.buffers,
             small_arguments: candidate.terms.small_arguments(),

@@ -32,6 +32,7 @@ mod addresses;
 mod assume_usual;
 mod bound_sizes;
 mod buffers;
+mod check_reason;
 mod copy_kernels;
 mod count_pointers;
 mod describe;

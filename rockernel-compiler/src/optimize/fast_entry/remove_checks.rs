@@ -14,13 +14,17 @@
 
 use std::collections::HashSet;
 
+use rockernel_code_object::Purpose;
+
 use super::Candidate;
 use super::bound_sizes::parts_of_indices;
+use super::check_reason::reason_for;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::expr::Expr;
 use crate::analysis::ranges::facts::Claim;
 use crate::analysis::ranges::shape::Precision;
 use crate::analysis::ranges::{Range, Ranges};
+use crate::analysis::source::reason_at;
 use crate::error::Result;
 use crate::llvm::{Module, Value};
 
@@ -64,10 +68,15 @@ pub(super) fn check_in<'ctx>(ranges: &Ranges<'_, 'ctx>, block: usize) -> Option<
 fn remove<'ctx>(ranges: &mut Ranges<'_, 'ctx>, block: usize, passes: Claim<'ctx>) -> bool {
     let parts = passes.conjuncts().into_iter();
     let requirements: Option<Vec<_>> = parts
-        .map(|part| ranges.requirement_for(part, block))
+        .map(|part| Some((part, ranges.requirement_for(part, block)?)))
         .collect();
-    let is_certain =
-        requirements.is_some_and(|all| all.iter().all(|&each| ranges.terms.require(each)));
+    let is_certain = requirements.is_some_and(|all| {
+        all.iter().all(|&(part, each)| {
+            ranges
+                .terms
+                .require(each, reason_for(ranges.cfg, block, passes, part))
+        })
+    });
     if is_certain && let Some(branch) = ranges.cfg.branch(block) {
         branch.set_condition(passes.condition.with_value(passes.truth.into()));
     }
@@ -93,7 +102,9 @@ fn require_small_index<'ctx>(
             let Range { term, shape } = ranges.ask(index, facts);
             let is_small = ranges.terms.bounds(term).is_at_most(u32::MAX.into());
             if !is_small && shape.precision != Precision::Unknown && !shape.may_seem_huge {
-                ranges.terms.require_signed_word(term);
+                ranges
+                    .terms
+                    .require_signed_word(term, reason_at(Purpose::SignedIndex, test));
             }
         }
     }
