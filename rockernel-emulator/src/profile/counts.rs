@@ -14,6 +14,11 @@ pub struct Profile {
     pub kernel: String,
     /// The symbol of the entry that ran. That of a fast entry ends in `$fast`.
     pub symbol: String,
+    /// Which of the kernel's entries that is: `fast` or `general`.
+    pub entry: &'static str,
+    /// Why it was the general entry, such as "src/lib.rs:12: the index can reach 1023, and the length is 1000".
+    /// The words are for people, and may change.
+    pub reason: Option<String>,
     /// The emulated GPU, such as `gfx1100`.
     pub arch: &'static str,
     /// The workgroups on each axis.
@@ -194,7 +199,7 @@ impl Traffic {
 impl Profile {
     /// One line of JSON, with the names of these fields.
     pub fn to_json(&self) -> String {
-        object!(self: kernel symbol arch grid block wave_size waves total lines)
+        object!(self: kernel symbol entry reason arch grid block wave_size waves total lines)
     }
 }
 

@@ -38,6 +38,12 @@ impl Json for str {
     }
 }
 
+impl Json for Option<String> {
+    fn json(&self) -> String {
+        self.as_deref().map_or("null".into(), str::json)
+    }
+}
+
 impl<T: Json> Json for [T] {
     fn json(&self) -> String {
         let items: Vec<_> = self.iter().map(T::json).collect();

@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Mutex;
 
+use rockernel_code_object::FastEntry;
+
 pub use counts::{Counts, Instructions, LdsTraffic, Line, Profile, Traffic};
 
 use crate::dispatch::Launch;
@@ -55,9 +57,13 @@ impl<'a> Profiler<'a> {
         let line = |((file, line), counts)| Line { file, line, counts };
         let mut lines: Vec<_> = lines.into_iter().map(line).collect();
         lines.sort_by_key(|line| std::cmp::Reverse(line.counts.instructions.total()));
+        let is_fast = program.name.ends_with(FastEntry::SUFFIX);
         Profile {
             kernel: program.name.clone(),
             symbol: program.name.clone(),
+            entry: if is_fast { "fast" } else { "general" },
+            // Only the host knows of a better reason.
+            reason: (!is_fast).then(|| "the kernel has no fast entry".into()),
             arch: program.target.arch.name(),
             grid: self.launch.groups,
             block: self.launch.block(),

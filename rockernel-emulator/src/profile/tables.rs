@@ -49,6 +49,10 @@ impl fmt::Display for Profile {
             self.wave_size,
             percent(total.lane_utilisation()),
         )?;
+        match &self.reason {
+            Some(reason) => writeln!(f, "  {} entry: {reason}", self.entry)?,
+            None => writeln!(f, "  {} entry", self.entry)?,
+        }
 
         let classes = total.instructions.classes().into_iter();
         let classes = classes.chain([("all", all)]).filter(|&(_, n)| n != 0);

@@ -108,6 +108,9 @@ pub(crate) struct Dispatch<'a> {
     pub offsets: &'a [u32],
 }
 
+/// Says why a launch did not take a kernel's fast entry, from its arguments, its block and whether it is cooperative.
+pub(crate) type Explain = Box<dyn Fn(&[u8], [u32; 3], bool) -> String + Send + Sync>;
+
 /// The outcome of looking for a vendor's GPUs, where the driver does not fail.
 #[derive(Clone, Debug)]
 pub(crate) enum Probe {
@@ -233,6 +236,8 @@ pub(crate) trait Backend: Any + Send + Sync {
     unsafe fn unload_module(&self, module: RawModule) -> Result<()>;
     /// A kernel, which lives as long as its module.
     unsafe fn function(&self, module: RawModule, name: &CStr) -> Result<(RawFunction, Attributes)>;
+    /// Gives a back end that makes profiles the means to say why this general entry ran.
+    unsafe fn set_explanation(&self, _function: RawFunction, _explain: Explain) {}
     /// The device addresses of a global variable.
     unsafe fn global(&self, module: RawModule, name: &CStr) -> Result<Range<u64>>;
     /// How many such workgroups a compute unit holds at once.

@@ -95,18 +95,23 @@ macro_rules! handle {
         impl<P: Signature, W: WorkgroupSize> $name<P, W> {
             const FINGERPRINT: Fingerprint = fingerprint::<P, W>($is_unsafe);
 
-            /// What it takes of `device`.
+            /// What it takes of `device`, in the entry that most launches run: the fast one, if it has one and
+            /// `ROCKERNEL_FAST_ENTRIES` is not 0. The largest workgroup holds for any launch.
             ///
             /// # Errors
             ///
             /// If it cannot be loaded there.
             #[doc(alias = "hipFuncGetAttributes")]
             pub fn attributes(self, device: &Device) -> Result<Attributes> {
-                Ok(self.entry.on(device.gpu(), Self::FINGERPRINT)?.attributes)
+                Ok(self
+                    .entry
+                    .on(device.gpu(), Self::FINGERPRINT)?
+                    .usual_attributes)
             }
 
             /// How many of its workgroups a compute unit of `device` holds at once, each with this
             /// many work-items and bytes of launch-sized LDS. It is zero if they are too large.
+            /// It is that of the general entry, which a cooperative launch runs.
             ///
             /// # Errors
             ///

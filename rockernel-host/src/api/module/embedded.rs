@@ -3,12 +3,11 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use rockernel_code_object::Bundle;
+use rockernel_code_object::{Bundle, FastEntry};
 use rockernel_device::abi::{self, Fingerprint};
 
-use super::Function;
-use super::fast::Fast;
 use super::loaded::Loaded;
+use super::{Function, explain};
 use crate::runtime::{Gpu, Mode, PerGpu};
 use crate::sync::{Mutex, Rank};
 use crate::{Error, Result};
@@ -184,17 +183,33 @@ impl Entry {
             function.resources.push((resource, mode));
         }
         (function.workgroup_size, function.uses) = (entry.workgroup_size, entry.uses);
-        function.reserve_stack(entry.stack_bytes, entry.stack_reserve)?;
-        if let Some(fast) = bundle.fast_entry(self.name, gpu.backend.target())
-            && std::env::var_os(rockernel_settings::FAST_ENTRIES).is_none_or(|value| value != "0")
-        {
-            let entry = loaded.function(self.name, &fast.symbol)?;
-            let most_items = entry.attributes.max_workgroup_size;
-            let conditions = fast.conditions.with_wave_size(gpu.properties.wave_size);
-            function.fast = Some(Fast::new(entry.raw, most_items, conditions));
+        if let Some(fast) = bundle.fast_entry(self.name, gpu.backend.target()) {
+            offer_fast_entry(&mut function, loaded, fast)?;
         }
+        function.reserve_stack(entry.stack_bytes, entry.stack_reserve)?;
         Ok(self.functions.insert(gpu, function))
     }
+}
+
+/// Lets launches take the fast entry, unless the settings forbid it.
+fn offer_fast_entry(
+    function: &mut Function,
+    loaded: &Loaded,
+    fast: &'static FastEntry,
+) -> Result<()> {
+    let gpu = function.gpu;
+    let is_on = std::env::var_os(rockernel_settings::FAST_ENTRIES).is_none_or(|value| value != "0");
+    let explain = if is_on {
+        let entry = loaded.function(&function.name, &fast.symbol)?;
+        let wave_size = gpu.properties.wave_size;
+        function.add_fast_entry(&entry, fast.conditions.with_wave_size(wave_size));
+        explain::passed_over(fast, wave_size, entry.attributes.max_workgroup_size)
+    } else {
+        explain::switched_off()
+    };
+    // SAFETY: an embedded module is never unloaded.
+    unsafe { gpu.backend.set_explanation(function.raw, explain) };
+    Ok(())
 }
 
 impl fmt::Debug for Module {

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rockernel_code_object::Conditions;
+
 use super::fast::Fast;
 use super::loaded::{Declared, Parameter};
 use crate::backend::RawFunction;
@@ -18,7 +20,10 @@ pub(crate) struct Function {
     /// What each launch uses beside its arguments: the statics that it reaches, and its module if that has
     /// statics or can be unloaded.
     pub resources: Vec<(Arc<Resource>, Mode)>,
+    /// What a launch is checked against. Its LDS and scratch are enough for either entry.
     pub attributes: Attributes,
+    /// What the entry takes that most launches run.
+    pub usual_attributes: Attributes,
     pub workgroup_size: Option<[u32; 3]>,
     pub parameters: Vec<Parameter>,
     /// Where each of them starts.
@@ -79,6 +84,7 @@ impl Function {
             raw,
             resources: vec![(module.clone(), Mode::Scribble)],
             attributes,
+            usual_attributes: attributes,
             workgroup_size: declared.workgroup_size,
             offsets: parameters
                 .iter()
@@ -93,6 +99,21 @@ impl Function {
             fast: None,
             best: OnceLock::new(),
         }
+    }
+
+    /// Adds `entry` for the launches that meet `conditions`. It must come before [`Self::reserve_stack`].
+    pub(super) fn add_fast_entry(&mut self, entry: &Self, conditions: Conditions) {
+        let fast = entry.attributes;
+        let limits = &mut self.attributes;
+        // The general entry sets this limit, since it runs any workgroup that is too large for the fast one.
+        self.usual_attributes = Attributes {
+            max_workgroup_size: limits.max_workgroup_size,
+            ..fast
+        };
+        limits.shared_bytes = limits.shared_bytes.max(fast.shared_bytes);
+        limits.scratch_bytes = limits.scratch_bytes.max(fast.scratch_bytes);
+        self.dynamic_stack |= entry.dynamic_stack;
+        self.fast = Some(Fast::new(entry.raw, fast.max_workgroup_size, conditions));
     }
 
     #[cold]

@@ -1,6 +1,7 @@
 //! GPU code on a device: a kernel crate's, or another compiler's.
 
 mod embedded;
+mod explain;
 mod fast;
 mod foreign;
 mod function;

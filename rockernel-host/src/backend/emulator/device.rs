@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::ffi::CStr;
 use std::ops::Range;
 use std::ptr::with_exposed_provenance_mut;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use rockernel_code_object::{CodeObject, Metadata, Target};
@@ -22,7 +22,7 @@ use super::settings::Settings;
 use super::stream::{Command, Event, Stream, Work};
 use super::watch::Watch;
 use crate::backend::{
-    ALLOCATION_ALIGN, Backend, Block, Callback, Capabilities, Contents, Dispatch, Extent,
+    ALLOCATION_ALIGN, Backend, Block, Callback, Capabilities, Contents, Dispatch, Explain, Extent,
     FaultSink, Pattern, RawEvent, RawFunction, RawGraph, RawModule, RawStream, Transfer,
 };
 use crate::sync::{Mutex, Rank};
@@ -53,6 +53,8 @@ struct Module {
 }
 
 struct Function {
+    /// For the general entry of a kernel that has a fast one.
+    explain: OnceLock<Explain>,
     kernel: emulator::Kernel,
     metadata: Metadata,
 }
@@ -365,13 +367,20 @@ impl Backend for Emulator {
         let metadata = module.metadata[&*name].clone();
         let attributes = Attributes::of(&metadata);
         let mut functions = module.functions.lock();
-        let function = functions
-            .entry(name.into())
-            .or_insert(Arc::new(Function { kernel, metadata }));
+        let function = functions.entry(name.into()).or_insert(Arc::new(Function {
+            kernel,
+            metadata,
+            explain: OnceLock::new(),
+        }));
         Ok((
             RawFunction(Arc::as_ptr(function).expose_provenance()),
             attributes,
         ))
+    }
+
+    unsafe fn set_explanation(&self, function: RawFunction, explain: Explain) {
+        // Threads that load a kernel at once all give the same.
+        _ = get::<Function>(function.0).explain.set(explain);
     }
 
     unsafe fn global(&self, module: RawModule, name: &CStr) -> Result<Range<u64>> {
@@ -421,7 +430,8 @@ impl Backend for Emulator {
             dispatch.dynamic_lds_bytes = shared_bytes;
             dispatch.stack_bytes = dispatch.stack_bytes.max(stack_bytes);
             dispatch.control.cooperative = cooperative;
-            watch.dispatch(&gpu, &function.kernel, &name, dispatch)
+            let explain = || Some(function.explain.get()?(&arguments, block, cooperative));
+            watch.dispatch(&gpu, &function.kernel, &name, explain, dispatch)
         });
         push(stream, Command::Work(work, self.watch()))
     }

@@ -77,12 +77,13 @@ impl Watch {
         }
     }
 
-    /// Runs a kernel, which reports call `name`.
+    /// Runs a kernel, which reports call `name`. `explain` may know why a profile is of the general entry.
     pub fn dispatch(
         &self,
         gpu: &Gpu,
         kernel: &Kernel,
         name: &str,
+        explain: impl FnOnce() -> Option<String>,
         plain: Dispatch<'_>,
     ) -> Result<()> {
         let (profile, log) = (OnceLock::new(), &self.settings.log);
@@ -104,6 +105,7 @@ impl Watch {
             return Ok(());
         };
         profile.kernel = name.into();
+        profile.reason = explain().or(profile.reason);
         for profiles in &self.gatherers {
             profiles.lock().push(profile.clone());
         }

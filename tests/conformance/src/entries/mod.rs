@@ -2,13 +2,20 @@
 
 mod huge_grids;
 mod indices;
+mod reports;
 mod shapes;
 
 use rockernel::Error;
 use test_harness::Test;
 
 pub fn tests() -> Vec<Test> {
-    [huge_grids::tests(), indices::tests(), shapes::tests()].concat()
+    [
+        huge_grids::tests(),
+        indices::tests(),
+        reports::tests(),
+        shapes::tests(),
+    ]
+    .concat()
 }
 
 /// `None` for a panic at an index.
