@@ -27,11 +27,25 @@ struct Resources {
     lds_bytes: u32,
     scratch_bytes: u32,
     dynamic_stack: bool,
+    vgpr_spills: u32,
     /// The size of the workgroup that the occupancy is for.
     occupancy_work_items: u32,
     /// Waves on a SIMD.
     occupancy: u32,
     max_occupancy: u32,
+}
+
+impl Row {
+    /// Whether the entry has any scratch memory. For PTX that is not known.
+    pub(crate) fn uses_scratch(&self) -> Option<bool> {
+        let resources = self.resources.as_ref()?;
+        Some(resources.scratch_bytes != 0 || resources.dynamic_stack)
+    }
+
+    /// How often it spills a vector register. For PTX that is not known.
+    pub(crate) fn spilled_vgprs(&self) -> Option<u32> {
+        Some(self.resources.as_ref()?.vgpr_spills)
+    }
 }
 
 impl Resources {
@@ -47,6 +61,7 @@ impl Resources {
             lds_bytes: metadata.lds_bytes,
             scratch_bytes: metadata.scratch_bytes,
             dynamic_stack: metadata.uses_dynamic_stack,
+            vgpr_spills: metadata.vgpr_spills,
             occupancy_work_items: workgroup_size,
             occupancy: arch
                 .occupancy(metadata.resources(workgroup_size, 0))

@@ -1,4 +1,4 @@
-//! Leaves a kernel's LLVM IR and assembly beside the bundle, for `cargo rockernel inspect`.
+//! Leaves a kernel's LLVM IR, assembly and remarks beside the bundle, for `cargo rockernel inspect`.
 
 use rockernel_compiler::Listing;
 use rockernel_settings::internal::LISTINGS;
@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::package::Package;
 use crate::workers::Workers;
 
-/// Writes `TARGET.ll` and `TARGET.s` if they are wanted, with the parts that hold the wanted kernels.
+/// Writes `TARGET.ll`, `TARGET.s` and `TARGET.remarks.json` if they are wanted, with the parts that hold the wanted kernels.
 ///
 /// A form feed stands between the parts, each of which numbers its own metadata.
 pub(crate) fn write(
@@ -33,9 +33,14 @@ pub(crate) fn write(
             slot.put(&listing)?;
             Ok(listing)
         })?;
+        let remarks = Vec::from_iter(listings.iter().flat_map(|listing| &listing.remarks));
+        let remarks = serde_json::to_vec(&remarks).expect("they are strings, numbers and lists");
+        let path = package.out_dir.join(format!("{target}.remarks.json"));
+        std::fs::write(&path, remarks).map_err(Error::io(&path))?;
+
         let texts = listings
             .into_iter()
-            .map(|Listing { ir, assembly }| (ir, assembly));
+            .map(|Listing { ir, assembly, .. }| (ir, assembly));
         let (ir, assembly): (Vec<_>, Vec<_>) = texts.unzip();
         for (extension, parts) in [("ll", ir), ("s", assembly)] {
             let path = package.out_dir.join(format!("{target}.{extension}"));

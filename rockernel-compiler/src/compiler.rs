@@ -98,7 +98,11 @@ impl Compiler {
             return Err(Error::NeedsRemedy(*missing));
         }
         let list = |context: Context<'_>| {
-            listing::of(&read(context, &optimized.bitcode.0, target)?, target)
+            listing::of(
+                &read(context, &optimized.bitcode.0, target)?,
+                &optimized.checks,
+                target,
+            )
         };
         if optimized.spills_to_memory {
             llvm::with_context_and_option(spill_lanes::TO_MEMORY, list)
@@ -143,6 +147,7 @@ impl Compiler {
             fast_entries: Vec::from_iter(job.fast_entries.into_iter().map(|entry| entry.listing)),
             optimized: Optimized {
                 bitcode: job.optimized,
+                checks: job.checks,
                 spills_to_memory: false,
                 remedies: self.remedies.clone(),
             },

@@ -36,7 +36,7 @@ mod workarounds;
 pub use child::Child;
 pub use compiler::Compiler;
 pub use error::{Error, Result};
-pub use listing::Listing;
+pub use listing::{Cause, Check, Frequency, Listing, Remarks, Scratch};
 pub use llvm::Version;
 pub use options::Options;
 pub use pipeline::pass_names;

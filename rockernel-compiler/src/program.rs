@@ -7,6 +7,7 @@ use rockernel_code_object::{FastEntry, KernelEntry, StaticEntry};
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::Kernel;
+use crate::listing::checks::Checks;
 use crate::optimize::fast_entry::Finished;
 use crate::workarounds::Remedy;
 
@@ -88,6 +89,8 @@ pub struct Code {
 #[derive(Clone, Debug, Deserialize, Hash, Serialize)]
 pub struct Optimized {
     pub(crate) bitcode: Bitcode,
+    /// The checks that remain in it.
+    pub(crate) checks: Checks,
     /// Whether the back end had to keep spilled scalar registers in memory.
     pub(crate) spills_to_memory: bool,
     pub(crate) remedies: Vec<Remedy>,

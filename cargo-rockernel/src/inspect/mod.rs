@@ -1,7 +1,8 @@
-//! `inspect`: a kernel's resources, and its assembly or LLVM IR beside its Rust lines.
+//! `inspect`: a kernel's resources, checks and scratch memory, and its assembly or LLVM IR beside its Rust lines.
 
 mod assembly;
 mod ir;
+mod remarks;
 mod search;
 
 use std::collections::{BTreeSet, HashMap};
@@ -14,6 +15,7 @@ use rockernel_settings as settings;
 use rockernel_toolchain::{BUNDLE_FILE, archs};
 use serde::Serialize;
 
+use self::remarks::Remarks;
 use crate::kernel_crate::{self, Selection};
 use crate::resources::{self, Row};
 
@@ -51,6 +53,8 @@ struct Line<'a> {
 struct Report {
     #[serde(flatten)]
     row: Row,
+    #[serde(flatten)]
+    remarks: Option<Remarks>,
     passages: Vec<Passage>,
 }
 
@@ -125,7 +129,12 @@ impl Inspect {
         let mut found = listing.split('\x0c').map(|part| read(part, &row.symbol));
         let lines = found.find(|lines| !lines.is_empty()).unwrap_or_default();
         let passages = sources.passages(lines);
-        Ok(Report { row, passages })
+        let remarks = Remarks::read(&row, built)?;
+        Ok(Report {
+            row,
+            remarks,
+            passages,
+        })
     }
 }
 
@@ -155,6 +164,7 @@ impl Report {
             "\n{} on {}, {} entry ({})\n",
             row.kernel, row.arch, row.entry, row.symbol
         );
+        text.extend(self.remarks.iter().map(|remarks| remarks.text(row)));
         for passage in &self.passages {
             if let Some(Origin { file, line, source }) = &passage.origin {
                 text += &format!("{file}:{line}: {source}\n");

@@ -9,6 +9,7 @@ use table::PASSES;
 
 use crate::error::{Error, Result};
 use crate::kernel::Kernel;
+use crate::listing::checks::Checks;
 use crate::llvm::Module;
 use crate::optimize::fast_entry::{Candidate, Finished};
 use crate::workarounds::Workaround;
@@ -33,6 +34,8 @@ pub(crate) struct Job<'a, 'ctx> {
     pub parts: Vec<Part>,
     /// The result of an arch's passes, from before those that drop or change its line tables.
     pub optimized: Bitcode,
+    /// The checks that remain in that.
+    pub checks: Checks,
 }
 
 impl<'a, 'ctx> Job<'a, 'ctx> {
@@ -49,6 +52,7 @@ impl<'a, 'ctx> Job<'a, 'ctx> {
             fast_entries: Vec::new(),
             parts: Vec::new(),
             optimized: Bitcode::default(),
+            checks: Checks::new(),
         }
     }
 

@@ -19,7 +19,7 @@ use crate::optimize::{
 use crate::workarounds::{
     self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx, zero_quotient,
 };
-use crate::{Bitcode, Vendor, check, split};
+use crate::{Bitcode, Vendor, check, listing, split};
 
 /// What a pass returns: nothing, or else a `Result`.
 trait Outcome {
@@ -160,7 +160,7 @@ passes! {
         "flatten-checks" => checks::flatten(&job.module),
         "hoist-checks" => checks::hoist(&job.module),
         "shorten-addresses" => fast_entry::shorten_addresses(&job.module, &job.fast_entries),
-        "merge-checks" => checks::merge(&job.module, &job.fast_entries),
+        "merge-checks" => merge_and_note_checks(job),
         "merge-branches" on Amd => fast_entry::merge_branches(&job.module, &job.fast_entries),
         "branch-on-checks" on Nvidia => checks::branch(&job.module),
         "vote-on-checks" on Amd => checks::vote(&job.module, target),
@@ -249,6 +249,13 @@ fn split_up(job: &mut Job<'_, '_>) -> Result<()> {
         part.line_tables = job.line_tables;
         part.digest ^= u64::from(job.line_tables);
     }
+    Ok(())
+}
+
+/// After this pass each vendor gives the checks a form of its own, so a listing takes them from here.
+fn merge_and_note_checks(job: &mut Job<'_, '_>) -> Result<()> {
+    checks::merge(&job.module, &job.fast_entries)?;
+    job.checks = listing::checks::find(&job.module);
     Ok(())
 }
 

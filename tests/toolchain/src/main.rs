@@ -15,6 +15,7 @@ mod project;
 mod ptx_forms;
 mod rebuilds;
 mod refusals;
+mod remarks;
 mod same_code;
 mod services;
 mod tool;

@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 use test_harness::{Outcome, Test, assert_fails, assert_mentions, tests, tools};
 
-use crate::images;
 use crate::project::{KERNELS_HEAD, Project};
+use crate::{images, remarks};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -17,7 +17,7 @@ pub fn tests() -> Vec<Test> {
         doctor_passes_here_and_names_each_wrong_setting,
         doctor_runs_under_a_toolchain_that_cannot_build_kernels,
         resources_come_as_json_and_steps_as_progress,
-        inspect_puts_the_code_under_its_rust_line,
+        inspect_puts_code_checks_and_scratch_at_their_rust_lines,
         the_tool_and_cargo_share_their_work,
         inspect_builds_only_the_crate_that_has_the_kernel,
         features_are_those_that_cargo_would_turn_on,
@@ -164,8 +164,10 @@ fn resources_come_as_json_and_steps_as_progress() -> Outcome {
     Ok(())
 }
 
-fn inspect_puts_the_code_under_its_rust_line() -> Outcome {
+fn inspect_puts_code_checks_and_scratch_at_their_rust_lines() -> Outcome {
     let project = crate::outside::example()?;
+    let source = std::fs::read_to_string(project.path("kernels/src/lib.rs"))? + remarks::KERNELS;
+    project.write("kernels/src/lib.rs", &source)?;
     let inspect =
         |arguments: &[&str]| tools::output(tool(&project.path(""))?.arg("inspect").args(arguments));
     assert_mentions(
@@ -197,7 +199,7 @@ fn inspect_puts_the_code_under_its_rust_line() -> Outcome {
         &["kernels::mirror on gfx942, fast entry"],
     );
     assert_fails(inspect(&["miror"]), &["did you mean `mirror`?"]);
-    Ok(())
+    remarks::check(&source, inspect)
 }
 
 /// What a command says that it is doing. It must succeed.

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use crate::llvm::{Opcode, Value};
 
 /// A stack slot, and every pointer that is made from it.
-fn pointers_into(slot: Value<'_>) -> Vec<Value<'_>> {
+pub(crate) fn pointers_into(slot: Value<'_>) -> Vec<Value<'_>> {
     let makers = [
         Opcode::GetElementPtr,
         Opcode::AddrSpaceCast,

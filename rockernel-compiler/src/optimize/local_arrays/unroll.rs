@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::llvm::{MetadataKind, Module, Opcode, Value};
 
 /// The bytes in a work-item's 256 vector registers.
-const REGISTER_BYTES: u64 = 256 * 4;
+pub(crate) const REGISTER_BYTES: u64 = 256 * 4;
 
 const TIDY: &str = "sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg";
 
@@ -81,7 +81,7 @@ fn unroll_in<'ctx>(module: &Module<'ctx>, function: Value<'ctx>) -> Result<bool>
 }
 
 /// The headers of the loops that a slot's indices depend on, unless they depend on anything else.
-fn loops_that_index<'ctx>(cfg: &Cfg<'ctx>, slot: Value<'ctx>) -> Option<Vec<usize>> {
+pub(crate) fn loops_that_index<'ctx>(cfg: &Cfg<'ctx>, slot: Value<'ctx>) -> Option<Vec<usize>> {
     let mut headers = Vec::new();
     let mut pending = pointers_into(slot);
     let mut seen = HashSet::<Value<'_>>::from_iter(pending.iter().copied());
