@@ -21,7 +21,7 @@ const ARGUMENTS: [(u32, (&str, Type)); 10] = [
 ];
 
 /// The operations on two integers of one type, where `T` is that type. They wrap whatever the profile.
-const OPERATIONS: [(u32, &str); 28] = [
+const OPERATIONS: [(u32, &str); 30] = [
     (20, "$0.wrapping_add($1)"),
     (8, "$0.wrapping_sub($1)"),
     (6, "$1.wrapping_sub($0)"),
@@ -45,11 +45,34 @@ const OPERATIONS: [(u32, &str); 28] = [
     (1, "(!$0).wrapping_add($1)"),
     (1, "($0.abs_diff($1) as T)"),
     (1, "$0.rem_euclid($1)"),
+    (1, "$0.div_euclid($1)"),
+    (1, "(not_inlined($0 as u64, $1 as u64) as T)"),
     (1, "$0.midpoint($1)"),
     (1, "$0.checked_add($1).unwrap()"),
     (1, "$0.checked_sub($1).unwrap()"),
     (1, "$0.checked_mul($1).unwrap_or(0)"),
     (1, "$0.wrapping_add($1.count_ones() as T)"),
+];
+
+/// The neighbours of `$0` on a ring or a line of `$1` elements, as stencils write them.
+const WRAPS: [&str; 8] = [
+    "(if $0 + 1 == $1 { 0 } else { $0 + 1 })",
+    "(if $0 == $1 - 1 { 0 } else { $0 + 1 })",
+    "(if $0 == 0 { $1 - 1 } else { $0 - 1 })",
+    "((if $0 == 0 { $1 } else { $0 }) - 1)",
+    "(if $0 + 1 < $1 { $0 + 1 } else { $0 })",
+    "(if $0 >= $1 { $0 - $1 } else { $0 })",
+    "(($0 + $1 - 1) % $1)",
+    "($0 - 1).max(0).min($1 - 1)",
+];
+
+/// What only signed integers are put through.
+const SIGNED: [&str; 5] = [
+    "($0 - $1).wrapping_abs()",
+    "($0 - $1).signum()",
+    "(-$0 + $1)",
+    "(if $0 - $1 < 0 { $0 } else { $0 - $1 })",
+    "(if $0 < 0 { $0 + $1 } else { $0 })",
 ];
 
 impl Writer {
@@ -116,8 +139,21 @@ impl Writer {
 
     /// A value that is the same in the whole launch.
     pub fn fixed(&mut self, ty: Type) -> Node {
+        if ty.is_signed() && self.percent(20) {
+            let positive = self.fixed(ty);
+            return Node::new(positive.kind, "$0.wrapping_neg()", [positive]);
+        }
         match self.roll(80) {
-            0..44 => self.argument(ty),
+            0..3 => {
+                let tested = self.argument(ty);
+                let operands = [tested, self.small(ty), self.fixed(ty), self.fixed(ty)];
+                Node::new(
+                    Kind::Integer(ty),
+                    "(if $0 < $1 { $2 } else { $3 })",
+                    operands,
+                )
+            }
+            3..44 => self.argument(ty),
             44..80 => self.small(ty),
             80..90 => self.large(ty),
             _ => {
@@ -138,7 +174,15 @@ impl Writer {
     fn step(&mut self, value: Node) -> Node {
         let ty = value.ty();
         match self.roll(80) {
-            0..56 => {
+            0..8 => {
+                let size = self.argument(ty);
+                Node::new(value.kind, self.choose(&WRAPS), [value, size])
+            }
+            8..14 if ty.is_signed() => {
+                let other = self.fixed(ty);
+                Node::new(value.kind, self.choose(&SIGNED), [value, other])
+            }
+            8..56 => {
                 let other = self.fixed(ty);
                 self.combine(value, other)
             }
@@ -220,7 +264,10 @@ impl Writer {
             0..80 => value.ty(),
             _ => self.any_type(),
         };
-        let value = value.clone().cast(ty);
+        let value = match self.percent(8) {
+            true => self.loaded(ty),
+            false => value.clone().cast(ty),
+        };
         let tested = match self.roll(70) {
             0..55 => value,
             55..70 => {

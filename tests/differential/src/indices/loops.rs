@@ -19,6 +19,31 @@ const RANGES: &Forms = &[
     (1, "L: for N in ($1..$2).step_by($3 as usize).rev() {\n$0}"),
 ];
 
+/// Loops whose body is a closure.
+const FOLDS: &Forms = &[
+    (
+        4,
+        "h = ($1..$2).step_by($3 as usize).fold(h, |mut h, N| {\n$0h\n});",
+    ),
+    (
+        1,
+        "h = ($1..=$2).step_by($3 as usize).fold(h, |mut h, N| {\n$0h\n});",
+    ),
+    (1, "h = ($1..=$2).fold(h, |mut h, N| {\n$0h\n});"),
+    (1, "h = ($1..$2).rev().fold(h, |mut h, N| {\n$0h\n});"),
+];
+
+/// The test, the middle and the two moves of a binary search between `LO` and `HI`.
+const SEARCHES: &[[&str; 4]] = &[
+    ["HI - LO > 1", "LO + (HI - LO) / 2", "LO = N", "HI = N"],
+    ["HI - LO > 1", "(LO + HI) / 2", "LO = N", "HI = N"],
+    ["LO + 1 < HI", "LO + ((HI - LO) >> 1)", "LO = N", "HI = N"],
+    ["LO < HI", "LO + (HI - LO) / 2", "LO = N + 1", "HI = N"],
+    ["LO < HI", "(LO + HI) >> 1", "LO = N + 1", "HI = N"],
+    ["LO < HI", "LO + (HI - LO + 1) / 2", "LO = N", "HI = N - 1"],
+    ["LO <= HI", "LO + (HI - LO) / 2", "LO = N + 1", "HI = N - 1"],
+];
+
 /// Loops that count in `usize`.
 const ITERATORS: &Forms = &[
     (6, "L: for N in grid::stride($2) {\n$0}"),
@@ -65,6 +90,10 @@ const ITERATORS: &Forms = &[
 const ORDERS: &Forms = &[
     (3, "L: while GO {\n$0STEP\n}"),
     (2, "L: while GO {\nSTEP\n$0}"),
+    (
+        1,
+        "L: while GO {\nif (N as usize ^ i) % 3 == 0 {\ntick();\nSTEP\ncontinue;\n}\n$0STEP\n}",
+    ),
     (2, "L: loop {\n$0STEP\nif !(GO) {\nbreak;\n}\n}"),
     (1, "L: loop {\n$0if !(GO) {\nbreak;\n}\nSTEP\n}"),
     (1, "L: loop {\nSTEP\n$0if !(GO) {\nbreak;\n}\n}"),
@@ -82,6 +111,9 @@ const COUNTS: &[(u32, [&str; 3])] = &[
     (3, ["$2", "N != $1", "N.wrapping_sub(1)"]),
     (1, ["$3", "N < $2", "N.wrapping_mul(2)"]),
     (1, ["$2", "N > $1", "N / 2"]),
+    (1, ["$3", "N <= $2", "N << 1"]),
+    (1, ["$2", "N > 0", "N >> 1"]),
+    (1, ["$2", "N > $1", "N.wrapping_sub($3)"]),
 ];
 
 impl Writer {
@@ -90,12 +122,15 @@ impl Writer {
         let counter = self.new_name();
         let mut ty = self.some_type();
         let family = self.random.u32(..100);
+        let is_closure = family < 10;
         let form = match family {
-            0..36 => self.weighted(RANGES).to_owned(),
-            36..60 => {
+            0..10 => self.weighted(FOLDS).to_owned(),
+            10..42 => self.weighted(RANGES).to_owned(),
+            42..60 => {
                 ty = Type::USIZE;
                 self.weighted(ITERATORS).to_owned()
             }
+            60..70 => self.search(),
             _ => self.written_out(),
         };
         let [low, high] = self.ends(ty);
@@ -109,7 +144,7 @@ impl Writer {
         let follower = self.percent(35).then(|| self.follower(&mut statements));
         self.variables.push(Node::leaf(ty, &counter));
         self.variables.extend(follower.clone());
-        self.loops.push(counter.clone());
+        self.loops.push((!is_closure).then(|| counter.clone()));
         let mut body = vec![self.block(depth)];
         if let Some(follower) = &follower {
             let position = self.random.usize(..=1);
@@ -142,16 +177,29 @@ impl Writer {
         format!("let mut N = {first};\n{form}")
     }
 
+    /// A binary search. The counter is its middle, and afterwards its low end.
+    fn search(&mut self) -> String {
+        let [test, middle, up, down] = self.choose(SEARCHES);
+        let is_above = self.choose(&["(N as usize) < i", "(y[N as usize] as usize) < i"]);
+        let form = format!(
+            "let mut LO = $1;\nlet mut HI = $2;\nL: while {test} {{\nlet N = {middle};\n$0\
+             if {is_above} {{\n{up};\n}} else {{\n{down};\n}}\n}}\nlet N = LO;"
+        );
+        form.replace("LO", "N_low").replace("HI", "N_high")
+    }
+
     /// The low and the high end of a loop's range.
     fn ends(&mut self, ty: Type) -> [Node; 2] {
         let low = match self.roll(90) {
             0..35 => Node::constant(ty, 0),
             35..45 => self.small(ty),
-            45..80 => self.fixed(ty),
+            45..72 => self.fixed(ty),
+            72..80 => self.loaded(ty),
             _ => self.derived().cast(ty),
         };
         let high = match self.random.u32(..100) {
-            0..46 => self.argument(ty),
+            0..38 => self.argument(ty),
+            38..46 => self.loaded(ty),
             46..58 => Node::leaf(Type::USIZE, self.choose(&["x.len()", "y.len()"])).cast(ty),
             58..68 => self.fixed(ty),
             68..85 => {

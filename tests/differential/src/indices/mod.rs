@@ -18,6 +18,7 @@
 //! `fuzz_support::indices` chooses the launches and judges them.
 
 mod expression;
+mod idioms;
 mod loops;
 mod statement;
 mod tree;
@@ -97,10 +98,10 @@ impl Kernel {
         };
         let workgroup_size = (random.u32(..3) == 0).then(|| sizes[random.usize(..sizes.len())]);
         let selects = random.u32(..10) != 0;
-        let count = if selects { 12 } else { random.u32(1..=2) };
+        let count = if selects { 10 } else { random.u32(1..=2) };
         let parts = (0..count).map(|number| {
             let mut writer = Writer::new(random.fork(), names_axes);
-            let depth = writer.choose(&[0, 1, 1, 1, 1, 1, 2, 2, 2, 3]);
+            let depth = writer.choose(&[0, 0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 3]);
             (1 << number, writer.block(depth))
         });
         Self {

@@ -52,8 +52,11 @@ impl Writer {
         statements
     }
 
-    /// An access or two, and perhaps a value that only goes into the hash.
+    /// An idiom, or else an access or two and perhaps a value that only goes into the hash.
     pub fn uses(&mut self) -> Vec<Node> {
+        if self.percent(if self.loops.is_empty() { 45 } else { 20 }) {
+            return vec![self.idiom()];
+        }
         let mut statements = vec![self.check()];
         if self.roll(85) >= 75 {
             statements.push(self.check());
@@ -119,10 +122,10 @@ impl Writer {
     fn exit(&mut self) -> Node {
         let tested = self.variable();
         let condition = self.condition(&tested);
-        let leave = match (self.loops.last().cloned(), self.random.u32(..10)) {
+        let leave = match (self.loops.last().cloned().flatten(), self.random.u32(..10)) {
             (_, 0) => "panic!(\"a guard failed\")".into(),
-            (Some(label), 1..6) => format!("break '{label}"),
-            (Some(label), 6) => format!("continue '{label}"),
+            (Some(label), 1..5) => format!("break '{label}"),
+            (Some(label), 5..8) => format!("continue '{label}"),
             _ => "return h".into(),
         };
         let not = self.choose(&["", "!"]);

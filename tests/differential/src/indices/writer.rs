@@ -11,8 +11,8 @@ pub struct Writer {
     pub names_axes: bool,
     /// The variables in scope. The last is the *focus*: most guards test it, and most indices are made of it.
     pub variables: Vec<Node>,
-    /// The labels of the loops that are open.
-    pub loops: Vec<String>,
+    /// The labels of the loops that are open. One whose body is a closure has none.
+    pub loops: Vec<Option<String>>,
     /// The type that the part mostly computes in.
     pub main_type: Type,
     /// Whether the part keeps to the usual choices. Each unusual one is likely to make its bounds inexact.
@@ -68,8 +68,8 @@ impl Writer {
         self.weighted(&[
             (14, Type::USIZE),
             (6, Type::U32),
-            (3, Type::I32),
-            (1, Type::ISIZE),
+            (6, Type::I32),
+            (3, Type::ISIZE),
             (1, Type::U16),
             (1, Type::I16),
             (1, Type::U8),

@@ -18,7 +18,7 @@ use crate::{Gpu, Verdict};
 /// How many inputs are drawn for one part, at most.
 const DRAWS: usize = 48;
 /// How many of those are launched that pass all checks, and how many that fail one with all their room.
-const PASSING: usize = 8;
+const PASSING: usize = 7;
 const PANICKING: usize = 4;
 
 /// A generated kernel.
@@ -52,6 +52,8 @@ pub fn compare(gpus: &[Gpu], subject: &Subject) -> Verdict {
     let cases = Vec::from_iter(cases.flat_map(|&parts| cases_of(&twin, subject, parts)));
     let mut ended = 0;
     let mut fast = 0;
+    let mut ordinary = 0;
+    let mut ordinary_fast = 0;
     for gpu in gpus {
         let buffers = Buffers::new(&gpu.device, &contents);
         let mut buffers = buffers.map_err(|error| gpu.failure(error.to_string()))?;
@@ -63,11 +65,17 @@ pub fn compare(gpus: &[Gpu], subject: &Subject) -> Verdict {
             judge(inputs, expected, &outcome).map_err(failure)?;
             if outcome.panic.is_none() {
                 ended += 1;
-                fast += outcome.out[MARGIN] & 1;
+                let is_fast = outcome.out[MARGIN] & 1;
+                fast += is_fast;
+                if inputs.is_ordinary(subject) {
+                    ordinary += 1;
+                    ordinary_fast += is_fast;
+                }
             }
         }
     }
     eprintln!("fast entry: {fast} of {ended} launches that did not panic");
+    eprintln!("fast entry: {ordinary_fast} of {ordinary} ordinary launches");
     Ok((cases.len() * gpus.len()) as u64)
 }
 
@@ -103,7 +111,7 @@ fn cases_of(twin: &Twin<'_>, subject: &Subject, parts: u32) -> Vec<(Inputs, Expe
     cases
 }
 
-/// For each room that these inputs need, a launch with one too little. Then one with just enough of all.
+/// For each room that these inputs need, a launch with one too little. Then one with just enough of all, and one with half.
 fn tighten(twin: &Twin<'_>, inputs: &Inputs) -> Vec<Inputs> {
     let mut launches = Vec::new();
     let mut exact = *inputs;
@@ -116,8 +124,17 @@ fn tighten(twin: &Twin<'_>, inputs: &Inputs) -> Vec<Inputs> {
     }
     if !launches.is_empty() {
         launches.push(exact);
+        launches.extend(cramped(&exact));
     }
     launches
+}
+
+/// A launch that fails several checks, of which each work-item must report its first.
+fn cramped(exact: &Inputs) -> Option<Inputs> {
+    let buffers = &Room::ALL[..=Room::Lds as usize];
+    let shrink = |inputs: Inputs, &room| inputs.with_room(room, inputs.room(room) / 2);
+    let is_needed = buffers.iter().any(|&room| exact.room(room) < room.most());
+    is_needed.then(|| buffers.iter().fold(*exact, shrink))
 }
 
 fn judge(inputs: &Inputs, expected: &Expected, outcome: &Outcome) -> Result<(), String> {

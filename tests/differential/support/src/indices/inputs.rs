@@ -89,6 +89,23 @@ impl Inputs {
         }
     }
 
+    /// Whether the arguments are small, and the grid is flat and has a work-item for each element of `out`.
+    pub fn is_ordinary(&self, subject: &Subject) -> bool {
+        let Scalars { a, b, c, d, e, f, g, k, l, m, .. } = self.scalars;
+        let unsigned = [a as u64, b as u64, d.into(), f.into(), k.into(), m.into()];
+        let signed = [c as i64, e.into(), g.into(), l.into()];
+        let is_small = unsigned.iter().all(|&each| each <= 64)
+            && signed.iter().all(|each| (0..=64).contains(each));
+        let is_flat = self.grid[1..] == [1, 1]
+            && (subject.workgroup_size.is_some() || self.block[1..] == [1, 1]);
+        let span = [0, 1, 2].map(|axis| self.grid[axis] * self.block[axis]);
+        let covers = match subject.frame {
+            Frame::Rows => self.outputs[0] <= span[0] && self.outputs[1] <= span[1] * span[2],
+            _ => self.outputs[0] <= span.iter().product(),
+        };
+        is_small && is_flat && covers
+    }
+
     pub fn room(&self, room: Room) -> u64 {
         self.rooms[room as usize]
     }
@@ -171,7 +188,7 @@ fn scalars(random: &mut Rng, parts: u32) -> Scalars {
             random.u64(..most) + u64::from(random.u32(..4) > 0)
         }
     };
-    Scalars {
+    let mut scalars = Scalars {
         a: next() as usize,
         b: next() as usize,
         c: next() as isize,
@@ -186,7 +203,16 @@ fn scalars(random: &mut Rng, parts: u32) -> Scalars {
         floor: 0,
         top: 0,
         parts,
+    };
+    // One odd argument among small ones leaves the other conditions of a fast entry true.
+    match random.u32(..16) {
+        0 => scalars.a = choose(random, &[usize::MAX, scalars.a.wrapping_neg()]),
+        1 => scalars.b = choose(random, &[usize::MAX, scalars.b.wrapping_neg()]),
+        2..4 => scalars.c = scalars.c.wrapping_neg(),
+        4..6 => scalars.e = scalars.e.wrapping_neg(),
+        _ => {}
     }
+    scalars
 }
 
 /// A number at which some type wraps or changes its sign, or a large one with no pattern.

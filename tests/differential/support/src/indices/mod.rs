@@ -68,6 +68,12 @@ pub fn mix(hash: u64, value: u64) -> u64 {
     (hash ^ (hash >> 31)).wrapping_mul(3).wrapping_add(value)
 }
 
+/// A call that stays one, and whose result is small if its arguments are.
+#[inline(never)]
+pub fn not_inlined(a: u64, b: u64) -> u64 {
+    a.wrapping_add(b % 4)
+}
+
 /// Starts an iteration of a loop. The twin gives up on inputs with which it would run too many.
 #[inline(always)]
 pub fn tick() {
