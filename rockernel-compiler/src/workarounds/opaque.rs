@@ -67,7 +67,7 @@ impl<'ctx> Value<'ctx> {
         self.set_operand(index, copy);
     }
 
-    /// Gives `users` an opaque copy of this instruction's result, and returns the copy. It must be no phi.
+    /// Gives `users` an opaque copy of this instruction's result, and returns the copy.
     pub(crate) fn hide_from(self, users: &[Self]) -> Self {
         let copy = Builder::after(self).opaque_copy(self);
         self.redirect(users, copy);

@@ -45,9 +45,14 @@ impl<'ctx> Builder<'ctx> {
         builder
     }
 
-    /// Writes straight after an instruction that is neither a phi nor a terminator, with its location.
+    /// Writes straight after an instruction that is no terminator, with its location. For a phi, that is after all
+    /// the phis of its block.
     pub(crate) fn after(instruction: Value<'ctx>) -> Self {
-        let builder = Self::before(instruction.next().expect("a block ends with a terminator"));
+        let next = match instruction.as_phi() {
+            Some(_) => instruction.block().first_after_phis(),
+            None => instruction.next().expect("a block ends with a terminator"),
+        };
+        let builder = Self::before(next);
         builder.set_location(instruction.location());
         builder
     }

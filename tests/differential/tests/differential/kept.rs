@@ -26,3 +26,16 @@ fn spilled_scalar_registers_survive_a_loop() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn a_workaround_may_hide_a_phi() -> Result<()> {
+    let modules = [Module {
+        name: "hidden_phi".into(),
+        source: include_str!("hidden_phi.rs.in").into(),
+    }];
+    with_worker(|worker| {
+        let verdicts = worker.judge(&modules, "emu:gfx1100", &mut Tallies::default())?;
+        assert!(verdicts[0].is_ok(), "{verdicts:?}");
+        Ok(())
+    })
+}

@@ -78,7 +78,7 @@ impl<'a, 'ctx> Halves<'a, 'ctx> {
             let low = self.low(value);
             // The extension of a half is there wherever the half is. A constant's is a constant.
             let place = if low.is_instruction() { low } else { value };
-            let extend = || after(place).resize(low, 64, sign == Sign::Signed);
+            let extend = || Builder::after(place).resize(low, 64, sign == Sign::Signed);
             operands.push((
                 user,
                 index,
@@ -108,7 +108,7 @@ impl<'a, 'ctx> Halves<'a, 'ctx> {
             (Some(&twin), _) => self.write_twin(value, twin),
             (None, Expr::Extend(inner)) => Builder::before(value).resize(inner, 32, false),
             (None, Expr::SignExtend(inner)) => Builder::before(value).resize(inner, 32, true),
-            (None, _) => after(value).resize(value, 32, false),
+            (None, _) => Builder::after(value).resize(value, 32, false),
         };
         // A cycle through a phi may have written it meanwhile.
         *self.written.entry(value).or_insert(low)
@@ -154,14 +154,6 @@ impl<'a, 'ctx> Halves<'a, 'ctx> {
             low.set_nuw();
         }
         low
-    }
-}
-
-/// Writes straight after an instruction, or after the phis of its block.
-fn after(instruction: Value<'_>) -> Builder<'_> {
-    match instruction.is(Opcode::Phi) {
-        true => Builder::before(instruction.block().first_after_phis()),
-        false => Builder::after(instruction),
     }
 }
 
