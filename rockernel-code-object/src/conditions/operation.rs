@@ -197,7 +197,7 @@ fn at_most(bits: u8, a: Interval, most: u64) -> Interval {
     match a.crosses_zero() {
         false => from(a.low.min(most), a.high.min(most)),
         true if most < a.low & Interval::all(bits).high => from(0, a.high.min(most)),
-        true => a,
+        true => narrower(a, from(0, most.min(Interval::all(bits).high))),
     }
 }
 
@@ -207,7 +207,7 @@ fn at_least(bits: u8, a: Interval, least: u64) -> Interval {
     match a.crosses_zero() {
         false => from(a.low.max(least), a.high.max(least)),
         true if least > a.high => from(least.max(a.low & ones), ones),
-        true => a,
+        true => narrower(a, from(least, ones)),
     }
 }
 

@@ -7,6 +7,7 @@ use test_harness::{Outcome, Test, tests};
 pub fn tests() -> Vec<Test> {
     tests![
         an_interval_holds_every_result_of_its_members,
+        a_limit_narrows_an_interval_that_crosses_zero,
         a_fast_entry_survives_a_round_trip_and_tests_its_arguments,
         malformed_steps_are_refused,
     ]
@@ -110,6 +111,23 @@ pub fn sample() -> Bundle<'static> {
         }],
         ..Bundle::default()
     }
+}
+
+/// An unknown signed counter has such an interval, and only its loop's test limits it.
+fn a_limit_narrows_an_interval_that_crosses_zero() -> Outcome {
+    let any = Interval::wrapped(8, -128, 127);
+    assert_eq!(
+        Operation::AtMost.apply(8, any, Interval::point(140)),
+        Interval { low: 0, high: 140 }
+    );
+    assert_eq!(
+        Operation::AtLeast.apply(8, any, Interval::point(100)),
+        Interval {
+            low: 100,
+            high: 255
+        }
+    );
+    Ok(())
 }
 
 fn a_fast_entry_survives_a_round_trip_and_tests_its_arguments() -> Outcome {
