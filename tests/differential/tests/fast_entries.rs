@@ -6,15 +6,25 @@ use anyhow::{Context, Result, anyhow};
 use differential_tests::GENERATORS;
 use differential_tests::engine::Worker;
 
-/// Reads the launches that took the fast entry, and all that ended, from a line that a check printed.
-fn counts(line: &str) -> Option<[u64; 2]> {
-    let (fast, rest) = line.strip_prefix("fast entry: ")?.split_once(" of ")?;
-    let (ended, _) = rest.split_once(' ')?;
-    Some([fast.parse().ok()?, ended.parse().ok()?])
+/// Reads how many of some launches took the fast entry, and how many there were, from a line that a check printed.
+fn counts(line: &str, launches: &str) -> Option<[u64; 2]> {
+    let numbers = line.strip_prefix("fast entry: ")?.strip_suffix(launches)?;
+    let (fast, all) = numbers.trim_end().split_once(" of ")?;
+    Some([fast.parse().ok()?, all.parse().ok()?])
+}
+
+/// The percentage of these launches that took the fast entry.
+fn percent_fast(output: &str, launches: &str) -> Result<u64> {
+    let counts = Vec::from_iter(output.lines().filter_map(|line| counts(line, launches)));
+    let fast: u64 = counts.iter().map(|[fast, _]| fast).sum();
+    let all: u64 = counts.iter().map(|[_, all]| all).sum();
+    println!("{fast} of {all} {launches} took the fast entry");
+    let percent = (100 * fast).checked_div(all);
+    percent.with_context(|| format!("there were no {launches}"))
 }
 
 #[test]
-fn launches_take_both_entries_and_many_the_fast_one() -> Result<()> {
+fn launches_take_both_entries_and_most_ordinary_ones_the_fast_one() -> Result<()> {
     let generator = GENERATORS.iter().find(|each| each.name == "indices");
     let generator = generator.context("no generator is called `indices`")?;
     let modules = Vec::from_iter((0..8).map(|seed| generator.module(seed)));
@@ -26,11 +36,11 @@ fn launches_take_both_entries_and_many_the_fast_one() -> Result<()> {
         .output()?;
     assert!(output.status.success(), "{output:?}");
 
-    let counts = Vec::from_iter(String::from_utf8(output.stderr)?.lines().filter_map(counts));
-    let fast: u64 = counts.iter().map(|[fast, _]| fast).sum();
-    let ended: u64 = counts.iter().map(|[_, ended]| ended).sum();
-    let summary = format!("{fast} of {ended} launches that did not panic took the fast entry");
-    println!("{summary}");
-    assert!((ended / 3 + 1..ended).contains(&fast), "{summary}");
+    let output = String::from_utf8(output.stderr)?;
+    let of_all = percent_fast(&output, "launches that did not panic")?;
+    assert!((34..100).contains(&of_all), "{of_all}%");
+    // These have small arguments and a flat grid that covers the output, so only an estimate can cost them the entry.
+    let of_ordinary = percent_fast(&output, "ordinary launches")?;
+    assert!(of_ordinary >= 66, "{of_ordinary}%");
     Ok(())
 }

@@ -141,12 +141,20 @@ fn judge(inputs: &Inputs, expected: &Expected, outcome: &Outcome) -> Result<(), 
     let out = inside("out", &outcome.out, inputs.outputs.iter().product())?;
     let w = inside("w", &outcome.w, inputs.len(Room::W))?;
     match (expected, &outcome.panic) {
-        (Expected::Ends { out: hashes, w: stamps }, None) => {
+        (
+            Expected::Ends {
+                out: hashes,
+                w: stamps,
+            },
+            None,
+        ) => {
             let without_entry = Vec::from_iter(out.iter().map(|value| value & !1));
             same("out", &without_entry, hashes)?;
             same("w", w, stamps)
         }
-        (Expected::Ends { .. }, Some(panic)) => Err(format!("{panic}\nand the host does not panic")),
+        (Expected::Ends { .. }, Some(panic)) => {
+            Err(format!("{panic}\nand the host does not panic"))
+        }
         (Expected::Panics(panics), Some(panic)) => is_among(panic, panics),
         (Expected::Panics(panics), None) => {
             let (item, report) = &panics[0];
@@ -191,7 +199,9 @@ fn is_among(panic: &Panic, panics: &[(Item, Report)]) -> Result<(), String> {
         .iter()
         .find(|(item, _)| [item.group, item.local] == position);
     let Some((_, report)) = own else {
-        return Err(format!("{panic}\nand on the host only other work-items panic"));
+        return Err(format!(
+            "{panic}\nand on the host only other work-items panic"
+        ));
     };
     let place = (panic.line, panic.column);
     match report.message == panic.message && report.place.is_none_or(|own| own == place) {

@@ -7,6 +7,9 @@ use fastrand::Rng;
 use super::twin::Frame;
 use super::{Scalars, Subject};
 
+/// The greatest size that a fast entry is made for.
+const MOST_SIZE: u64 = i32::MAX as u64;
+
 /// Something that a kernel checks values against. With more of it, fewer checks fail.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Room {
@@ -80,6 +83,10 @@ impl Inputs {
         if random.u32(..3) == 0 {
             rooms[..=Room::Lds as usize].fill_with(|| random.u64(..60));
         }
+        // A ceiling that a counter is compared with counts as a size, and a huge one rules the fast entry out.
+        if random.u32(..4) != 0 {
+            rooms[Room::Ceiling as usize] = MOST_SIZE;
+        }
         Self {
             grid,
             block,
@@ -91,7 +98,19 @@ impl Inputs {
 
     /// Whether the arguments are small, and the grid is flat and has a work-item for each element of `out`.
     pub fn is_ordinary(&self, subject: &Subject) -> bool {
-        let Scalars { a, b, c, d, e, f, g, k, l, m, .. } = self.scalars;
+        let Scalars {
+            a,
+            b,
+            c,
+            d,
+            e,
+            f,
+            g,
+            k,
+            l,
+            m,
+            ..
+        } = self.scalars;
         let unsigned = [a as u64, b as u64, d.into(), f.into(), k.into(), m.into()];
         let signed = [c as i64, e.into(), g.into(), l.into()];
         let is_small = unsigned.iter().all(|&each| each <= 64)
@@ -103,7 +122,7 @@ impl Inputs {
             Frame::Rows => self.outputs[0] <= span[0] && self.outputs[1] <= span[1] * span[2],
             _ => self.outputs[0] <= span.iter().product(),
         };
-        is_small && is_flat && covers
+        is_small && self.room(Room::Ceiling) <= MOST_SIZE && is_flat && covers
     }
 
     pub fn room(&self, room: Room) -> u64 {
