@@ -46,7 +46,7 @@ const WALKS: [&str; 14] = [
     "for (a, b) in x[$0..].iter().zip(y[..$1].iter().rev()) {\nSTEP((*a ^ *b as u32) as u64);\n}",
     "for (k, at) in y[$0..$1].iter().enumerate() {\nSTEP((x[k + $2] ^ *at as u32) as u64);\n}",
     "for (k, at) in x[$0..$1].iter().rev().enumerate() {\nSTEP((y[$1 - k] as u32 ^ *at) as u64);\n}",
-    "for (k, at) in ($2..).zip(&x[$0..$1]) {\nSTEP((y[k] as u32 ^ *at) as u64);\n}",
+    "for (k, at) in ($2..usize::MAX).zip(&x[$0..$1]) {\nSTEP((y[k] as u32 ^ *at) as u64);\n}",
     "for at in x[$0..$1].windows(2) {\nSTEP((at[1] - at[0]) as u64);\n}",
     "for at in x[$0..$1].chunks_exact(3) {\nSTEP((at[2] ^ at[$2 % 4]) as u64);\n}",
     "for at in y[$0..$1].chunks_exact($2).rev() {\nSTEP(at[1] as u64);\n}",
