@@ -8,15 +8,24 @@ pub fn tests() -> Vec<Test> {
     tests![
         an_interval_holds_every_result_of_its_members,
         a_limit_narrows_an_interval_that_crosses_zero,
+        every_interval_of_up_to_four_bits_holds_every_result,
+        operands_of_other_widths_cause_no_panic,
+        the_wave_size_is_either_until_it_is_given,
+        every_kind_of_step_survives_a_round_trip,
         a_fast_entry_survives_a_round_trip_and_tests_its_arguments,
         malformed_steps_are_refused,
     ]
 }
 
-/// `None` where any result will do.
+fn signed(number: u64, bits: u8) -> i64 {
+    (number << (64 - bits)).cast_signed() >> (64 - bits)
+}
+
+/// `None` where any result will do. Where either operand may be the result, this is the first.
 fn exact(operation: Operation, bits: u8, a: u64, b: u64) -> Option<u64> {
     use Operation::*;
     let shift = || (b < bits.into()).then_some(b);
+    let divisor = || Some(signed(b, bits)).filter(|&divisor| divisor > 0);
     let result = match operation {
         Add => a.wrapping_add(b),
         Subtract => a.wrapping_sub(b),
@@ -32,51 +41,193 @@ fn exact(operation: Operation, bits: u8, a: u64, b: u64) -> Option<u64> {
         Max => a.max(b),
         Less => (a < b).into(),
         Equal => (a == b).into(),
-        Between => [a, b][(a ^ b) as usize % 2],
+        Between | Either => a,
         Below => (a < b).then_some(a)?,
         AtMost => (a <= b).then_some(a)?,
         Above => (a > b).then_some(a)?,
         AtLeast => (a >= b).then_some(a)?,
+        Within => (a == b).then_some(a)?,
+        Unequal => (a != b).then_some(a)?,
+        SignedDivide => (signed(a, bits) / divisor()?).cast_unsigned(),
+        SignedRemainder => (signed(a, bits) % divisor()?).cast_unsigned(),
     };
     Some(result & Interval::all(bits).high)
+}
+
+/// The `index`th number of an interval, which may cross zero.
+fn member(interval: Interval, bits: u8, index: u64) -> u64 {
+    interval.low.wrapping_add(index) & Interval::all(bits).high
+}
+
+fn holds(interval: Interval, bits: u8, number: u64) -> bool {
+    match interval.crosses_zero() {
+        true => {
+            let signed = signed(number, bits);
+            interval.low.cast_signed() <= signed && signed <= interval.high.cast_signed()
+        }
+        false => (interval.low..=interval.high).contains(&number),
+    }
+}
+
+/// Compares an operation on two intervals with the same on the members at these indices.
+fn assert_holds(operation: Operation, bits: u8, [a, b]: [Interval; 2], indices: [&[u64]; 2]) {
+    let found = operation.apply(bits, a, b);
+    for &left in indices[0] {
+        for &right in indices[1] {
+            let x = member(a, bits, left);
+            let y = member(b, bits, right);
+            let Some(result) = exact(operation, bits, x, y) else {
+                continue;
+            };
+            assert!(
+                holds(found, bits, result),
+                "{operation:?} of {a:?} and {b:?} in {bits} bits: {result} is not in {found:?}"
+            );
+            if matches!(operation, Operation::Between | Operation::Either) {
+                assert!(
+                    holds(found, bits, y),
+                    "{operation:?} of {a:?} and {b:?} lacks {y}"
+                );
+            } else if a.span() == 0 && b.span() == 0 {
+                assert_eq!(
+                    found.single(),
+                    Some(result),
+                    "{operation:?} of {x} and {y} in {bits} bits"
+                );
+            }
+        }
+    }
+}
+
+/// A number near zero, near a power of two or near the top, or a mask.
+fn random_number(rng: &mut Rng, bits: u8) -> u64 {
+    let near = [
+        0,
+        1 << rng.u8(..bits),
+        u64::MAX << rng.u8(..bits),
+        rng.u64(..),
+    ];
+    let off = [0, 0, 1, 5, u64::MAX][rng.usize(..5)];
+    near[rng.usize(..4)].wrapping_add(off) & Interval::all(bits).high
+}
+
+/// One number, or those between two as unsigned or as signed numbers.
+fn random_interval(rng: &mut Rng, bits: u8) -> Interval {
+    let x = random_number(rng, bits);
+    let y = random_number(rng, bits);
+    let [x, y]: [i128; 2] = match rng.usize(..3) {
+        0 => [x.into(); 2],
+        1 => [x, y].map(i128::from),
+        _ => [x, y].map(|end| signed(end, bits).into()),
+    };
+    Interval::wrapped(bits, x.min(y), x.max(y))
 }
 
 fn an_interval_holds_every_result_of_its_members() -> Outcome {
     let mut rng = Rng::with_seed(1);
     for _ in 0..20_000 {
-        let bits = [1, 3, 8, 32, 64][rng.usize(..5)];
-        // Numbers near zero, near a power of two and near the top, and masks.
-        let mut number = || {
-            let near = [
-                0,
-                1 << rng.u8(..bits),
-                u64::MAX << rng.u8(..bits),
-                rng.u64(..),
-            ];
-            let off = [0, 0, 1, 5, u64::MAX][rng.usize(..5)];
-            near[rng.usize(..4)].wrapping_add(off) & Interval::all(bits).high
-        };
-        let ends = [[number(), number()], [number(), number()]];
-        let [a, b] = ends.map(|[x, y]| match rng.usize(..3) {
-            0 => Interval::point(x),
-            _ => Interval {
-                low: x.min(y),
-                high: x.max(y),
-            },
-        });
-        let [xs, ys] = [a, b].map(|all| [all.low, all.high, rng.u64(all.low..=all.high)]);
+        let bits = [5, 8, 16, 32, 63, 64][rng.usize(..6)];
+        let operands = [(); 2].map(|()| random_interval(&mut rng, bits));
+        let [left, right] = operands.map(|all| [0, all.span(), rng.u64(..=all.span())]);
         for &operation in Operation::ALL {
-            let found = operation.apply(bits, a, b);
-            let pairs = xs.iter().flat_map(|&x| ys.map(|y| (x, y)));
-            for result in pairs.filter_map(|(x, y)| exact(operation, bits, x, y)) {
-                let holds = (found.low..=found.high).contains(&result);
-                assert!(
-                    holds,
-                    "{operation:?} of {a:?} and {b:?} in {bits} bits: {result} is not in {found:?}"
-                );
+            assert_holds(operation, bits, operands, [&left, &right]);
+        }
+    }
+    Ok(())
+}
+
+/// Every interval of a width, those that cross zero included.
+fn all_intervals(bits: u8) -> Vec<Interval> {
+    let half = 1i64 << (bits - 1);
+    let mut intervals = Vec::new();
+    for low in -half..2 * half {
+        let highs = if low < 0 { 0..half } else { low..2 * half };
+        intervals.extend(highs.map(|high| Interval {
+            low: low.cast_unsigned(),
+            high: high.cast_unsigned(),
+        }));
+    }
+    intervals
+}
+
+fn every_interval_of_up_to_four_bits_holds_every_result() -> Outcome {
+    let indices = Vec::from_iter(0..16);
+    for bits in 1..=4 {
+        let intervals = all_intervals(bits);
+        for &a in &intervals {
+            for &b in &intervals {
+                let members = [a, b].map(|all| &indices[..=all.span() as usize]);
+                for &operation in Operation::ALL {
+                    assert_holds(operation, bits, [a, b], members);
+                }
             }
         }
     }
+    Ok(())
+}
+
+/// A damaged bundle may give a step operands of any width, and so may give the next step whatever comes of those.
+fn operands_of_other_widths_cause_no_panic() -> Outcome {
+    let mut rng = Rng::with_seed(2);
+    for _ in 0..2_000 {
+        let mut results = Vec::new();
+        for _ in 0..4 {
+            let bits = rng.u8(1..=64);
+            results.push(random_interval(&mut rng, bits));
+        }
+        for _ in 0..100 {
+            let operation = Operation::ALL[rng.usize(..Operation::ALL.len())];
+            let bits = [1, 2, 32, 63, 64, rng.u8(1..=64)][rng.usize(..6)];
+            let [a, b] = [(); 2].map(|()| results[rng.usize(..results.len())]);
+            results.push(operation.apply(bits, a, b));
+        }
+    }
+    Ok(())
+}
+
+/// The conditions that the wave size is below the first argument.
+fn wave_size_below_argument() -> Conditions {
+    let steps = vec![
+        Step::WaveSize,
+        Step::Argument {
+            offset: 0,
+            bytes: 1,
+        },
+        Step::Apply {
+            operation: Operation::Less,
+            bits: 1,
+            operands: [0, 1],
+        },
+        Step::Require(2),
+    ];
+    Conditions::new(steps).expect("they are well formed")
+}
+
+fn the_wave_size_is_either_until_it_is_given() -> Outcome {
+    let either = wave_size_below_argument();
+    let passes = |conditions: &Conditions| [32, 33, 64, 65].map(|limit| conditions.hold(&[limit]));
+    assert_eq!(passes(&either), [false, false, false, true]);
+    assert_eq!(
+        passes(&either.with_wave_size(32)),
+        [false, true, true, true]
+    );
+    assert_eq!(
+        passes(&either.with_wave_size(64)),
+        [false, false, false, true]
+    );
+    Ok(())
+}
+
+fn every_kind_of_step_survives_a_round_trip() -> Outcome {
+    let mut steps = wave_size_below_argument().steps().to_vec();
+    steps.extend(Operation::ALL.iter().map(|&operation| Step::Apply {
+        operation,
+        bits: 64,
+        operands: [1, 0],
+    }));
+    let mut bundle = sample();
+    bundle.fast_entries[0].conditions = Conditions::new(steps).ok_or("they are malformed")?;
+    assert_eq!(Bundle::parse(&bundle.to_bytes()?)?, bundle);
     Ok(())
 }
 
