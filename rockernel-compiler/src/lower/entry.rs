@@ -14,32 +14,15 @@
 //!
 //! It needs the kernels' records, and changes no function that the module has.
 
-use rockernel_code_object::GENERATED_FILE;
 use rockernel_device::abi::{BLOCK_ALIGN, MAX_WORKGROUP_ITEMS};
 
+use super::generated_lines::{FIRST_NODE, location, prelude, subprogram};
 use crate::error::Result;
 use crate::kernel::Kernel;
 use crate::llvm::Module;
 use crate::vendor::Vendor;
 
-/// What the kernels' text starts with. Code that is inlined into a function without debug information loses its lines,
-/// so each kernel has some, of which `!0` to `!3` are the shared part.
-fn prelude() -> String {
-    format!(
-        r#"
-!llvm.dbg.cu = !{{!0}}
-!llvm.module.flags = !{{!3}}
-!0 = distinct !DICompileUnit(language: DW_LANG_Rust, file: !1, isOptimized: true, emissionKind: LineTablesOnly, nameTableKind: None)
-!1 = !DIFile(filename: "{GENERATED_FILE}", directory: "")
-!2 = !DISubroutineType(types: !{{}})
-!3 = !{{i32 2, !"Debug Info Version", i32 3}}
-declare void @__rockernel_enter(ptr) nounwind
-"#
-    )
-}
-
-/// The number of the first metadata node after those of the [`prelude`].
-const FIRST_NODE: usize = 4;
+const ENTER: &str = "declare void @__rockernel_enter(ptr) nounwind\n";
 
 /// Writes the function of each kernel.
 pub(crate) fn generate(module: &Module<'_>, kernels: &[Kernel]) -> Result<()> {
@@ -47,7 +30,7 @@ pub(crate) fn generate(module: &Module<'_>, kernels: &[Kernel]) -> Result<()> {
         Vendor::Amd => "addrspacecast ptr addrspace(4) %arguments to ptr",
         Vendor::Nvidia => "getelementptr i8, ptr %arguments, i64 0",
     };
-    let mut text = vec![prelude()];
+    let mut text = vec![prelude(), ENTER.into()];
     for (kernel, node) in kernels.iter().zip(FIRST_NODE..) {
         let entry = kernel.entry();
         let location = location(node);
@@ -69,7 +52,7 @@ pub(crate) fn generate_copies(module: &Module<'_>, copies: &[(&Kernel, String)])
         Vendor::Amd => "ptr addrspace(4)",
         Vendor::Nvidia => "ptr",
     };
-    let mut text = vec![prelude()];
+    let mut text = vec![prelude(), ENTER.into()];
     for ((kernel, symbol), node) in copies.iter().zip(FIRST_NODE..) {
         let original = original(symbol);
         let location = location(node);
@@ -85,22 +68,18 @@ pub(crate) fn original(symbol: &str) -> String {
     format!("{symbol}.original")
 }
 
-/// The debug location of an instruction in the function whose debug information is `!node`.
-fn location(node: usize) -> String {
-    format!("!dbg !DILocation(line: 1, scope: !{node})")
-}
-
 /// The IR of one function, whose debug information is `!node`.
 fn definition(vendor: Vendor, kernel: &Kernel, symbol: &str, body: &str, node: usize) -> String {
     let signature = signature(vendor, symbol, kernel.listing.argument_bytes);
     let bounds = workgroup_bounds(vendor, kernel.listing.workgroup_size);
+    let subprogram = subprogram(symbol, node);
     format!(
         r#"
 define {signature} convergent nounwind norecurse {bounds} !dbg !{node} {{
   {body}
   ret void
 }}
-!{node} = distinct !DISubprogram(name: "{symbol}", file: !1, line: 1, type: !2, spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0)
+{subprogram}
 "#
     )
 }

@@ -5,6 +5,7 @@ pub(crate) mod annotate;
 pub(crate) mod convergent;
 pub(crate) mod entry;
 pub(crate) mod format;
+pub(crate) mod generated_lines;
 pub(crate) mod geometry;
 pub(crate) mod hidden_arguments;
 pub(crate) mod lds;

@@ -14,6 +14,7 @@ use rockernel_device::services::wire::PANIC_VALUES;
 use crate::analysis::expr::Expr;
 use crate::error::{Error, Result};
 use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::lower::generated_lines::{FIRST_NODE, location, prelude, subprogram};
 use crate::lower::stack::frames;
 use crate::marker::Routine;
 
@@ -221,13 +222,18 @@ fn definition() -> String {
             .map(|place| format!(", i64 %pair{place}")),
     );
     let types = ", i64".repeat(PANIC_VALUES);
+    // The checker tells a panic by the lines of the routine.
+    let (prelude, subprogram) = (prelude(), subprogram(SYMBOL, FIRST_NODE));
+    let location = location(FIRST_NODE);
     format!(
-        r#"declare void @{routine}(ptr, i32, ptr, i32{types})
-           define void @{SYMBOL}() cold convergent noreturn nounwind "amdgpu-agpr-alloc"="0" {{
+        r#"{prelude}
+           declare void @{routine}(ptr, i32, ptr, i32{types})
+           define void @{SYMBOL}() cold convergent noreturn nounwind "amdgpu-agpr-alloc"="0" !dbg !{FIRST_NODE} {{
              {body}
-             call void @{routine}(ptr %pointer{HEADER}, i32 %word{ORIGIN}, ptr %pointer{TABLE}, i32 %word{OFFSET}{values}) alwaysinline
+             call void @{routine}(ptr %pointer{HEADER}, i32 %word{ORIGIN}, ptr %pointer{TABLE}, i32 %word{OFFSET}{values}) alwaysinline, {location}
              unreachable
-           }}"#
+           }}
+           {subprogram}"#
     )
 }
 
