@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use differential_tests::engine::{Module, Tallies};
-use rockernel_settings::internal::SKIP_WORKAROUNDS;
+use rockernel_settings::internal::{SKIP_PASSES, SKIP_WORKAROUNDS};
 
 use crate::with_worker;
 
@@ -14,6 +14,8 @@ fn spilled_scalar_registers_survive_a_loop() -> Result<()> {
         source: include_str!("spilling.rs.in").into(),
     }];
     with_worker(|mut worker| {
+        // It is the masks of divergent checks that fill the scalar registers.
+        worker.set(SKIP_PASSES, "flatten-checks");
         for (skipped, is_right) in [("", true), ("spill-lanes", false)] {
             worker.set(SKIP_WORKAROUNDS, skipped);
             let verdicts = worker.judge(&modules, "emu:gfx942", &mut Tallies::default())?;
