@@ -95,6 +95,9 @@ impl<'ctx> Report<'ctx> {
         let is_never_zero = builder.context.truth(true);
         let lane = builder.intrinsic("llvm.cttz", Some(lanes), &[lanes, is_never_zero]);
         let lane = builder.resize(lane, 32, false);
+        // The back end may keep a uniform value in a vector register, even for an input that asks for a scalar one. So
+        // each input is read from a lane.
+        let lane = builder.intrinsic("llvm.amdgcn.readfirstlane", Some(lane), &[lane]);
 
         let (exec, bits) = match self.target.wave_size() {
             32 => ("exec_lo", 32),
