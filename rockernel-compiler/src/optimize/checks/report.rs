@@ -32,8 +32,8 @@ const WORDS: usize = WORKGROUP + 3;
 /// How many vector registers the report may use.
 const VECTOR_REGISTERS: u64 = 12;
 
-/// How many scalar registers it may use. The next two hold a function's return address.
-const SCALAR_REGISTERS: u64 = 30;
+/// How many scalar registers it may use. A function need not save the last of them for its caller.
+const SCALAR_REGISTERS: u64 = 48;
 
 /// What the report may use of each resource that the back end counts.
 const LIMITS: [(&str, u64); 4] = [
