@@ -14,12 +14,12 @@
 //! The pass runs once an arch's code is optimised, and also inlines the [panic flag](panic_flag)'s routines. A panic
 //! that runs `fmt` methods stays a call. Most checks have [no call any more](crate::optimize::checks).
 //!
-//! On NVIDIA every call stays. Its assembler would make the lanes meet at a shared exit, and prepare that at each
-//! check.
+//! On NVIDIA the calls stay, since its assembler would make the lanes meet at a shared exit, and prepare that at each
+//! check. Only a function that may recurse gets the one exit: a call makes its frame larger, and so lets it go less deep.
 
 use super::panic_flag;
 use crate::error::Result;
-use crate::llvm::{Builder, Module, Value};
+use crate::llvm::{Attribute, Builder, Module, Value};
 use crate::marker::Routine;
 use crate::vendor::Vendor;
 
@@ -39,10 +39,7 @@ pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
             .filter_map(|routine| module.routine(routine)),
     );
     if module.vendor == Vendor::Nvidia {
-        merged
-            .iter()
-            .for_each(|routine| routine.set_exported(false));
-        return module.run("globaldce");
+        return inline_where_the_stack_is_checked(module, &merged);
     }
     let mut inlined = merged.clone();
     if let Some(routines) = panic_flag::Routines::of(module) {
@@ -75,6 +72,30 @@ pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
         module.run_on(function, "instsimplify,simplifycfg")?;
     }
     Ok(())
+}
+
+fn inline_where_the_stack_is_checked<'ctx>(
+    module: &Module<'ctx>,
+    routines: &[Value<'ctx>],
+) -> Result<()> {
+    let mut recursive = module.definitions();
+    recursive.retain(|function| function.has_attribute(Attribute::ChecksStack));
+    for &routine in routines {
+        routine.set_exported(false);
+        for &function in &recursive {
+            merge_calls(function, routine);
+        }
+        for call in routine.calls() {
+            if call
+                .function()
+                .is_some_and(|caller| recursive.contains(&caller))
+            {
+                call.remove_attribute(Attribute::NoInline);
+                call.add_attribute(Attribute::AlwaysInline);
+            }
+        }
+    }
+    module.run("always-inline,globaldce")
 }
 
 fn merge_calls<'ctx>(function: Value<'ctx>, routine: Value<'ctx>) {

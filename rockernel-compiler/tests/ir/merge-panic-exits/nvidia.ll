@@ -24,3 +24,15 @@ second_fails:
 done:
   ret void
 }
+
+; Not in a function that may recurse.
+define void @recursive(i1 %passes) "rockernel-checks-stack" {
+start:
+  br i1 %passes, label %next, label %fails
+next:
+  call void @recursive(i1 false)
+  ret void
+fails:
+  call void @__rockernel_panic_site(i32 4, i64 0)
+  unreachable
+}
