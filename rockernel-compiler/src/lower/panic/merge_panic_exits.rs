@@ -39,6 +39,7 @@ pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
             .filter_map(|routine| module.routine(routine)),
     );
     if module.vendor == Vendor::Nvidia {
+        merged.iter().copied().for_each(mark_calls_only);
         return inline_where_the_stack_is_checked(module, &merged);
     }
     let mut inlined = merged.clone();
@@ -72,6 +73,15 @@ pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
         module.run_on(function, "instsimplify,simplifycfg")?;
     }
     Ok(())
+}
+
+/// Says of a routine's calls that they do not return, and not of the routine. For calls of a `.noreturn` function,
+/// NVIDIA's assembler can give a kernel twice the registers.
+fn mark_calls_only(routine: Value<'_>) {
+    routine.remove_attribute(Attribute::NoReturn);
+    for call in routine.calls() {
+        call.add_attribute(Attribute::NoReturn);
+    }
 }
 
 fn inline_where_the_stack_is_checked<'ctx>(
