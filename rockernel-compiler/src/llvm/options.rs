@@ -14,7 +14,10 @@ pub(super) fn usual(version: Version) -> impl Iterator<Item = &'static CStr> {
     COMMON.iter().chain(own).copied()
 }
 
-const COMMON: [&CStr; 7] = [
+const COMMON: [&CStr; 8] = [
+    // Otherwise cold functions get a section with no padding at its end, and the emulator then finds the last one's
+    // lines without the calls that were inlined.
+    c"-profile-guided-section-prefix=0",
     // Otherwise LLVM takes up to 32 KB of LDS for stack slots, out of what a launch may ask for.
     c"-disable-promote-alloca-to-lds",
     // Otherwise an instruction that LLVM makes of two has no line.

@@ -30,7 +30,9 @@ fn has(target: &str, kernel: &str, wanted: &[&str]) -> Outcome {
 fn no_function_needs_scratch_or_a_call() -> Outcome {
     for target in FAMILIES {
         for kernel in ["evaluate_f32_", "evaluate_f64_"] {
-            let code = images::instructions(MATH, target, kernel)?;
+            let mut code = images::instructions(MATH, target, kernel)?;
+            // On NVIDIA a failed bounds check is a call.
+            code.retain(|line| !line.contains("__rockernel_panic_site"));
             for unwanted in [".local", "call.uni", "s_swappc"] {
                 assert_eq!(count(&code, unwanted), 0, "{unwanted}: {kernel}, {target}");
             }

@@ -92,7 +92,9 @@ fn a_sum_in_uniform_code_is_a_tree_and_nothing_else() -> Outcome {
         } else {
             assert_eq!(count(&code, "v_add_f32_dpp"), 4, "{target}");
         }
-        // The loop for a wave that is not whole would look for its next lane.
+        // The loop for a wave that is not whole would look for its next lane. So does a failed bounds check, of which
+        // the fast entry has none.
+        let code = images::instructions(WAVES, target, "lanes::sum_of_floats$fast")?;
         assert_eq!(forms(&code, "s_ff1|s_ctz|activemask|ds_"), 0, "{target}");
     }
     let code = images::instructions(WAVES, "sm_80", "numbers_i32_")?;

@@ -92,8 +92,8 @@ impl<'ctx> Report<'ctx> {
         lanes: Value<'ctx>,
         arguments: &[Value<'ctx>],
     ) {
-        let is_never_zero = builder.context.truth(true);
-        let lane = builder.intrinsic("llvm.cttz", Some(lanes), &[lanes, is_never_zero]);
+        let zero_is_poison = builder.context.truth(false);
+        let lane = builder.intrinsic("llvm.cttz", Some(lanes), &[lanes, zero_is_poison]);
         let lane = builder.resize(lane, 32, false);
         // The back end may keep a uniform value in a vector register, even for an input that asks for a scalar one. So
         // each input is read from a lane.
