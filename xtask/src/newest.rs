@@ -19,6 +19,9 @@ pub struct TestNewest {
     /// Use conda-forge's libLLVM on the pinned Rust's bitcode, as where rustup does not serve the newest Rust
     #[arg(long)]
     library_only: bool,
+    /// Build and run the conformance suite for the first emulated arch alone
+    #[arg(long)]
+    one_arch: bool,
 }
 
 /// Where the newest LLVM comes from.
@@ -47,12 +50,17 @@ impl TestNewest {
         };
         println!("Testing {described}");
 
+        let archs = if self.one_arch {
+            &EMULATED[..1]
+        } else {
+            &EMULATED[..]
+        };
         let cargo_test = || {
             let mut cargo = source.cargo();
             cargo
                 .current_dir(workspace::root())
                 .env("CARGO_TARGET_DIR", &target_dir)
-                .env(settings::ARCHS, EMULATED.join(","))
+                .env(settings::ARCHS, archs.join(","))
                 .args([
                     "test",
                     "--no-fail-fast",
@@ -61,8 +69,8 @@ impl TestNewest {
                 ]);
             cargo
         };
-        run(cargo_test().env(settings::DEVICE, format!("emu:{}", EMULATED[0])))?;
-        for arch in &EMULATED[1..] {
+        run(cargo_test().env(settings::DEVICE, format!("emu:{}", archs[0])))?;
+        for arch in &archs[1..] {
             run(cargo_test()
                 .args(["--bin", "conformance"])
                 .env(settings::DEVICE, format!("emu:{arch}")))?;
