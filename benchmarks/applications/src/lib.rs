@@ -17,6 +17,7 @@ pub mod b;
 pub mod c;
 pub mod d;
 pub mod e;
+pub mod f;
 pub mod spellings;
 
 /// The compiled kernels, from which the benchmark reads their registers.

@@ -5,6 +5,7 @@ mod b;
 mod c;
 mod d;
 mod e;
+mod f;
 mod spellings;
 
 use super::rig::Case;
@@ -48,6 +49,10 @@ pub const SETS: &[Set] = &[
     Set {
         name: "fourth",
         files: &[file!(e)],
+    },
+    Set {
+        name: "fifth",
+        files: &[file!(f)],
     },
     Set {
         name: "spellings",
