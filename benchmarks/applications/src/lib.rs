@@ -18,6 +18,7 @@ pub mod c;
 pub mod d;
 pub mod e;
 pub mod f;
+pub mod g;
 pub mod spellings;
 
 /// The compiled kernels, from which the benchmark reads their registers.

@@ -6,6 +6,7 @@ mod c;
 mod d;
 mod e;
 mod f;
+mod g;
 mod spellings;
 
 use super::rig::Case;
@@ -53,6 +54,10 @@ pub const SETS: &[Set] = &[
     Set {
         name: "fifth",
         files: &[file!(f)],
+    },
+    Set {
+        name: "sixth",
+        files: &[file!(g)],
     },
     Set {
         name: "spellings",
