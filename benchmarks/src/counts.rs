@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use rockernel::{Device, emulator};
-use rockernel_code_object::{Bundle, CodeObject, FastEntry, Target};
+use rockernel_code_object::{Bundle, CodeObject, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::table::{Table, geometric_mean};
@@ -65,7 +65,7 @@ impl Figures {
             scratch: metadata.scratch_bytes,
             occupancy: arch.occupancy(resources).waves_per_simd,
             requests: profile.total.global().requests,
-            is_fast_entry: profile.symbol.ends_with(FastEntry::SUFFIX),
+            is_fast_entry: profile.entry == "fast",
         })
     }
 }

@@ -12,7 +12,7 @@ const USUAL_WORKGROUP: u32 = 256;
 pub(crate) struct Row {
     pub kernel: String,
     pub arch: String,
-    /// `fast` or `general`.
+    /// `estimated`, `fast`, `wide` or `general`.
     pub entry: &'static str,
     pub symbol: String,
     /// PTX has none before the driver compiles it.
@@ -97,16 +97,16 @@ impl<'a> Code<'a> {
     }
 }
 
-/// The rows of each kernel, by target. The fast entry, which most launches run, comes before the general one.
+/// The rows of each kernel, by target. Its entries are in the order in which a launch tries them.
 pub(crate) fn rows(bundle: &Bundle<'_>) -> Result<Vec<Row>> {
     let codes = bundle.images.iter().map(Code::parse);
     let codes = codes.collect::<Result<Vec<_>>>()?;
     let mut rows = Vec::new();
     for kernel in &bundle.kernels {
         for (Image { target, .. }, code) in bundle.images.iter().zip(&codes) {
-            let fast = bundle.fast_entry(&kernel.name, *target);
-            let fast = fast.map(|fast| ("fast", &fast.symbol));
-            for (entry, symbol) in fast.into_iter().chain([("general", &kernel.symbol)]) {
+            let fast = bundle.fast_entries_of(&kernel.name, *target).into_iter();
+            let fast = fast.map(|fast| (fast.kind().name(), &fast.symbol));
+            for (entry, symbol) in fast.chain([("general", &kernel.symbol)]) {
                 // A kernel may be for one vendor only.
                 let resources = match code {
                     Code::Amd(arch, object) => {

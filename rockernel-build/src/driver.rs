@@ -118,7 +118,7 @@ fn active_compiler(package: &Package) -> Result<Compiler> {
 
 impl Driver<'_> {
     fn build(&self, rlibs: &Rlibs, targets: &[Target]) -> Result<Vec<Built>> {
-        let source = cache::digest((rlibs, self.line_tables));
+        let source = cache::digest((rlibs, self.line_tables, self.package.is_optimized()));
         let mut all = Vec::new();
         let mut missing = Vec::new();
         for &target in targets {
@@ -155,6 +155,7 @@ impl Driver<'_> {
         let crates = Crates {
             sources: host.root(package).to_owned(),
             has_all_jumps,
+            is_optimized: package.is_optimized(),
             line_tables: self.line_tables,
             ..rlibs.read(&package.crate_name)?
         };

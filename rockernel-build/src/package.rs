@@ -68,6 +68,11 @@ impl Package {
         })
     }
 
+    /// Whether its profile asks for speed at the cost of build time.
+    pub(crate) fn is_optimized(&self) -> bool {
+        self.opt_level.as_ref().is_some_and(|level| level != "0")
+    }
+
     /// Warnings of settings in its manifest, or in that of the workspace at `root`, that have no effect there.
     pub(crate) fn ignored_settings(&self, root: &Path) -> Vec<String> {
         let own = self.dir.join("Cargo.toml");

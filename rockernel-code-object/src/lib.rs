@@ -28,7 +28,7 @@ mod target;
 
 pub use annotation::{Annotation, Atomicity, Extent, GENERATED_FILE};
 pub use author::Author;
-pub use bundle::{Bundle, FastEntry, Image, KernelEntry, StaticEntry, StaticUse};
+pub use bundle::{Bundle, FastEntry, FastKind, Image, KernelEntry, StaticEntry, StaticUse};
 pub use conditions::{
     Comparison, Conditions, Interval, Operation, Printable, Purpose, Reason, SourceLine, Step,
     Unmet,

@@ -43,6 +43,8 @@ pub struct Crates {
     pub sources: PathBuf,
     /// Whether rustc has left the control flow as it is written.
     pub has_all_jumps: bool,
+    /// Whether kernels get every [kind](rockernel_code_object::FastKind) of fast entry, and not only the exact one.
+    pub is_optimized: bool,
     /// Whether the code is to say which line each instruction comes from.
     pub line_tables: bool,
 }
@@ -79,7 +81,7 @@ pub struct Code {
     pub bytes: Vec<u8>,
     /// The kernels, with what they need on this arch.
     pub kernels: Vec<KernelEntry>,
-    /// The second entries that some of them have.
+    /// The fast entries that some of them have.
     pub fast_entries: Vec<FastEntry>,
     /// What a [`Listing`](crate::Listing) of this code is made from.
     pub optimized: Optimized,

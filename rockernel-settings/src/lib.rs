@@ -52,6 +52,11 @@ pub const ALL: &[&str] = &[
 /// The settings that are off at `0`, and on at any other value.
 const SWITCHES: [&str; 3] = [LINE_TABLES, FAST_ENTRIES, SKIP_BUILD];
 
+/// Whether [`FAST_ENTRIES`] lets launches take fast entries.
+pub fn are_fast_entries_on() -> bool {
+    std::env::var_os(FAST_ENTRIES).is_none_or(|value| value != "0")
+}
+
 /// The variables through which rockernel's own programs talk.
 pub mod internal {
     /// The path of the bundle, from a build script to `module!`.

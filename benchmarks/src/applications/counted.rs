@@ -44,7 +44,7 @@ pub fn run(options: &Options) -> Result<()> {
         return Ok(std::fs::write(RECORD, json)?);
     }
     // The record is that of the fast entries.
-    if std::env::var_os(rockernel_settings::FAST_ENTRIES).is_some_and(|value| value == "0") {
+    if !rockernel_settings::are_fast_entries_on() {
         return Ok(());
     }
     let recorded: Vec<Row> = serde_json::from_str(include_str!("../../applications.json"))?;

@@ -107,7 +107,7 @@ pub struct StaticUse {
     pub is_written: bool,
 }
 
-/// A second entry of a kernel, which does the same in less time but only for some launches.
+/// A further entry of a kernel, which does the same in less time but only for some launches.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
 pub struct FastEntry {
     /// The kernel's name.
@@ -123,8 +123,50 @@ pub struct FastEntry {
 }
 
 impl FastEntry {
-    /// What the build adds to a kernel's symbol to name its fast entry.
-    pub const SUFFIX: &str = "$fast";
+    /// Which of its kernel's fast entries it is.
+    pub fn kind(&self) -> FastKind {
+        FastKind::of_symbol(&self.symbol).unwrap_or(FastKind::Exact)
+    }
+}
+
+/// The fast entries that a kernel may have. A launch takes the first whose conditions it meets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FastKind {
+    /// Its conditions include estimates, which a launch may fail although it is in bounds.
+    Estimated,
+    /// A check is among its conditions only if the host can decide it exactly.
+    Exact,
+    /// It is like the exact one, with AMD's 64-bit addresses for buffers of 4 GiB and more.
+    Wide,
+}
+
+impl FastKind {
+    /// All of them, in the order in which a launch tries them.
+    pub const ALL: [Self; 3] = [Self::Estimated, Self::Exact, Self::Wide];
+
+    /// The symbol of this entry of the kernel whose general entry is `general`. No general entry has a `$`.
+    pub fn symbol(self, general: &str) -> String {
+        format!("{general}{}", self.suffix())
+    }
+
+    /// The kind of the entry with a symbol, unless that is a general entry.
+    pub fn of_symbol(symbol: &str) -> Option<Self> {
+        let suffix = &symbol[symbol.find('$')?..];
+        Self::ALL.into_iter().find(|kind| kind.suffix() == suffix)
+    }
+
+    /// What reports call it.
+    pub fn name(self) -> &'static str {
+        &self.suffix()[1..]
+    }
+
+    fn suffix(self) -> &'static str {
+        match self {
+            Self::Estimated => "$estimated",
+            Self::Exact => "$fast",
+            Self::Wide => "$wide",
+        }
+    }
 }
 
 /// A static of a [`Bundle`].
@@ -171,12 +213,17 @@ impl<'a> Bundle<'a> {
         }
     }
 
-    /// The fast entry that a kernel has in the images for a device.
-    pub fn fast_entry(&self, kernel: &str, device: Target) -> Option<&FastEntry> {
+    /// The fast entries that a kernel has in the images for a device, in the order in which a launch tries them.
+    pub fn fast_entries_of(&self, kernel: &str, device: Target) -> Vec<&FastEntry> {
         let nvidia = device.amd().is_none();
-        self.fast_entries
-            .iter()
-            .find(|entry| entry.kernel == kernel && entry.nvidia == nvidia)
+        let all = self.fast_entries.iter();
+        Vec::from_iter(all.filter(|entry| entry.kernel == kernel && entry.nvidia == nvidia))
+    }
+
+    /// The [exact](FastKind::Exact) one among those, which every build makes.
+    pub fn fast_entry(&self, kernel: &str, device: Target) -> Option<&FastEntry> {
+        let mut all = self.fast_entries_of(kernel, device).into_iter();
+        all.find(|entry| entry.kind() == FastKind::Exact)
     }
 
     /// The image that suits a device best, by [`Target::best_of`].

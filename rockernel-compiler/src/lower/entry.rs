@@ -14,12 +14,13 @@
 //!
 //! It needs the kernels' records, and changes no function that the module has.
 
+use rockernel_code_object::FastKind;
 use rockernel_device::abi::{BLOCK_ALIGN, MAX_WORKGROUP_ITEMS};
 
 use super::generated_lines::{FIRST_NODE, location, prelude, subprogram};
 use crate::error::Result;
 use crate::kernel::Kernel;
-use crate::llvm::Module;
+use crate::llvm::{Module, Value};
 use crate::vendor::Vendor;
 
 const ENTER: &str = "declare void @__rockernel_enter(ptr) nounwind\n";
@@ -46,13 +47,19 @@ pub(crate) fn generate(module: &Module<'_>, kernels: &[Kernel]) -> Result<()> {
     module.link(text.concat().as_bytes())
 }
 
-/// Writes a second function for each kernel, under the symbol beside it. It only calls its [`original`].
+/// Those entries of a kernel that the module has, given the symbol of its general one.
+pub(crate) fn all_of<'ctx>(module: &Module<'ctx>, general: &str) -> Vec<Value<'ctx>> {
+    let fast = FastKind::ALL.map(|kind| module.function(&kind.symbol(general)));
+    Vec::from_iter([module.function(general)].into_iter().chain(fast).flatten())
+}
+
+/// Writes another function for each kernel, under the symbol beside it. It only calls its [`original`].
 pub(crate) fn generate_copies(module: &Module<'_>, copies: &[(&Kernel, String)]) -> Result<()> {
     let pointer = match module.vendor {
         Vendor::Amd => "ptr addrspace(4)",
         Vendor::Nvidia => "ptr",
     };
-    let mut text = vec![prelude(), ENTER.into()];
+    let mut text = vec![prelude()];
     for ((kernel, symbol), node) in copies.iter().zip(FIRST_NODE..) {
         let original = original(symbol);
         let location = location(node);

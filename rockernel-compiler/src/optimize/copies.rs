@@ -36,6 +36,21 @@ impl<'ctx> Copies<'ctx> {
         copy
     }
 
+    /// Leads the copy of a terminator to the copies in `blocks`, and to the same places as before otherwise.
+    pub(super) fn connect(
+        &self,
+        terminator: Value<'ctx>,
+        copy: Value<'ctx>,
+        blocks: &HashMap<Block<'ctx>, Block<'ctx>>,
+    ) {
+        for (index, successor) in terminator.successors().into_iter().enumerate() {
+            match blocks.get(&successor) {
+                Some(&block) => copy.set_successor(index, block),
+                None => self.add_edge(copy.block(), successor, terminator.block()),
+            }
+        }
+    }
+
     /// Tells the phis of `to` about a new edge from `from`, on which each takes the copy of its value from `like`.
     pub(super) fn add_edge(&self, from: Block<'ctx>, to: Block<'ctx>, like: Block<'ctx>) {
         for phi in to.phis() {
@@ -43,4 +58,9 @@ impl<'ctx> Copies<'ctx> {
             phi.add_incoming(self.get(value), from);
         }
     }
+}
+
+/// Whether it starts a scope in which some accesses do not alias others. In a loop that holds for one iteration.
+pub(super) fn declares_scope(instruction: Value<'_>) -> bool {
+    instruction.calls_intrinsic(&["llvm.experimental.noalias.scope.decl"])
 }

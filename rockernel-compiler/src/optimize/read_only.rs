@@ -53,7 +53,8 @@ fn drop_mixed<'ctx>(pointers: &mut HashSet<Value<'ctx>>, buffers: &HashSet<Value
     while let Some(pointer) = pending.pop() {
         let is_mixed = sources(pointer)
             .iter()
-            .any(|source| !pointers.contains(source));
+            // Nothing is loaded from the null pointer that stands for `None`.
+            .any(|source| !pointers.contains(source) && !source.is_null_pointer());
         if is_mixed && !buffers.contains(&pointer) && pointers.remove(&pointer) {
             pending.extend(pointer.users());
         }

@@ -7,11 +7,12 @@
 //! LLVM would ignore more waves than the arch's SIMD has slots for, so such a number becomes that of the slots. The pass
 //! comes before optimisation, which hands the limit on to the functions that the kernel calls.
 
-use rockernel_code_object::{Arch, FastEntry};
+use rockernel_code_object::Arch;
 use rockernel_device::abi::KernelRecord;
 
 use crate::kernel::Kernel;
 use crate::llvm::{Attribute, Module};
+use crate::lower::entry;
 
 pub(crate) fn apply(module: &Module<'_>, kernels: &[Kernel], arch: Arch) {
     for kernel in kernels {
@@ -19,10 +20,8 @@ pub(crate) fn apply(module: &Module<'_>, kernels: &[Kernel], arch: Arch) {
             continue;
         };
         let limit = Attribute::AmdgpuWavesPerEu(waves.min(arch.max_waves_per_simd()));
-        for suffix in ["", FastEntry::SUFFIX] {
-            if let Some(entry) = module.function(&format!("{}{suffix}", kernel.listing.symbol)) {
-                entry.add_attribute(limit);
-            }
+        for function in entry::all_of(module, &kernel.listing.symbol) {
+            function.add_attribute(limit);
         }
     }
 }

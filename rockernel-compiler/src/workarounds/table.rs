@@ -106,6 +106,8 @@ workarounds! {
     FloatAtomics = "float-atomics", [Llvm22, Llvm23], [Llvm(223608)];
     /// Computing a stack address overwrites SCC before it is read.
     FrameIndex = "frame-index", [Llvm22, Llvm23], [Llvm(193498), Llvm(223789)];
+    /// A write to a vector's element that is out of range, and whose result is not used, overwrites another register.
+    RegisterIndex = "register-index", [Llvm22, Llvm23], [];
     /// The back end gives up if no scalar register is free for the address of a stack slot.
     FrameScavenging = "frame-scavenging", [Llvm22, Llvm23], [];
     /// A called function of over 128 KB uses its return address for a long branch.

@@ -56,6 +56,7 @@ pub fn read_case(path: &Path) -> Result<Case, Failed> {
     let mut crates = Crates {
         sources: path.with_file_name(""),
         has_all_jumps: settings(ir, "all-jumps").any(|value| value == "yes"),
+        is_optimized: settings(ir, "optimized").any(|value| value == "yes"),
         line_tables: !settings(ir, "line-tables").any(|value| value == "no"),
         ..Crates::default()
     };

@@ -8,6 +8,7 @@
 //! | `; passes: a, b` | These run in turn, and the folder's pass must be one of them. It runs alone otherwise. |
 //! | `; kernel: NAME size=64,1,1 bytes=128 stack=4096 waves=4 fuse fast_math unsafe` | A kernel whose record has been read. |
 //! | `; line-tables: no` | The build keeps no line tables. |
+//! | `; optimized: yes` | The build makes every kind of fast entry. |
 //! | `; all-jumps: yes` | rustc has left the control flow as it is written. |
 //! | `; --- dependency: NAME` or `; --- standard: NAME` | What follows is another crate. |
 //!

@@ -12,9 +12,9 @@ use super::json::{Json, object};
 pub struct Profile {
     /// The kernel's path, or a foreign kernel's symbol.
     pub kernel: String,
-    /// The symbol of the entry that ran. That of a fast entry ends in `$fast`.
+    /// The symbol of the entry that ran. That of a fast entry ends in `$estimated`, `$fast` or `$wide`.
     pub symbol: String,
-    /// Which of the kernel's entries that is: `fast` or `general`.
+    /// `general` if that is the kernel's general entry, and `fast` if it is one of the others.
     pub entry: &'static str,
     /// Why it was the general entry, such as "src/lib.rs:12: the index can reach 1023, and the length is 1000".
     /// The words are for people, and may change.

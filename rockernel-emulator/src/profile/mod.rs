@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Mutex;
 
-use rockernel_code_object::FastEntry;
+use rockernel_code_object::FastKind;
 
 pub use counts::{Counts, Instructions, LdsTraffic, Line, Profile, Traffic};
 
@@ -57,7 +57,7 @@ impl<'a> Profiler<'a> {
         let line = |((file, line), counts)| Line { file, line, counts };
         let mut lines: Vec<_> = lines.into_iter().map(line).collect();
         lines.sort_by_key(|line| std::cmp::Reverse(line.counts.instructions.total()));
-        let is_fast = program.name.ends_with(FastEntry::SUFFIX);
+        let is_fast = FastKind::of_symbol(&program.name).is_some();
         Profile {
             kernel: program.name.clone(),
             symbol: program.name.clone(),

@@ -112,7 +112,12 @@ impl<'ctx> Ranges<'_, 'ctx> {
     ) -> Range<'ctx> {
         let bits = value.bits().unwrap_or(64);
         let [a, b] = operands.map(|operand| self.range(operand, facts));
-        let mut term = self.terms.apply(operation, bits, a.term, b.term);
+        let right = match operation {
+            // A division by zero is never executed.
+            Operation::Divide | Operation::Remainder => self.terms.at_least_one(b.term, bits),
+            _ => b.term,
+        };
+        let mut term = self.terms.apply(operation, bits, a.term, right);
         let mut shape = self.shape_of(value, operation, operands[1], &a, &b);
         if operation == Operation::Subtract
             && (value.is_difference() || self.is_in_order([operands[1], operands[0]], facts))

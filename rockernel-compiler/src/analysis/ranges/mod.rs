@@ -161,7 +161,7 @@ impl<'a, 'ctx> Ranges<'a, 'ctx> {
         if let Some(&facts) = self.edge_facts.get(&(from, to)) {
             return facts;
         }
-        let mut facts = self.facts_in(from);
+        let mut facts = self.facts_after(from);
         if let Some(condition) = self.cfg.condition(from) {
             let truth = self.cfg.blocks[from].successors[0] == to;
             // A loop's only exit is certain too, but going round again never is.
@@ -175,6 +175,20 @@ impl<'a, 'ctx> Ranges<'a, 'ctx> {
             facts = self.facts.add(facts, Claim { condition, truth }, origin);
         }
         self.edge_facts.insert((from, to), facts);
+        facts
+    }
+
+    /// What is known in a block, and what it assumes. `core`'s binary search says so that its index is in bounds.
+    fn facts_after(&mut self, block: usize) -> FactSet {
+        let mut facts = self.facts_in(block);
+        for call in self.cfg.blocks[block].terminator.block().instructions() {
+            // The first block has only assumptions about the arguments, which the requirements imply.
+            if block != 0 && call.calls_intrinsic(&["llvm.assume"]) {
+                facts = self
+                    .facts
+                    .add(facts, Claim::that(call.operand(0)), Origin::Certain);
+            }
+        }
         facts
     }
 

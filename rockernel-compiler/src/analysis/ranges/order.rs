@@ -26,7 +26,10 @@ impl<'ctx> Ranges<'_, 'ctx> {
             let is_upper = matches!(limit.operation, Operation::Below | Operation::AtMost);
             is_upper && !limit.is_signed && limit.subject == a && unextended(limit.bound) == b
         });
-        is_tested || self.are_phis_in_order(pair) || self.are_next_in_order(pair)
+        is_tested
+            || is_part_of(pair)
+            || self.are_phis_in_order(pair)
+            || self.are_next_in_order(pair)
     }
 
     /// Whether they are what such phis get next, as a rotated loop subtracts them.
@@ -50,6 +53,17 @@ impl<'ctx> Ranges<'_, 'ctx> {
         let is_kept =
             |&next: &Pair<'ctx>| next[0].integer() == Some(0) || stays_in_order(next, pair);
         !edges.is_empty() && edges.iter().all(is_kept)
+    }
+}
+
+/// Whether the first is made from the second in a way that can only make it less.
+fn is_part_of([part, whole]: Pair<'_>) -> bool {
+    match part.expr() {
+        Expr::Binary(Operation::ShiftRight | Operation::Divide | Operation::Remainder, a, _) => {
+            a == whole
+        }
+        Expr::Binary(Operation::Min | Operation::And, a, b) => a == whole || b == whole,
+        _ => false,
     }
 }
 

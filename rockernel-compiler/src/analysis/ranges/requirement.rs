@@ -1,19 +1,25 @@
 //! Finds what to require of a launch so that a claim holds at a place.
 //!
-//! A requirement is given only if it turns away no launch in which the claim always holds there.
+//! An exact requirement turns away no launch in which the claim always holds there. An estimate may.
 
 use rockernel_code_object::Operation;
 
 use super::Ranges;
 use super::facts::{Claim, Fact, FactId, Origin};
-use super::shape::{Roots, Shape};
+use super::shape::{Precision, Roots, Shape};
 use super::terms::Term;
 
 impl<'ctx> Ranges<'_, 'ctx> {
     /// A truth value of the launch which, if it is 1, ensures that a claim holds in a block.
     ///
-    /// It is `None` if a launch in which the claim always holds there might not make it 1.
-    pub(crate) fn requirement_for(&mut self, claim: Claim<'ctx>, block: usize) -> Option<Term> {
+    /// It is `None` if a launch in which the claim always holds there might not make it 1. With `may_estimate` that is
+    /// so only if few launches would.
+    pub(crate) fn requirement_for(
+        &mut self,
+        claim: Claim<'ctx>,
+        block: usize,
+        may_estimate: bool,
+    ) -> Option<Term> {
         let facts = self.facts_in(block);
         let holds = self.ask_whether(claim, facts);
         if self.terms.bounds(holds.term).single() == Some(1) {
@@ -40,7 +46,12 @@ impl<'ctx> Ranges<'_, 'ctx> {
             }
         }
         let is_required_already = self.terms.bounds(requirement).single() == Some(1);
-        (is_exact || is_required_already).then_some(requirement)
+        let is_estimate = || {
+            may_estimate
+                && holds.shape.precision != Precision::Unknown
+                && self.terms.is_plausible(holds.term)
+        };
+        (is_exact || is_required_already || is_estimate()).then_some(requirement)
     }
 
     fn choices_in(&mut self, block: usize) -> Vec<(FactId, Fact<'ctx>)> {

@@ -5,8 +5,16 @@
 //! launch that meets the requirements.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rockernel_code_object::{Conditions, Interval, Operation, Reason, Step};
+use rockernel_device::abi::Header;
+
+/// How many launches are made up to tell whether a requirement [is plausible](Terms::is_plausible).
+const SAMPLES: u64 = 96;
+
+/// What their arguments are: a radius, a tile, an extent and a buffer's length.
+const SAMPLE_VALUES: [u64; 4] = [3, 32, 1 << 11, 1 << 29];
 
 /// A term's place among the others, which is greater than those of its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -104,6 +112,14 @@ impl Terms {
         }
     }
 
+    /// The same numbers, with one in place of zero.
+    pub(super) fn at_least_one(&mut self, term: Term, bits: u8) -> Term {
+        match self.bounds(term).unsigned(bits).low {
+            0 => self.with_constant(Operation::Max, bits, term, 1),
+            _ => term,
+        }
+    }
+
     /// Signed numbers plus the value of their sign bit. Such sums order as unsigned numbers do. This undoes itself.
     pub(super) fn biased(&mut self, term: Term, bits: u8) -> Term {
         self.with_constant(Operation::Add, bits, term, sign_bit(bits))
@@ -142,6 +158,39 @@ impl Terms {
         self.required.insert(truth, reason);
         self.trust(truth, Interval::point(1));
         true
+    }
+
+    /// Whether a truth value is 1 in any of some made-up launches. If not, hardly any launch would make it 1.
+    ///
+    /// They have a small grid, and each argument is a small number or a huge one.
+    pub(crate) fn is_plausible(&self, truth: Term) -> bool {
+        let parts = self.parts_of(truth);
+        (0..SAMPLES).any(|launch| {
+            let mut values = HashMap::new();
+            for &term in &parts {
+                let value = match self.forms[term.0] {
+                    Form::Leaf(Step::Argument { offset, bytes }) => sample(launch, offset, bytes),
+                    Form::Leaf(_) => Interval::point(self.bounds(term).low),
+                    Form::Apply(operation, bits, [a, b]) => {
+                        operation.apply(bits, values[&a], values[&b])
+                    }
+                };
+                values.insert(term, value);
+            }
+            values[&truth].single() == Some(1)
+        })
+    }
+
+    /// Requires that a term of `bits` bits is not negative as an `i32`, or else is one, as far as that is plausible.
+    pub(crate) fn estimate_word(&mut self, term: Term, bits: u8, reason: Reason) {
+        let is_size = self.with_constant(Operation::Less, 1, term, sign_bit(32));
+        let shifted = self.with_constant(Operation::Add, 64, term, sign_bit(32));
+        let is_signed_word = self.with_constant(Operation::Less, 1, shifted, 1 << 32);
+        if self.is_plausible(is_size) {
+            self.require_at_most(term, i32::MAX as u64, reason);
+        } else if bits == 64 && self.is_plausible(is_signed_word) {
+            self.require_signed_word(term, reason);
+        }
     }
 
     /// Requires that a term is at most `most`. Returns whether it is then certain to be.
@@ -246,6 +295,17 @@ impl Terms {
             _ => false,
         }
     }
+}
+
+/// What an integer in the argument block is in a made-up launch. It is the same in every build.
+fn sample(launch: u64, offset: u16, bytes: u8) -> Interval {
+    if usize::from(offset) < size_of::<Header>() {
+        return Interval::point(8);
+    }
+    let mut hasher = DefaultHasher::new();
+    (launch, offset).hash(&mut hasher);
+    let value = SAMPLE_VALUES[hasher.finish() as usize % SAMPLE_VALUES.len()];
+    Interval::point(value.min(sign_bit(8 * bytes) - 1))
 }
 
 /// The value that an integer's top bit has in an unsigned number.

@@ -5,13 +5,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rockernel_code_object::{FastEntry, KernelEntry};
+use rockernel_code_object::KernelEntry;
 
 use super::frames::{self, Frames};
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::reach::demangle;
 use crate::error::{Error, Result};
 use crate::llvm::{Attribute, Module, Value};
+use crate::lower::entry;
 use crate::lower::format::size::is_formatting;
 
 /// What a kernel that declares no `stack_size` has for recursion, beyond its first recursive call.
@@ -46,14 +47,12 @@ pub(crate) fn record(module: &Module<'_>, code: &[u8], kernels: &mut [KernelEntr
     };
     for entry in kernels {
         let declared = (entry.stack_bytes != 0).then_some(entry.stack_bytes.into());
-        // One stack serves both of a kernel's entries.
+        // One stack serves all of a kernel's entries.
         let mut stack = Stack::default();
-        for suffix in ["", FastEntry::SUFFIX] {
-            if let Some(kernel) = module.function(&format!("{}{suffix}", entry.symbol)) {
-                let needed = depths.stack_of(kernel, declared)?;
-                stack.limit = stack.limit.max(needed.limit);
-                stack.reserve = stack.reserve.max(needed.reserve);
-            }
+        for kernel in entry::all_of(module, &entry.symbol) {
+            let needed = depths.stack_of(kernel, declared)?;
+            stack.limit = stack.limit.max(needed.limit);
+            stack.reserve = stack.reserve.max(needed.reserve);
         }
         entry.stack_bytes = u32::try_from(stack.limit).unwrap_or(u32::MAX);
         entry.stack_reserve = u32::try_from(stack.reserve).unwrap_or(u32::MAX);

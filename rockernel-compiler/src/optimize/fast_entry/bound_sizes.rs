@@ -30,7 +30,7 @@ use crate::llvm::{Builder, Module, Opcode, Value};
 const MOST: u64 = i32::MAX as u64;
 
 /// A longer shift to the right takes the high bits of a hash, and not a part of a size.
-const LONGEST_SHIFT: u64 = 16;
+pub(super) const LONGEST_SHIFT: u64 = 16;
 
 /// Bounds each candidate's sizes.
 pub(crate) fn bound_sizes(module: &Module<'_>, candidates: &mut [Candidate]) -> Result<()> {

@@ -9,7 +9,7 @@
 //!
 //! The start must be an argument, and the length must follow from the arguments. Any other call is only erased.
 
-use rockernel_code_object::Purpose;
+use rockernel_code_object::{FastKind, Purpose};
 use serde::{Deserialize, Serialize};
 
 use super::Candidate;
@@ -62,10 +62,12 @@ pub(crate) fn limit_buffers(module: &Module<'_>, candidates: &mut [Candidate]) -
         let function = candidate.function(module)?;
         let calls = module.marker_calls_in(function, Marker::Buffer);
         let cfg = Cfg::of(function);
+        // AMD's offsets count bytes, and NVIDIA's count elements.
+        let limits_bytes = module.vendor == Vendor::Amd && candidate.kind != FastKind::Wide;
         let mut ranges = candidate.ranges(&cfg);
         let buffers = calls
             .iter()
-            .filter_map(|&call| limit(&mut ranges, call, module.vendor));
+            .filter_map(|&call| limit(&mut ranges, call, limits_bytes));
         candidate.buffers = buffers.collect();
         calls.into_iter().for_each(Value::erase);
     }
@@ -73,7 +75,11 @@ pub(crate) fn limit_buffers(module: &Module<'_>, candidates: &mut [Candidate]) -
 }
 
 /// Limits the buffer that one call of the marker describes, if the host can.
-fn limit<'ctx>(ranges: &mut Ranges<'_, 'ctx>, call: Value<'ctx>, vendor: Vendor) -> Option<Buffer> {
+fn limit<'ctx>(
+    ranges: &mut Ranges<'_, 'ctx>,
+    call: Value<'ctx>,
+    limits_bytes: bool,
+) -> Option<Buffer> {
     let &[start, len, width, element_bytes] = &call.arguments()[..] else {
         return None;
     };
@@ -86,10 +92,9 @@ fn limit<'ctx>(ranges: &mut Ranges<'_, 'ctx>, call: Value<'ctx>, vendor: Vendor)
 
     // Elements without a size are limited as if they were bytes.
     let stride = element_bytes.max(1);
-    let most = match vendor {
-        // AMD's offsets count bytes, and NVIDIA's count elements.
-        Vendor::Amd => MOST_ELEMENTS.min(MOST_UNITS / stride),
-        Vendor::Nvidia => MOST_ELEMENTS,
+    let most = match limits_bytes {
+        true => MOST_ELEMENTS.min(MOST_UNITS / stride),
+        false => MOST_ELEMENTS,
     };
     if !len_range.shape.is_launch_constant()
         || !ranges

@@ -6,8 +6,9 @@
 //! ```
 //!
 //! Each kernel must be one function already. One that takes no buffer has no index to gain by, and gets no copy.
+//! Each copy takes as long to compile as the kernel, so a build that is not optimised makes only the exact one.
 
-use rockernel_code_object::FastEntry;
+use rockernel_code_object::FastKind;
 
 use super::Candidate;
 use crate::analysis::ranges::launch::Launch;
@@ -16,13 +17,20 @@ use crate::kernel::Kernel;
 use crate::llvm::{Attribute, Module};
 use crate::lower::entry;
 use crate::marker::Marker;
+use crate::vendor::Vendor;
 
-/// Adds a candidate for each kernel that takes a buffer.
+/// Adds the candidates for each kernel that takes a buffer.
 pub(crate) fn copy_kernels(
     module: &Module<'_>,
     kernels: &[Kernel],
+    is_optimized: bool,
     candidates: &mut Vec<Candidate>,
 ) -> Result<()> {
+    let kinds = match (is_optimized, module.vendor) {
+        (false, _) => &[FastKind::Exact][..],
+        (true, Vendor::Amd) => &FastKind::ALL,
+        (true, Vendor::Nvidia) => &[FastKind::Estimated, FastKind::Exact],
+    };
     let mut copies = Vec::new();
     for kernel in kernels {
         let symbol = &kernel.listing.symbol;
@@ -30,8 +38,7 @@ pub(crate) fn copy_kernels(
         if function
             .is_some_and(|function| !module.marker_calls_in(function, Marker::Buffer).is_empty())
         {
-            // No kernel's own symbol has the suffix's `$`.
-            copies.push((kernel, format!("{symbol}{}", FastEntry::SUFFIX)));
+            copies.extend(kinds.iter().map(|kind| (kernel, kind.symbol(symbol))));
         }
     }
     write_copies(module, &copies)?;
@@ -42,6 +49,7 @@ pub(crate) fn copy_kernels(
         };
         candidates.push(Candidate {
             kernel: kernel.listing.name.clone(),
+            kind: FastKind::of_symbol(&symbol).expect("a kind has named it"),
             symbol,
             launch,
             terms: launch.start_terms(),

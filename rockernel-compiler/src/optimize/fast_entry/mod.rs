@@ -1,9 +1,10 @@
-//! Gives a kernel a second entry, which does no work that the usual launch does not need.
+//! Gives a kernel further entries, which do no work that the usual launch does not need.
 //!
 //! Safe code works for any grid and checks every index. Most launches have a flat grid that covers the data, and
-//! buffers that are long enough. So the *fast entry* is a copy of the kernel that assumes such things, with
+//! buffers that are long enough. So a *fast entry* is a copy of the kernel that assumes such things, with
 //! [`Conditions`](rockernel_code_object::Conditions) under which they are true. The host evaluates those at each
-//! launch, and otherwise starts the *general entry*. Both behave the same, panics included.
+//! launch, and if no fast entry suits it starts the *general entry*. All behave the same, panics included. Each
+//! [`FastKind`] assumes less than the one before.
 //!
 //! The first passes run once for a vendor, on a [`Candidate`], and may add to its conditions.
 //!
@@ -14,8 +15,12 @@
 //! | [`limit_buffers()`] | Requires buffers that are small enough for 32-bit offsets. |
 //! | [`assume_usual()`] | Requires what the device library says is usual, such as a work-item for each element. |
 //! | [`count_pointers()`] | Gives a loop that steps a pointer a counter in its place. |
+//! | [`count_strides()`] | Does the same for a loop that strides while enough elements are left. |
 //! | [`bound_sizes()`] | Requires that the arguments which are sizes fit in 31 bits. |
+//! | [`unclamp_skips()`] | Makes a plain sum of a skip that stops at the end. |
 //! | [`remove_checks()`] | Removes the checks that the launch alone decides. |
+//! | [`estimate_widths()`] | Requires of an estimated entry that its other integers fit in 32 bits. |
+//! | [`drop_twins()`] | Drops each candidate that has the conditions of the exact one. |
 //! | [`narrow_indices()`] | Computes indices in 32 bits. |
 //! | [`unroll_loops()`] | Unrolls loops that read memory. |
 //! | [`keep()`] | Makes a [`Finished`] entry of each candidate. |
@@ -35,16 +40,20 @@ mod buffers;
 mod check_reason;
 mod copy_kernels;
 mod count_pointers;
+mod count_strides;
 mod describe;
+mod drop_twins;
+mod estimate_widths;
 mod flatten_grid;
 mod hoist_loads;
 mod keep;
 mod merge_branches;
 mod narrow_indices;
 mod remove_checks;
+mod unclamp_skips;
 mod unroll;
 
-use rockernel_code_object::FastEntry;
+use rockernel_code_object::{FastEntry, FastKind};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::addresses::shorten_addresses;
@@ -54,12 +63,16 @@ use self::buffers::Buffer;
 pub(crate) use self::buffers::limit_buffers;
 pub(crate) use self::copy_kernels::copy_kernels;
 pub(crate) use self::count_pointers::count_pointers;
+pub(crate) use self::count_strides::count_strides;
+pub(crate) use self::drop_twins::drop_twins;
+pub(crate) use self::estimate_widths::estimate_widths;
 pub(crate) use self::flatten_grid::flatten_grid;
 pub(crate) use self::hoist_loads::hoist_loads;
 pub(crate) use self::keep::keep;
 pub(crate) use self::merge_branches::merge_branches;
 pub(crate) use self::narrow_indices::narrow_indices;
 pub(crate) use self::remove_checks::remove_checks;
+pub(crate) use self::unclamp_skips::unclamp_skips;
 pub(crate) use self::unroll::unroll_loops;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::ranges::Ranges;
@@ -77,6 +90,7 @@ pub(crate) struct Candidate {
     kernel: String,
     /// The copy's symbol.
     symbol: String,
+    kind: FastKind,
     launch: Launch,
     /// What it requires of a launch so far.
     terms: Terms,

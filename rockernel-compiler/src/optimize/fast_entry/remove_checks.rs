@@ -6,16 +6,17 @@
 //! br %in_bounds, %access, %panic                  br true, %access, %panic
 //! ```
 //!
-//! One condition that fails sends the whole launch to the general entry. So a check stays unless its condition is
+//! One condition that fails costs a launch the whole entry. So a check stays unless its condition is
 //! [exact](crate::analysis::ranges::shape). It is not if the index comes from memory, if data decides whether it is
-//! reached, or if the index is limited in a way that the ranges do not follow.
+//! reached, or if the index is limited in a way that the ranges do not follow. The estimated entry has the exact one
+//! behind it, so it drops the last two kinds as well.
 //!
 //! Of an index whose check stays, or that the kernel tests itself, only so much is required that it can be computed in
 //! 32 bits.
 
 use std::collections::HashSet;
 
-use rockernel_code_object::Purpose;
+use rockernel_code_object::{FastKind, Purpose};
 
 use super::Candidate;
 use super::bound_sizes::parts_of_indices;
@@ -34,19 +35,20 @@ pub(crate) fn remove_checks(module: &Module<'_>, candidates: &mut [Candidate]) -
     for candidate in candidates {
         let function = candidate.function(module)?;
         let cfg = Cfg::of(function);
+        let may_estimate = candidate.kind == FastKind::Estimated;
         let mut ranges = candidate.ranges(&cfg);
         let mut kept = Vec::new();
         // Earlier blocks come first, so a check that is gone is not taken for a fact about later ones.
         for block in 0..cfg.blocks.len() {
             if let Some(passes) = check_in(&ranges, block)
-                && !remove(&mut ranges, block, passes)
+                && !remove(&mut ranges, block, passes, false)
             {
                 kept.push((block, passes));
             }
         }
         // A later check may have required just what one of these needs.
         for (block, passes) in kept {
-            remove(&mut ranges, block, passes);
+            remove(&mut ranges, block, passes, may_estimate);
         }
 
         let parts = parts_of_indices(&ranges, function);
@@ -66,10 +68,15 @@ pub(super) fn check_in<'ctx>(ranges: &Ranges<'_, 'ctx>, block: usize) -> Option<
 }
 
 /// Makes a check's branch constant, if conditions can stand for it. Returns whether it did.
-fn remove<'ctx>(ranges: &mut Ranges<'_, 'ctx>, block: usize, passes: Claim<'ctx>) -> bool {
+fn remove<'ctx>(
+    ranges: &mut Ranges<'_, 'ctx>,
+    block: usize,
+    passes: Claim<'ctx>,
+    may_estimate: bool,
+) -> bool {
     let parts = passes.conjuncts().into_iter();
     let requirements: Option<Vec<_>> = parts
-        .map(|part| Some((part, ranges.requirement_for(part, block)?)))
+        .map(|part| Some((part, ranges.requirement_for(part, block, may_estimate)?)))
         .collect();
     let is_certain = requirements.is_some_and(|all| {
         all.iter().all(|&(part, each)| {

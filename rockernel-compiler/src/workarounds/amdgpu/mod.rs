@@ -24,6 +24,7 @@ pub(crate) mod ordered_select;
 pub(crate) mod packed_negation;
 pub(crate) mod partial_spills;
 mod reassembly;
+pub(crate) mod register_index;
 pub(crate) mod saturating_cast;
 pub(crate) mod scalar_loads;
 pub(crate) mod scc_select;

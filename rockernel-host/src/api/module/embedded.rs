@@ -183,7 +183,7 @@ impl Entry {
             function.resources.push((resource, mode));
         }
         (function.workgroup_size, function.uses) = (entry.workgroup_size, entry.uses);
-        if let Some(fast) = bundle.fast_entry(self.name, gpu.backend.target()) {
+        for fast in bundle.fast_entries_of(self.name, gpu.backend.target()) {
             offer_fast_entry(&mut function, loaded, fast)?;
         }
         function.reserve_stack(entry.stack_bytes, entry.stack_reserve)?;
@@ -191,15 +191,15 @@ impl Entry {
     }
 }
 
-/// Lets launches take the fast entry, unless the settings forbid it.
+/// Lets launches take a fast entry, unless the settings forbid it. The last one asks the least of a launch, so it is
+/// the one whose conditions explain why the general entry ran.
 fn offer_fast_entry(
     function: &mut Function,
     loaded: &Loaded,
     fast: &'static FastEntry,
 ) -> Result<()> {
     let gpu = function.gpu;
-    let is_on = std::env::var_os(rockernel_settings::FAST_ENTRIES).is_none_or(|value| value != "0");
-    let explain = if is_on {
+    let explain = if rockernel_settings::are_fast_entries_on() {
         let entry = loaded.function(&function.name, &fast.symbol)?;
         let wave_size = gpu.properties.wave_size;
         function.add_fast_entry(&entry, fast.conditions.with_wave_size(wave_size));

@@ -1,4 +1,4 @@
-//! A kernel's second entry, and whether a launch may take it.
+//! One of a kernel's fast entries, and whether a launch may take it.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, fence};

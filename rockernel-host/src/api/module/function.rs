@@ -20,7 +20,7 @@ pub(crate) struct Function {
     /// What each launch uses beside its arguments: the statics that it reaches, and its module if that has
     /// statics or can be unloaded.
     pub resources: Vec<(Arc<Resource>, Mode)>,
-    /// What a launch is checked against. Its LDS and scratch are enough for either entry.
+    /// What a launch is checked against. Its LDS and scratch are enough for every entry.
     pub attributes: Attributes,
     /// What the entry takes that most launches run.
     pub usual_attributes: Attributes,
@@ -37,7 +37,8 @@ pub(crate) struct Function {
     pub stack_limit: u32,
     /// Bits of [`uses`](rockernel_device::abi::uses).
     pub uses: u32,
-    pub fast: Option<Fast>,
+    /// In the order in which a launch tries them.
+    pub fast: Vec<Fast>,
     /// [`Function::best_workgroup_size`] with no launch-sized LDS.
     best: OnceLock<(u32, u32)>,
 }
@@ -47,16 +48,16 @@ impl Function {
     #[inline(always)]
     pub fn entry(&self, arguments: &[u8], block: [u32; 3], cooperative: bool) -> RawFunction {
         // A cooperative grid was checked against the general entry's occupancy.
-        match &self.fast {
-            Some(fast)
-                if !cooperative
-                    && block.iter().product::<u32>() <= fast.max_workgroup_size
-                    && fast.suits(arguments) =>
-            {
-                fast.raw
-            }
-            _ => self.raw,
+        if cooperative {
+            return self.raw;
         }
+        let items: u32 = block.iter().product();
+        for fast in &self.fast {
+            if items <= fast.max_workgroup_size && fast.suits(arguments) {
+                return fast.raw;
+            }
+        }
+        self.raw
     }
 
     pub(super) fn new(
@@ -96,24 +97,28 @@ impl Function {
             stack_bytes: 0,
             stack_limit: 0,
             uses: 0,
-            fast: None,
+            fast: Vec::new(),
             best: OnceLock::new(),
         }
     }
 
-    /// Adds `entry` for the launches that meet `conditions`. It must come before [`Self::reserve_stack`].
+    /// Adds `entry` for the launches that meet `conditions`, and those of no earlier entry. It must come
+    /// before [`Self::reserve_stack`].
     pub(super) fn add_fast_entry(&mut self, entry: &Self, conditions: Conditions) {
         let fast = entry.attributes;
         let limits = &mut self.attributes;
         // The general entry sets this limit, since it runs any workgroup that is too large for the fast one.
-        self.usual_attributes = Attributes {
-            max_workgroup_size: limits.max_workgroup_size,
-            ..fast
-        };
+        if self.fast.is_empty() {
+            self.usual_attributes = Attributes {
+                max_workgroup_size: limits.max_workgroup_size,
+                ..fast
+            };
+        }
         limits.shared_bytes = limits.shared_bytes.max(fast.shared_bytes);
         limits.scratch_bytes = limits.scratch_bytes.max(fast.scratch_bytes);
         self.dynamic_stack |= entry.dynamic_stack;
-        self.fast = Some(Fast::new(entry.raw, fast.max_workgroup_size, conditions));
+        self.fast
+            .push(Fast::new(entry.raw, fast.max_workgroup_size, conditions));
     }
 
     #[cold]

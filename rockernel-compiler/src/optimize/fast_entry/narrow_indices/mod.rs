@@ -9,6 +9,8 @@
 //! The low half of a sum or a product follows from its operands' low halves, however large those are. So an instruction
 //! gets a *twin* of 32 bits if each of its users needs no more, or uses it where it is the extension of that half. What
 //! fits is judged by the conditions that the candidate has already, and none is added.
+//!
+//! A signed division of 32 bits becomes an unsigned one, which is a third shorter, if neither operand is negative.
 
 mod plan;
 
@@ -16,6 +18,7 @@ use std::collections::HashMap;
 
 use rockernel_code_object::Operation;
 
+pub(super) use self::plan::is_word;
 use self::plan::{Plan, Sign, Twin};
 use super::Candidate;
 use crate::analysis::cfg::Cfg;
@@ -23,13 +26,16 @@ use crate::analysis::expr::Expr;
 use crate::error::Result;
 use crate::llvm::{Builder, Module, Opcode, Value};
 
+/// LLVM's passes that take out the removed checks.
+pub(super) const PREPARE: &str = "simplifycfg,adce,loop-simplify";
+
 const CLEAN_UP: &str = "adce,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm)";
 
 /// Narrows each candidate's arithmetic.
 pub(crate) fn narrow_indices(module: &Module<'_>, candidates: &mut [Candidate]) -> Result<()> {
     for candidate in candidates {
         let function = candidate.function(module)?;
-        module.run_on(function, "simplifycfg,adce,loop-simplify")?;
+        module.run_on(function, PREPARE)?;
         let cfg = Cfg::of(function);
         let buffers = candidate.buffers.clone();
         let plan = Plan::of(module, &mut candidate.ranges(&cfg), &buffers);
@@ -69,6 +75,15 @@ impl<'a, 'ctx> Halves<'a, 'ctx> {
             results.push((
                 user,
                 Builder::before(user).cast(Opcode::Trunc, low, user.ty()),
+            ));
+        }
+        for &division in &plan.unsigned_divisions {
+            let Expr::Signed(operation, a, b) = division.expr() else {
+                unreachable!("it is a signed division");
+            };
+            results.push((
+                division,
+                Builder::before(division).binary(opcode_of(operation), a, b),
             ));
         }
         let mut operands = Vec::new();

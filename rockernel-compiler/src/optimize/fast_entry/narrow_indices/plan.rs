@@ -34,6 +34,8 @@ pub(super) struct Plan<'ctx> {
     pub comparisons: Vec<(Value<'ctx>, Sign)>,
     /// The casts of an `i64` to 32 bits or fewer.
     pub truncations: Vec<Value<'ctx>>,
+    /// The signed divisions of 32 bits whose operands are never negative.
+    pub unsigned_divisions: Vec<Value<'ctx>>,
     /// The other operands that become an extension, each as its user and its index.
     pub extensions: Vec<(Value<'ctx>, usize, Sign)>,
 }
@@ -50,6 +52,7 @@ impl<'ctx> Plan<'ctx> {
             twins: HashMap::new(),
             comparisons: Vec::new(),
             truncations: Vec::new(),
+            unsigned_divisions: Vec::new(),
             extensions: Vec::new(),
         };
         // These are all other instructions, each of which needs the whole of its operands.
@@ -104,6 +107,15 @@ impl<'ctx> Plan<'ctx> {
                 self.truncations.push(instruction);
                 true
             }
+            Expr::Signed(Operation::Divide | Operation::Remainder, a, b)
+                if a.bits() == Some(32) =>
+            {
+                let bounds = [a, b].map(|operand| ranges.bounds(operand, facts));
+                if bounds.iter().all(|each| each.is_at_most(i32::MAX as u64)) {
+                    self.unsigned_divisions.push(instruction);
+                }
+                true
+            }
             _ if instruction.bits() == Some(64) => {
                 let twin = twin_of(ranges, instruction, facts);
                 self.twins.extend(twin.map(|twin| (instruction, twin)));
@@ -154,6 +166,11 @@ fn twin_of<'ctx>(
         }
         _ => None,
     }
+}
+
+/// Whether an `i64` with these bounds is an extension of its low half.
+pub(in crate::optimize::fast_entry) fn is_word(bounds: Interval) -> bool {
+    common_sign(&[bounds]).is_some()
 }
 
 /// The extension that all of some values are.

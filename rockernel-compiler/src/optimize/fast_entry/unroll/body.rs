@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::counted_loop::CountedLoop;
 use crate::llvm::{Block, Builder, MetadataKind, Value};
-use crate::optimize::copies::Copies;
+use crate::optimize::copies::{Copies, declares_scope};
 
 impl<'ctx> CountedLoop<'ctx> {
     /// Lets `values` stand for its variables, in their order.
@@ -94,7 +94,7 @@ impl<'ctx> CountedLoop<'ctx> {
                 copy.remove_metadata(MetadataKind::NoAlias);
             }
             if instruction.is_terminator() {
-                connect(instruction, copy, &blocks, copies);
+                copies.connect(instruction, copy, &blocks);
             }
             if passed.contains(&instruction)
                 && let Some((branch, stays)) = copy.as_branch().zip(self.claim_to_stay(instruction))
@@ -107,23 +107,4 @@ impl<'ctx> CountedLoop<'ctx> {
     pub(super) fn new_block(&self) -> Block<'ctx> {
         self.header().function().new_block()
     }
-}
-
-/// Leads the copy of a terminator to the copies of the loop's blocks, and out of the loop to the same places.
-fn connect<'ctx>(
-    terminator: Value<'ctx>,
-    copy: Value<'ctx>,
-    blocks: &HashMap<Block<'ctx>, Block<'ctx>>,
-    copies: &Copies<'ctx>,
-) {
-    for (index, successor) in terminator.successors().into_iter().enumerate() {
-        match blocks.get(&successor) {
-            Some(&block) => copy.set_successor(index, block),
-            None => copies.add_edge(copy.block(), successor, terminator.block()),
-        }
-    }
-}
-
-fn declares_scope(instruction: Value<'_>) -> bool {
-    instruction.calls_intrinsic(&["llvm.experimental.noalias.scope.decl"])
 }

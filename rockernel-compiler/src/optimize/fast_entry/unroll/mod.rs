@@ -46,7 +46,10 @@ const LONGEST_STEP: u64 = 1 << 16;
 /// The most instructions that a loop may grow to, if it is unrolled in part.
 const MOST_INSTRUCTIONS_IN_PART: u64 = 320;
 
-/// The same, if LLVM unrolls it wholly.
+/// What LLVM lets a loop grow to on NVIDIA without a hint.
+const MOST_INSTRUCTIONS_UNASKED: u64 = 75;
+
+/// The most instructions that a loop may grow to, if LLVM unrolls it wholly.
 const MOST_INSTRUCTIONS_WHOLLY: u64 = 1200;
 
 /// Unrolls each candidate's loops.
@@ -54,7 +57,11 @@ pub(crate) fn unroll_loops(module: &Module<'_>, candidates: &[Candidate]) -> Res
     for candidate in candidates {
         let function = candidate.function(module)?;
         add_unchecked_copies(module, function)?;
-        ask_llvm_to_unroll(&CountedLoop::all(module, function)?);
+        let loops = CountedLoop::all(module, function)?;
+        ask_llvm_to_unroll(&loops);
+        if module.vendor == Vendor::Nvidia {
+            loops.iter().for_each(ask_llvm_to_unroll_in_part);
+        }
         add_copies(module, function, candidate)?;
     }
     Ok(())
@@ -173,5 +180,21 @@ fn ask_llvm_to_unroll(loops: &[CountedLoop<'_>]) {
         if let Some(factor) = [8, 4, 2].into_iter().find(fits) {
             latch.add_loop_hint("llvm.loop.unroll.count", Some(factor));
         }
+    }
+}
+
+/// Asks for a loop without checks to be unrolled as nvcc would, where it is too long for LLVM to do so by itself.
+fn ask_llvm_to_unroll_in_part(found: &CountedLoop<'_>) {
+    let latch = found.latch.instruction();
+    let sizes = MOST_INSTRUCTIONS_UNASKED..=MOST_INSTRUCTIONS_IN_PART;
+    if found.step.integer() == Some(1)
+        && found.constant_iterations().is_none()
+        && found.early_exits.is_empty()
+        && found.has(Opcode::Load)
+        && sizes.contains(&(found.size() * FACTOR))
+        && found.can_be_copied()
+        && !hints::is_hinted(latch)
+    {
+        latch.add_loop_hint("llvm.loop.unroll.count", Some(FACTOR));
     }
 }
