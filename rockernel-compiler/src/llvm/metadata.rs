@@ -78,6 +78,18 @@ impl<'ctx> Context<'ctx> {
         Node { raw, context: self }
     }
 
+    /// A tuple of a name, if there is one, and some other tuples.
+    pub(crate) fn node_of_nodes(self, name: Option<&str>, nodes: &[Node<'ctx>]) -> Node<'ctx> {
+        // SAFETY: a live context, a string with its length, and nodes of that context with their number.
+        let raw = unsafe {
+            let name =
+                name.map(|name| LLVMMDStringInContext2(self.raw, name.as_ptr().cast(), name.len()));
+            let parts = Vec::from_iter(name.into_iter().chain(nodes.iter().map(|node| node.raw)));
+            LLVMMDNodeInContext2(self.raw, parts.as_ptr(), parts.len())
+        };
+        Node { raw, context: self }
+    }
+
     /// The [`MetadataKind::Loop`] of a new loop with these hints.
     pub(crate) fn loop_hints(self, hints: &[Node<'ctx>]) -> Node<'ctx> {
         // SAFETY: a live context. A loop's node must start with itself, which the placeholder becomes.

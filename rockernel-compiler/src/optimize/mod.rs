@@ -17,6 +17,7 @@ pub(crate) mod ptx_differences;
 pub(crate) mod ptx_nontemporal;
 pub(crate) mod read_only;
 pub(crate) mod roots;
+pub(crate) mod separate_buffers;
 mod speculation;
 pub(crate) mod waves_per_eu;
 pub(crate) mod wide_division;

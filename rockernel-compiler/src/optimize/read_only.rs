@@ -22,15 +22,19 @@ pub(crate) fn mark(module: &Module<'_>) {
         buffers.insert(call.operand(0));
         call.erase();
     }
-    // Starting with too many and then dropping some keeps a loop's phi, which is among its own sources.
-    let mut pointers = may_point_into(&buffers);
-    drop_mixed(&mut pointers, &buffers);
-
-    for user in pointers.into_iter().flat_map(Value::users) {
+    for user in pointers_into(&buffers).into_iter().flat_map(Value::users) {
         if user.is(Opcode::Load) && !user.is_volatile() && user.ordering().is_none() {
             user.set_mark(MetadataKind::InvariantLoad);
         }
     }
+}
+
+/// The pointers that can point only into some buffers, given their starts.
+pub(super) fn pointers_into<'ctx>(buffers: &HashSet<Value<'ctx>>) -> HashSet<Value<'ctx>> {
+    // Starting with too many and then dropping some keeps a loop's phi, which is among its own sources.
+    let mut pointers = may_point_into(buffers);
+    drop_mixed(&mut pointers, buffers);
+    pointers
 }
 
 /// The start of each buffer, and every pointer that may be made from one.

@@ -15,7 +15,7 @@ use crate::lower::{
 use crate::optimize::{
     checks, fast_entry, float_options, inlining, jump_threading, libm, local_arrays, loops,
     overflow_checks, packed_words, prune, ptx_differences, ptx_nontemporal, read_only, roots,
-    waves_per_eu, wide_division,
+    separate_buffers, waves_per_eu, wide_division,
 };
 use crate::workarounds::{
     self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx, zero_quotient,
@@ -105,6 +105,7 @@ passes! {
         "join-latches" => loops::latches::join(&job.module),
         "thread-iterators" => jump_threading::thread_iterators(&job.module),
         "test-counters" => loops::steps::test_counters(&job.module),
+        "step-before-test" => loops::early_step::step_before_test(&job.module),
         "forbid-peeling" => waves::forbid_peeling(&job.module),
         "unroll-hints" => loops::hints::attach(&job.module),
         "fold-overflow-checks" => overflow_checks::fold(&job.module),
@@ -124,6 +125,7 @@ passes! {
         "record-services" => services::record(&job.module, &mut job.kernels),
         "record-statics" => statics::record(&job.module, &mut job.kernels),
         "mark-read-only" => read_only::mark(&job.module),
+        "separate-buffers" => separate_buffers::separate(&job.module),
         "narrow-veils" for ZeroQuotient => zero_quotient::narrow_veils(&job.module),
         "uncover-arithmetic" for FloatConversions => float_conversions::uncover_for_arithmetic(&job.module),
         "cover-comparisons" for FloatConversions => float_conversions::cover_comparisons(&job.module),

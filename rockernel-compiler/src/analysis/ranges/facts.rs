@@ -101,6 +101,8 @@ pub(crate) struct Facts<'ctx> {
     all: Vec<Fact<'ctx>>,
     /// The limits on each value, or on it plus a constant, in the order of their facts.
     limits: HashMap<Value<'ctx>, Vec<(FactId, Limit<'ctx>)>>,
+    /// The facts that say whether each condition holds.
+    conditions: HashMap<Value<'ctx>, Vec<FactId>>,
 }
 
 impl<'ctx> Facts<'ctx> {
@@ -125,6 +127,7 @@ impl<'ctx> Facts<'ctx> {
     pub(super) fn add(&mut self, mut set: FactSet, claim: Claim<'ctx>, origin: Origin) -> FactSet {
         for claim in claim.conjuncts() {
             let id = FactId(self.all.len());
+            self.conditions.entry(claim.condition).or_default().push(id);
             let relation = Relation::of(claim.condition, claim.truth);
             for limit in relation
                 .into_iter()
@@ -155,6 +158,13 @@ impl<'ctx> Facts<'ctx> {
     pub(super) fn limits_on(&self, value: Value<'ctx>, set: FactSet) -> Vec<(FactId, Limit<'ctx>)> {
         let all = self.limits.get(&value).into_iter().flatten();
         Vec::from_iter(all.filter(|(id, _)| self.contains(set, *id)).copied())
+    }
+
+    /// Whether a condition holds, if it is itself a fact of a set.
+    pub(super) fn truth_of(&self, condition: Value<'ctx>, set: FactSet) -> Option<bool> {
+        let mut all = self.conditions.get(&condition)?.iter();
+        all.find(|&&id| self.contains(set, id))
+            .map(|&id| self.get(id).claim.truth)
     }
 
     fn len(&self, set: FactSet) -> usize {

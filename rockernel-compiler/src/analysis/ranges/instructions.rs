@@ -64,8 +64,12 @@ impl<'ctx> Ranges<'_, 'ctx> {
                 let term = self.truncated(term, bits);
                 Range { term, shape }
             }
+            // `core` makes a subslice's length with a select, whose other arm is undefined.
             Expr::Select(condition, if_true, if_false) => {
-                self.of_select(value, condition, [if_true, if_false], facts)
+                match self.facts.truth_of(condition, facts) {
+                    Some(truth) => self.range(if truth { if_true } else { if_false }, facts),
+                    None => self.of_select(value, condition, [if_true, if_false], facts),
+                }
             }
             // A phi's operands get the facts of their own edges, so one answer serves for all sets of facts.
             Expr::Phi if facts != FactSet::EMPTY => self.range(value, FactSet::EMPTY),

@@ -139,7 +139,7 @@ impl<'ctx> Shape<'ctx> {
         self.precision == Precision::Exact && self.variables.is_empty()
     }
 
-    pub(super) fn is_exact(&self) -> bool {
+    pub(crate) fn is_exact(&self) -> bool {
         self.precision == Precision::Exact && self.slack != Slack::Past
     }
 

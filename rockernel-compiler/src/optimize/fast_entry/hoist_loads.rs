@@ -1,7 +1,7 @@
-//! Starts loads from read-only buffers before the divisions and roots that come first in their block.
+//! Starts loads from buffers before the divisions, roots and stores that come first in their block.
 //!
-//! NVIDIA's assembler makes each of those a branch and moves no load across it, so the loads would wait for memory one
-//! after another.
+//! NVIDIA's assembler makes each division and root a branch and moves no load across it. Nor does it know that two
+//! buffers which the kernel writes are apart. So the loads would wait for memory one after another.
 //!
 //! ```text
 //! %q = fdiv float %a, %b                         %p = getelementptr ..
@@ -10,14 +10,17 @@
 //! ```
 //!
 //! A load stays if its address needs more than address arithmetic from after the division, or if it would pass a call
-//! that may not return.
+//! that may not return, or anything that may write what it loads.
 
 use super::Finished;
+use super::buffers::Buffer;
 use crate::error::Result;
 use crate::llvm::{Attribute, Builder, Module, Opcode, Value};
 use crate::optimize::read_only;
+use crate::optimize::separate_buffers::plain_address;
+use crate::optimize::speculation::has_no_effect;
 
-/// How many loads may pass one division. Each holds a register meanwhile.
+/// How many loads of either kind may move in a stretch of code. Each holds a register meanwhile.
 const MOST_LOADS: usize = 8;
 
 /// What may move up with a load.
@@ -38,7 +41,22 @@ pub(crate) fn hoist_loads(module: &Module<'_>, entries: &[Finished]) -> Result<(
         let instructions = entry.function(module)?.instructions();
         for run in instructions.split(|&instruction| ends_run(instruction)) {
             if let Some(division) = run.iter().copied().position(is_division_or_root) {
-                hoist_above_first(&run[division..]);
+                hoist_above_first(&run[division..], |load, _| read_only::is_marked(load));
+            }
+        }
+        let instructions = entry.function(module)?.instructions();
+        let is_barrier = |each: Value<'_>| {
+            ends_run(each)
+                || !(has_no_effect(each)
+                    || is_division_or_root(each)
+                    || plain_address(each).is_some())
+        };
+        for run in instructions.split(|&instruction| is_barrier(instruction)) {
+            let is_obstacle = |each: Value<'_>| is_division_or_root(each) || each.is(Opcode::Store);
+            if let Some(obstacle) = run.iter().copied().position(is_obstacle) {
+                hoist_above_first(&run[obstacle..], |load, passed| {
+                    may_pass(load, passed, &entry.buffers)
+                });
             }
         }
     }
@@ -59,15 +77,43 @@ fn is_division_or_root(instruction: Value<'_>) -> bool {
     instruction.is(Opcode::FDiv) || instruction.calls_intrinsic(&["llvm.sqrt."])
 }
 
-/// Moves loads above the first of some instructions, which all execute if it does.
-fn hoist_above_first(run: &[Value<'_>]) {
+/// Whether a load is from a buffer that the kernel may write, and each store among `passed` is to another.
+fn may_pass(load: Value<'_>, passed: &[Value<'_>], buffers: &[Buffer]) -> bool {
+    let buffer_of = |access: Value<'_>| {
+        let start = start_of(plain_address(access)?);
+        Buffer::starting_at(start, buffers).map(|buffer| buffer.offset)
+    };
+    let own = buffer_of(load);
+    let mut stores = passed.iter().filter(|each| each.is(Opcode::Store));
+    !read_only::is_marked(load)
+        && own.is_some()
+        && stores.all(|&store| buffer_of(store).is_some_and(|other| Some(other) != own))
+}
+
+/// Follows a pointer back through its casts and offsets.
+fn start_of(mut pointer: Value<'_>) -> Value<'_> {
+    while pointer.is_any_of(&[Opcode::GetElementPtr, Opcode::AddrSpaceCast]) {
+        pointer = pointer.operand(0);
+    }
+    pointer
+}
+
+/// Moves loads above the first of some instructions, which all execute if it does. `may_move` gets a load and
+/// those that it would pass.
+fn hoist_above_first<'ctx>(
+    run: &[Value<'ctx>],
+    may_move: impl Fn(Value<'ctx>, &[Value<'ctx>]) -> bool,
+) {
     // These are the instructions so far that have not moved.
     let mut below = Vec::new();
     let mut hoisted = 0;
     for &instruction in run {
         below.push(instruction);
         let mut moving = Vec::new();
-        if !read_only::is_marked(instruction) || !gather(instruction, &below, &mut moving) {
+        if !instruction.is(Opcode::Load)
+            || !may_move(instruction, &below)
+            || !gather(instruction, &below, &mut moving)
+        {
             continue;
         }
         below.retain(|other| !moving.contains(other));

@@ -31,7 +31,7 @@
 //! |---|---|
 //! | [`shorten_addresses()`] | Computes each address as a buffer's start and a 32-bit offset. |
 //! | [`merge_branches()`] | On AMD, makes one branch of a chain of tests. |
-//! | [`hoist_loads()`] | On NVIDIA, starts loads before divisions. |
+//! | [`hoist_loads()`] | On NVIDIA, starts loads before divisions, and before stores to other buffers. |
 
 mod addresses;
 mod assume_usual;

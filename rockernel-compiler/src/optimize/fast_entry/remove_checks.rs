@@ -24,7 +24,6 @@ use super::check_reason::reason_for;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::expr::Expr;
 use crate::analysis::ranges::facts::Claim;
-use crate::analysis::ranges::shape::Precision;
 use crate::analysis::ranges::{Range, Ranges};
 use crate::analysis::source::reason_at;
 use crate::error::Result;
@@ -91,8 +90,7 @@ fn remove<'ctx>(
     is_certain
 }
 
-/// Requires that a part of an index which is compared with a small number is an `i32`, if its bounds are about as large
-/// as it is.
+/// Requires that a part of an index which is compared with a small number is an `i32`, if its bounds are exact.
 fn require_small_index<'ctx>(
     ranges: &mut Ranges<'_, 'ctx>,
     test: Value<'ctx>,
@@ -109,7 +107,7 @@ fn require_small_index<'ctx>(
         if parts.contains(&index) && ranges.bounds(limit, facts).is_at_most(i32::MAX as u64) {
             let Range { term, shape } = ranges.ask(index, facts);
             let is_small = ranges.terms.bounds(term).is_at_most(u32::MAX.into());
-            if !is_small && shape.precision != Precision::Unknown && !shape.may_seem_huge {
+            if !is_small && shape.is_exact() && !shape.may_seem_huge {
                 ranges
                     .terms
                     .require_signed_word(term, reason_at(Purpose::SignedIndex, test));

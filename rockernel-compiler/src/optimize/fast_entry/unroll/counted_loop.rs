@@ -17,10 +17,14 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::expr::Relation;
 use crate::analysis::loops::Loop;
 use crate::analysis::ranges::facts::Claim;
+use crate::analysis::ranges::launch::argument_offset;
 use crate::error::Result;
 use crate::llvm::{Attribute, Block, Branch, MetadataKind, Module, Opcode, Phi, Predicate, Value};
 use crate::optimize::read_only;
-use crate::optimize::speculation::is_only_a_hint;
+use crate::optimize::speculation::{is_arithmetic, is_only_a_hint};
+
+/// How many instructions deep a loop's ends are taken apart.
+const DEPTH: u32 = 6;
 
 /// A loop that goes on until a counter comes to a limit, unless it is left early.
 pub(super) struct CountedLoop<'ctx> {
@@ -196,19 +200,32 @@ impl<'ctx> CountedLoop<'ctx> {
     }
 
     /// Whether it is an innermost loop without a convergent call, at which lanes in a copy would not meet those in the
-    /// loop itself. A real call is slow anyway.
+    /// loop itself.
     pub(super) fn can_be_copied(&self) -> bool {
-        let is_plain = |callee: Value<'ctx>| {
-            callee.is_function()
-                && callee.is_declaration()
-                && !callee.has_attribute(Attribute::Convergent)
-        };
+        self.is_innermost()
+            && !self
+                .callees()
+                .any(|callee| callee.has_attribute(Attribute::Convergent))
+    }
+
+    /// Whether it has no other loop in it, and calls only intrinsics and markers. A real call is slow anyway.
+    pub(super) fn is_innermost(&self) -> bool {
         self.inner_headers.is_empty()
             && self
-                .body
-                .iter()
-                .filter_map(|each| each.callee())
-                .all(is_plain)
+                .callees()
+                .all(|callee| callee.is_function() && callee.is_declaration())
+    }
+
+    pub(super) fn callees(&self) -> impl Iterator<Item = Value<'ctx>> {
+        self.body.iter().filter_map(|each| each.callee())
+    }
+
+    /// Whether all work-items that enter it run the same number of iterations, which the launch's arguments give.
+    pub(super) fn is_in_lockstep(&self) -> bool {
+        self.early_exits.is_empty()
+            && [self.counter.first, self.step, self.limit]
+                .into_iter()
+                .all(|each| is_made_of_arguments(each, DEPTH))
     }
 
     /// Whether its only branches are those that leave it.
@@ -274,4 +291,15 @@ fn test_of(condition: Value<'_>, repeats_if: bool) -> Option<(Predicate, Vec<[Va
     };
     (test.operation == Operation::Less && test.holds)
         .then(|| (below, vec![[test.left, test.right]]))
+}
+
+fn is_made_of_arguments(value: Value<'_>, depth: u32) -> bool {
+    let is_computed = || {
+        (is_arithmetic(value) || value.is_any_of(&[Opcode::UDiv, Opcode::SDiv]))
+            && value
+                .arguments()
+                .into_iter()
+                .all(|operand| is_made_of_arguments(operand, depth - 1))
+    };
+    value.is_integer() || argument_offset(value).is_some() || (depth > 0 && is_computed())
 }

@@ -16,7 +16,8 @@
 //! ```
 //!
 //! The counter must have been narrowed to 32 bits, and the loads from read-only buffers must be marked. Only innermost
-//! loops without convergent calls get a copy, and on AMD only those without branches get an unrolled one.
+//! loops get a copy, and on AMD only those without branches get an unrolled one. They must have no convergent call,
+//! except for NVIDIA's barrier in a loop whose length is the same for all work-items.
 
 mod body;
 mod counted_loop;
@@ -29,7 +30,7 @@ use std::collections::{HashMap, HashSet};
 use self::counted_loop::CountedLoop;
 use super::Candidate;
 use crate::error::Result;
-use crate::llvm::{MetadataKind, Module, Opcode, Predicate, Value};
+use crate::llvm::{Attribute, MetadataKind, Module, Opcode, Predicate, Value};
 use crate::optimize::loops::hints;
 use crate::optimize::read_only;
 use crate::vendor::Vendor;
@@ -38,7 +39,10 @@ use crate::vendor::Vendor;
 const FACTOR: u64 = 4;
 
 /// A short loop with a check may wait for memory twice in an iteration, so it gets a copy of this many as well.
-const FACTOR_WITH_CHECKS: u64 = 8;
+const LONG_FACTOR: u64 = 8;
+
+/// The most instructions of a loop without checks that AMD unrolls by that factor.
+const SHORT_LOOP: u64 = 12;
 
 /// The multiples of a longer step might wrap.
 const LONGEST_STEP: u64 = 1 << 16;
@@ -59,8 +63,8 @@ pub(crate) fn unroll_loops(module: &Module<'_>, candidates: &[Candidate]) -> Res
         add_unchecked_copies(module, function)?;
         let loops = CountedLoop::all(module, function)?;
         ask_llvm_to_unroll(&loops);
-        if module.vendor == Vendor::Nvidia {
-            loops.iter().for_each(ask_llvm_to_unroll_in_part);
+        for found in &loops {
+            ask_llvm_to_unroll_in_part(found, module.vendor);
         }
         add_copies(module, function, candidate)?;
     }
@@ -96,14 +100,14 @@ fn add_copies<'ctx>(
     // On AMD the ways from a copy back into the loop cost more instructions than the copy saves.
     let may_copy_checks = module.vendor == Vendor::Nvidia;
     for found in CountedLoop::all(module, function)? {
-        let is_short = 2 * found.size() * FACTOR_WITH_CHECKS <= MOST_INSTRUCTIONS_IN_PART;
+        let is_short = 2 * found.size() * LONG_FACTOR <= MOST_INSTRUCTIONS_IN_PART;
         if may_copy_checks
             && !found.early_exits.is_empty()
             && is_short
             && found.is_straight()
             && is_worth_copying(&found)
         {
-            unrolled_copy::insert(module, &found, FACTOR_WITH_CHECKS, candidate);
+            unrolled_copy::insert(module, &found, LONG_FACTOR, candidate);
         }
     }
 
@@ -137,8 +141,9 @@ fn is_worth_copying(found: &CountedLoop<'_>) -> bool {
         }
         false => found.limit.bits() == Some(32),
     };
-    let llvm_unrolls_it =
-        found.constant_iterations().is_some() || (!has_checks && (is_unequal || step == Some(1)));
+    let has_barriers = meets_at_barriers(found);
+    let llvm_unrolls_it = found.constant_iterations().is_some()
+        || (!has_checks && !has_barriers && (is_unequal || step == Some(1)));
     let loads = match has_checks {
         true => found.has(Opcode::Load),
         false => found.body.iter().copied().any(read_only::is_marked),
@@ -148,7 +153,7 @@ fn is_worth_copying(found: &CountedLoop<'_>) -> bool {
         && !hints::has_fixed_factor(found.latch.instruction())
         && loads
         && found.size() * FACTOR <= MOST_INSTRUCTIONS_IN_PART
-        && found.can_be_copied()
+        && (has_barriers || found.can_be_copied())
 }
 
 /// Asks for each constant loop to be unrolled wholly if it is small, or else by a factor that leaves no remainder.
@@ -183,18 +188,38 @@ fn ask_llvm_to_unroll(loops: &[CountedLoop<'_>]) {
     }
 }
 
-/// Asks for a loop without checks to be unrolled as nvcc would, where it is too long for LLVM to do so by itself.
-fn ask_llvm_to_unroll_in_part(found: &CountedLoop<'_>) {
+/// Asks for a loop that counts by one and has no checks to be unrolled in part, where LLVM would not by itself.
+fn ask_llvm_to_unroll_in_part(found: &CountedLoop<'_>, vendor: Vendor) {
     let latch = found.latch.instruction();
-    let sizes = MOST_INSTRUCTIONS_UNASKED..=MOST_INSTRUCTIONS_IN_PART;
-    if found.step.integer() == Some(1)
+    let is_worth_it = match vendor {
+        Vendor::Nvidia => found.size() * FACTOR >= MOST_INSTRUCTIONS_UNASKED,
+        // Where lanes differ, a wave would run the longest remainder as well as the longest unrolled loop.
+        Vendor::Amd => found.is_in_lockstep() && found.is_straight(),
+    };
+    let factor = match vendor == Vendor::Amd && found.size() <= SHORT_LOOP {
+        true => LONG_FACTOR,
+        false => FACTOR,
+    };
+    if is_worth_it
+        && found.step.integer() == Some(1)
         && found.constant_iterations().is_none()
         && found.early_exits.is_empty()
         && found.has(Opcode::Load)
-        && sizes.contains(&(found.size() * FACTOR))
+        && found.size() * FACTOR <= MOST_INSTRUCTIONS_IN_PART
         && found.can_be_copied()
         && !hints::is_hinted(latch)
     {
-        latch.add_loop_hint("llvm.loop.unroll.count", Some(FACTOR));
+        latch.add_loop_hint("llvm.loop.unroll.count", Some(factor));
     }
+}
+
+/// Whether a loop's only convergent calls are barriers, and all work-items come to each in the same copy.
+fn meets_at_barriers(found: &CountedLoop<'_>) -> bool {
+    let mut convergent = found
+        .callees()
+        .filter(|callee| callee.has_attribute(Attribute::Convergent));
+    !found.can_be_copied()
+        && found.is_innermost()
+        && found.is_in_lockstep()
+        && convergent.all(|callee| callee.name().starts_with("llvm.nvvm.barrier.cta.sync"))
 }
