@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use rockernel::{Device, emulator};
-use rockernel_code_object::{Bundle, CodeObject, Target};
+use rockernel_code_object::{Bundle, CodeObject, FastKind, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::table::{Table, geometric_mean};
@@ -25,9 +25,9 @@ pub struct Figures {
     /// Loads, stores and atomics in global memory, each counted once for its wave.
     #[serde(skip)]
     pub requests: u64,
-    /// Whether it is a Rust kernel's fast entry that ran.
+    /// Which of a Rust kernel's fast entries ran, if one did.
     #[serde(skip)]
-    pub is_fast_entry: bool,
+    pub entry: Option<FastKind>,
 }
 
 /// The code object in a bundle that an emulated device runs.
@@ -65,7 +65,7 @@ impl Figures {
             scratch: metadata.scratch_bytes,
             occupancy: arch.occupancy(resources).waves_per_simd,
             requests: profile.total.global().requests,
-            is_fast_entry: profile.entry == "fast",
+            entry: FastKind::of_symbol(&profile.symbol),
         })
     }
 }
@@ -127,16 +127,13 @@ pub fn table(rows: &[Row]) -> Table {
         "VGPRs",
         "scratch",
         "occupancy",
+        "entry",
     ]);
     for row in rows {
         let both =
             |figure: fn(Figures) -> u64| format!("{} / {}", figure(row.rust), figure(row.cpp));
         table.row([
-            format!(
-                "{}{}",
-                row.kernel,
-                if row.rust.is_fast_entry { "" } else { "*" }
-            ),
+            row.kernel.clone(),
             row.rust.executed.to_string(),
             row.cpp.executed.to_string(),
             format!("{:.3}", row.ratio()),
@@ -144,6 +141,7 @@ pub fn table(rows: &[Row]) -> Table {
             both(|side| side.vgprs.into()),
             both(|side| side.scratch.into()),
             both(|side| side.occupancy.into()),
+            row.rust.entry.map_or("general", FastKind::name).to_owned(),
         ]);
     }
     table

@@ -13,6 +13,7 @@ pub(crate) mod loops;
 pub(crate) mod overflow_checks;
 pub(crate) mod packed_words;
 pub(crate) mod prune;
+pub(crate) mod ptx_casts;
 pub(crate) mod ptx_differences;
 pub(crate) mod ptx_nontemporal;
 pub(crate) mod read_only;

@@ -14,8 +14,8 @@ use crate::lower::{
 };
 use crate::optimize::{
     checks, fast_entry, float_options, inlining, jump_threading, libm, local_arrays, loops,
-    overflow_checks, packed_words, prune, ptx_differences, ptx_nontemporal, read_only, roots,
-    separate_buffers, waves_per_eu, wide_division,
+    overflow_checks, packed_words, prune, ptx_casts, ptx_differences, ptx_nontemporal, read_only,
+    roots, separate_buffers, waves_per_eu, wide_division,
 };
 use crate::workarounds::{
     self, Workaround, amdgpu, float_conversions, inferred_nsz, nvptx, zero_quotient,
@@ -131,7 +131,7 @@ passes! {
         "cover-comparisons" for FloatConversions => float_conversions::cover_comparisons(&job.module),
         "cover-sums" for InferredNsz => inferred_nsz::cover_sums(&job.module),
         "pack-words" => packed_words::pack(&job.module),
-        "rotate-iterators" => loops::first_step::rotate(&job.module),
+        "rotate-loops" => loops::rotation::rotate(&job.module),
         "straighten-loops" => loops::inclusive::straighten(&job.module),
         "unroll-for-arrays" => local_arrays::unroll::unroll(&job.module),
         "retype-arrays" on Amd => local_arrays::retype::retype(&job.module),
@@ -141,13 +141,14 @@ passes! {
         "flatten-grid" => fast_entry::flatten_grid(&job.module, &mut job.candidates),
         "limit-buffers" => fast_entry::limit_buffers(&job.module, &mut job.candidates),
         "assume-usual" => fast_entry::assume_usual(&job.module, &mut job.candidates),
-        "count-pointers" => fast_entry::count_pointers(&job.module, &job.candidates),
         "count-strides" => fast_entry::count_strides(&job.module, &mut job.candidates),
+        "count-pointers" => fast_entry::count_pointers(&job.module, &job.candidates),
         "bound-sizes" => fast_entry::bound_sizes(&job.module, &mut job.candidates),
         "unclamp-skips" => fast_entry::unclamp_skips(&job.module, &mut job.candidates),
         "remove-checks" => fast_entry::remove_checks(&job.module, &mut job.candidates),
         "estimate-widths" => fast_entry::estimate_widths(&job.module, &mut job.candidates),
         "drop-twins" => fast_entry::drop_twins(&job.module, &mut job.candidates),
+        "narrow-casts" => fast_entry::narrow_casts(&job.module, &mut job.candidates),
         "narrow-indices" => fast_entry::narrow_indices(&job.module, &mut job.candidates),
         "unroll-loops" => fast_entry::unroll_loops(&job.module, &job.candidates),
         "keep-fast-entries" => fast_entry::keep(&job.module, &mut job.candidates, &mut job.fast_entries),
@@ -180,6 +181,7 @@ passes! {
         "shorten-divisions" on Amd => wide_division::shorten(&job.module, target),
         "cut-fills" on Nvidia => local_arrays::fill::cut(&job.module),
         "limit-registers" on Amd => format::size::limit_registers(&job.module, target),
+        "ptx-casts" on Nvidia => ptx_casts::simplify(&job.module),
         "ptx-differences" on Nvidia => ptx_differences::keep_wide(&job.module),
         "ptx-atomics" on Nvidia => ptx_atomics::repair(&job.module),
         "ptx-loops" on Nvidia => ptx_loops::keep(&job.module),

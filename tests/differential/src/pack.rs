@@ -50,6 +50,7 @@ impl Pack {
                 let modules = Vec::from_iter(seeds.map(|seed| generator.module(seed)));
                 let name = format!("{}-{first}", generator.name);
                 eprintln!("Building {name}");
+                worker.optimize(generator.is_optimized(first));
                 let program = worker.build(&modules, Some(&self.arch))?;
                 let program =
                     program.map_err(|errors| anyhow!("{name} does not build:\n{errors}"))?;

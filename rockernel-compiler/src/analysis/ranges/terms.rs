@@ -157,7 +157,27 @@ impl Terms {
         self.needed.extend(parts);
         self.required.insert(truth, reason);
         self.trust(truth, Interval::point(1));
+        if let Some(divisor) = self.tested_for_zero(truth) {
+            let positive = Interval {
+                low: 1,
+                ..self.bounds(divisor)
+            };
+            self.trust(divisor, positive);
+        }
         true
+    }
+
+    /// The term of which a truth value says that it is not zero, if its bounds start there.
+    fn tested_for_zero(&self, truth: Term) -> Option<Term> {
+        let Form::Apply(Operation::Xor, 1, [is_equal, one]) = self.forms[truth.0] else {
+            return None;
+        };
+        let Form::Apply(Operation::Equal, _, [tested, zero]) = self.forms[is_equal.0] else {
+            return None;
+        };
+        let constants = [one, zero].map(|term| self.bounds(term).single());
+        let bounds = self.bounds(tested);
+        (constants == [Some(1), Some(0)] && bounds.low == 0 && bounds.high != 0).then_some(tested)
     }
 
     /// Whether a truth value is 1 in any of some made-up launches. If not, hardly any launch would make it 1.

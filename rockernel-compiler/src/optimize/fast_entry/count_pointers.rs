@@ -11,8 +11,6 @@
 //! ```
 //!
 //! The step must be constant. A test stays as it is unless its end is a whole number of steps from the start.
-//!
-//! `skip` starts such a loop from either of two pointers. The pass first makes those one pointer with either index.
 
 use rockernel_code_object::Operation;
 
@@ -28,13 +26,6 @@ use crate::llvm::{Builder, Module, Opcode, Phi, Predicate, Value};
 pub(crate) fn count_pointers(module: &Module<'_>, candidates: &[Candidate]) -> Result<()> {
     for candidate in candidates {
         let cfg = Cfg::of(candidate.function(module)?);
-        for phi in cfg
-            .blocks
-            .iter()
-            .flat_map(|node| node.terminator.block().phis())
-        {
-            join_indices(phi);
-        }
         // An inner loop may start from an outer one's pointer.
         for cycle in Loop::all(&cfg).iter().rev() {
             let mut counters = Vec::new();
@@ -50,29 +41,6 @@ pub(crate) fn count_pointers(module: &Module<'_>, candidates: &[Candidate]) -> R
         }
     }
     Ok(())
-}
-
-/// Makes `base[phi(0, i)]` of `phi(base, base[i])`. `None` if the phi has not that form.
-fn join_indices(phi: Phi<'_>) -> Option<()> {
-    let mut incoming = <[_; 2]>::try_from(phi.incoming()).ok()?;
-    if !incoming[1].0.is(Opcode::GetElementPtr) || incoming[1].0.operand(0) != incoming[0].0 {
-        incoming.reverse();
-    }
-    let [(base, base_from), (moved, moved_from)] = incoming;
-    // A base that is not the phi's own, and that both edges have, is there at the phi too.
-    let is_offset =
-        moved.is(Opcode::GetElementPtr) && moved.is_in_bounds() && moved.operands().len() == 2;
-    let is_in_this_block = base.is_instruction() && base.block() == phi.value().block();
-    if !is_offset || moved.operand(0) != base || is_in_this_block {
-        return None;
-    }
-    let index = moved.operand(1);
-    let builder = Builder::before(phi.value());
-    let either = builder.phi(&[(index.with_value(0), base_from), (index, moved_from)]);
-    builder.move_before(phi.value().block().first_after_phis());
-    phi.value()
-        .replace_with(builder.index_in_bounds(moved.source_element_type(), base, either));
-    Some(())
 }
 
 /// A phi that steps through memory.

@@ -9,6 +9,8 @@
 //!
 //! The counter has 32 bits, since the loop reads or writes the buffer through the pointer in every iteration. A step
 //! that is an argument is required to be a size.
+//!
+//! `skip` starts a loop from either of two pointers. The pass first makes those one pointer with either index.
 
 use rockernel_code_object::{Operation, Purpose};
 
@@ -28,6 +30,13 @@ const MOST: u64 = i32::MAX as u64;
 pub(crate) fn count_strides(module: &Module<'_>, candidates: &mut [Candidate]) -> Result<()> {
     for candidate in candidates {
         let cfg = Cfg::of(candidate.function(module)?);
+        for phi in cfg
+            .blocks
+            .iter()
+            .flat_map(|node| node.terminator.block().phis())
+        {
+            join_indices(phi);
+        }
         let loops = Loop::all(&cfg);
         let mut strides = Vec::from_iter(
             loops
@@ -46,6 +55,29 @@ pub(crate) fn count_strides(module: &Module<'_>, candidates: &mut [Candidate]) -
         strides.iter().for_each(Stride::count);
     }
     Ok(())
+}
+
+/// Makes `base[phi(0, i)]` of `phi(base, base[i])`. `None` if the phi has not that form.
+fn join_indices(phi: Phi<'_>) -> Option<()> {
+    let mut incoming = <[_; 2]>::try_from(phi.incoming()).ok()?;
+    if !incoming[1].0.is(Opcode::GetElementPtr) || incoming[1].0.operand(0) != incoming[0].0 {
+        incoming.reverse();
+    }
+    let [(base, base_from), (moved, moved_from)] = incoming;
+    // A base that is not the phi's own, and that both edges have, is there at the phi too.
+    let is_offset =
+        moved.is(Opcode::GetElementPtr) && moved.is_in_bounds() && moved.operands().len() == 2;
+    let is_in_this_block = base.is_instruction() && base.block() == phi.value().block();
+    if !is_offset || moved.operand(0) != base || is_in_this_block {
+        return None;
+    }
+    let index = moved.operand(1);
+    let builder = Builder::before(phi.value());
+    let either = builder.phi(&[(index.with_value(0), base_from), (index, moved_from)]);
+    builder.move_before(phi.value().block().first_after_phis());
+    phi.value()
+        .replace_with(builder.index_in_bounds(moved.source_element_type(), base, either));
+    Some(())
 }
 
 /// A loop that goes on while `skipped < (end - tested) / divisor`, where `tested` moves with a phi.

@@ -14,13 +14,14 @@
 //! | [`flatten_grid()`] | Requires a size of one on the axes that the kernel does not mention. |
 //! | [`limit_buffers()`] | Requires buffers that are small enough for 32-bit offsets. |
 //! | [`assume_usual()`] | Requires what the device library says is usual, such as a work-item for each element. |
-//! | [`count_pointers()`] | Gives a loop that steps a pointer a counter in its place. |
-//! | [`count_strides()`] | Does the same for a loop that strides while enough elements are left. |
+//! | [`count_strides()`] | Gives a counter to a loop that strides while enough elements are left. |
+//! | [`count_pointers()`] | Gives any other loop that steps a pointer a counter in its place. |
 //! | [`bound_sizes()`] | Requires that the arguments which are sizes fit in 31 bits. |
 //! | [`unclamp_skips()`] | Makes a plain sum of a skip that stops at the end. |
 //! | [`remove_checks()`] | Removes the checks that the launch alone decides. |
 //! | [`estimate_widths()`] | Requires of an estimated entry that its other integers fit in 32 bits. |
 //! | [`drop_twins()`] | Drops each candidate that has the conditions of the exact one. |
+//! | [`narrow_casts()`] | Casts floats to 32 bits where that gives the same index. |
 //! | [`narrow_indices()`] | Computes indices in 32 bits. |
 //! | [`unroll_loops()`] | Unrolls loops that read memory. |
 //! | [`keep()`] | Makes a [`Finished`] entry of each candidate. |
@@ -48,6 +49,7 @@ mod flatten_grid;
 mod hoist_loads;
 mod keep;
 mod merge_branches;
+mod narrow_casts;
 mod narrow_indices;
 mod remove_checks;
 mod unclamp_skips;
@@ -70,6 +72,7 @@ pub(crate) use self::flatten_grid::flatten_grid;
 pub(crate) use self::hoist_loads::hoist_loads;
 pub(crate) use self::keep::keep;
 pub(crate) use self::merge_branches::merge_branches;
+pub(crate) use self::narrow_casts::narrow_casts;
 pub(crate) use self::narrow_indices::narrow_indices;
 pub(crate) use self::remove_checks::remove_checks;
 pub(crate) use self::unclamp_skips::unclamp_skips;

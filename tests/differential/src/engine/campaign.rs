@@ -106,7 +106,10 @@ impl<'a> Campaign<'a> {
     fn run_batch(&self, worker: &Worker, report: &mut Report) -> Result<Vec<(u64, Failure)>> {
         let start = Instant::now();
         let processor_start = processor_time();
-        let seeds = (report.seeds.end..self.seeds.end).take(self.generator.batch);
+        let first = report.seeds.end;
+        let batch = self.generator.batch;
+        let seeds = (first..self.seeds.end).take(batch - (first % batch as u64) as usize);
+        worker.optimize(self.generator.is_optimized(first));
         let modules = Vec::from_iter(seeds.clone().map(|seed| self.generator.module(seed)));
         let mut failures = Vec::new();
         for (seed, verdict) in

@@ -21,6 +21,8 @@ pub struct Generator {
     pub name: &'static str,
     /// How many programs go into one build.
     pub batch: usize,
+    /// One batch in so many is [optimised](Worker::optimize).
+    pub optimized_every: u64,
     /// The seeds that `cargo test` runs.
     pub quick: Range<u64>,
     /// Makes the program of a seed, which is the same every time.
@@ -28,6 +30,11 @@ pub struct Generator {
 }
 
 impl Generator {
+    /// Whether a seed's build is optimised. All seeds between two multiples of the batch's size agree in that.
+    pub fn is_optimized(&self, seed: u64) -> bool {
+        (seed / self.batch as u64 + 1).is_multiple_of(self.optimized_every)
+    }
+
     /// The program of a seed, as a module that is named after both.
     pub fn module(&self, seed: u64) -> Module {
         Module {

@@ -1,5 +1,6 @@
 //! Builds a batch with cargo and runs it, in a folder that no other fuzzer uses meanwhile.
 
+use std::cell::Cell;
 use std::fmt::Write;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -32,6 +33,8 @@ pub struct Worker {
     target: PathBuf,
     /// Settings for the kernel build, beside those of this process.
     settings: Vec<(String, String)>,
+    /// Whether builds are optimised, which gives each kernel every kind of fast entry.
+    is_optimized: Cell<bool>,
     _lock: File,
 }
 
@@ -59,6 +62,7 @@ impl Worker {
                         },
                         folder,
                         settings: Vec::new(),
+                        is_optimized: Cell::new(false),
                         _lock: lock,
                     });
                 }
@@ -77,6 +81,11 @@ impl Worker {
     pub fn set(&mut self, name: &str, value: &str) {
         self.settings.retain(|(known, _)| known != name);
         self.settings.push((name.to_owned(), value.to_owned()));
+    }
+
+    /// Says whether later builds are optimised. Only those have the estimated and the wide entry, and take twice as long.
+    pub fn optimize(&self, is_optimized: bool) {
+        self.is_optimized.set(is_optimized);
     }
 
     /// Builds and runs an empty batch, so that a later failure is that of a program.
@@ -192,6 +201,9 @@ impl Worker {
             .env_remove(settings::SKIP_BUILD)
             .envs(archs.map(|archs| (settings::ARCHS, archs)))
             .envs(self.settings.iter().cloned());
+        if self.is_optimized.get() {
+            cargo.arg("--config=profile.dev.package.fuzz-kernels.opt-level=1");
+        }
         let output = cargo.output().context("cannot start cargo")?;
         if !output.status.success() {
             return Ok(Err(excerpt(&output.stderr)));

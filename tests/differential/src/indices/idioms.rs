@@ -38,7 +38,19 @@ const LINEAR: [(u32, &str); 7] = [
 ];
 
 /// Walks through a part of a slice. `$0` is its start, `$1` its end and `$2` a small number.
-const WALKS: [&str; 14] = [
+const WALKS: [&str; 26] = [
+    "for at in x[..$1].iter().skip($0).step_by($2) {\nSTEP(*at as u64);\n}",
+    "for at in y[$0..].iter().step_by(3) {\nSTEP(*at as u64);\n}",
+    "for at in x.iter().skip($0).take($1).step_by($2) {\nSTEP(*at as u64);\n}",
+    "h = x[..$1].iter().skip($0).step_by($2).fold(h, |h, at| mix(h, *at as u64));",
+    "h = x.iter().skip($0).step_by(4).fold(h, |h, at| mix(h, *at as u64));",
+    "h = y[$0..$1].iter().step_by($2).fold(h, |h, at| mix(h, x[*at as usize] as u64));",
+    "for (k, (a, b)) in x[..$1].iter().zip(y).enumerate().skip($0).step_by($2) {\nSTEP((*a ^ *b as u32) as u64 + k as u64);\n}",
+    "h = y[$0..$1].iter().enumerate().fold(h, |h, (k, at)| mix(h, (x[k + $2] ^ *at as u32) as u64));",
+    "h = mix(h, x[$0..$1].partition_point(|at| *at % 2 == 0) as u64);",
+    "{\nlet mut at = &y[$0];\nlet mut left = $2 % 8;\nwhile *at % 4 != 0 && left > 0 {\nleft -= 1;\nSTEP(*at as u64);\nat = &y[*at as usize + left];\n}\n}",
+    "{\nlet mut half = 0;\nfor k in $0..$1 {\nSTEP(x[half * $2 + k] as u64);\nhalf = 1 - half;\n}\n}",
+    "h = mix(h, (($0 * $2).abs_diff($1) as f32).to_bits() as u64);",
     "for at in &x[$0..$1] {\nSTEP(*at as u64);\n}",
     "for at in y[$0..$1].iter().rev() {\nSTEP(x[*at as usize] as u64);\n}",
     "for at in &y[$0..$1] {\nSTEP(x[*at as usize + $2] as u64);\n}",
@@ -56,7 +68,9 @@ const WALKS: [&str; 14] = [
 ];
 
 /// What is done to the local array `a` of `LEN` elements. `$0` is an index that varies.
-const ARRAY_STEPS: [&str; 7] = [
+const ARRAY_STEPS: [&str; 9] = [
+    "if let Some(at) = a.get_mut($0) {\n*at = h as ELEMENT;\n}",
+    "for &k in y.iter().take(6) {\nh += k as u64;\nif (k as usize) < LEN {\na[k as usize] = i as ELEMENT;\n}\n}",
     "for k in 0..LEN {\na[k] += x[$0 + k] as ELEMENT;\n}",
     "for k in 1..LEN {\na[k] ^= a[k - 1] * 3;\n}",
     "for k in (0..LEN).rev() {\na[LEN - 1 - k] += y[k] as ELEMENT + a[k];\n}",
@@ -71,8 +85,8 @@ impl Writer {
     pub fn idiom(&mut self) -> Node {
         match self.random.u32(..100) {
             0..34 if self.loops.len() < 2 => self.sweep(),
-            0..58 => self.row_of_reads(),
-            58..78 => self.walk(),
+            0..54 => self.row_of_reads(),
+            54..78 => self.walk(),
             78..88 => self.local_array(),
             88..97 => self.wide_division(),
             _ => Node::statement("if s.parts == 0 {\nprintln!(\"{h}\");\n}", []),
@@ -168,7 +182,7 @@ impl Writer {
     }
 
     fn local_array(&mut self) -> Node {
-        let len = self.choose(&["2", "3", "4", "8", "13", "33"]);
+        let len = self.choose(&["2", "3", "4", "8", "9", "13", "16", "33"]);
         let element = self.choose(&["u8", "u16", "u32", "u32", "u64"]);
         let mut steps = Vec::new();
         for _ in 0..self.random.u32(1..=3) {

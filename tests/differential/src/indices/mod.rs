@@ -34,7 +34,8 @@ use crate::engine::{Generator, Program};
 pub const GENERATOR: Generator = Generator {
     name: "indices",
     batch: 16,
-    quick: 0..16,
+    optimized_every: 2,
+    quick: 8..24,
     generate: |seed| Box::new(Kernel::generate(seed)),
 };
 

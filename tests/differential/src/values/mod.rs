@@ -26,6 +26,7 @@ use types::Type;
 pub const GENERATOR: Generator = Generator {
     name: "values",
     batch: 40,
+    optimized_every: 8,
     quick: 0..40,
     generate: |seed| Box::new(kernel(seed)),
 };

@@ -12,7 +12,8 @@
 //! %again = icmp ne %next, %count
 //! ```
 //!
-//! Any other phi of a loop is tried with bounds of 32 bits, which hold if no iteration leads out of them.
+//! Any other phi of a loop is tried with bounds of 32 bits, which hold if no iteration leads out of them. One that
+//! alternates between two numbers is first tried with those.
 
 mod counter;
 
@@ -21,6 +22,7 @@ use rockernel_code_object::{Interval, Operation};
 use super::shape::{Precision, Roots, Shape};
 use super::terms::Term;
 use super::{Range, Ranges};
+use crate::analysis::expr::Expr;
 use crate::llvm::Value;
 
 /// The greatest values that a phi of 64 bits is tried with.
@@ -48,8 +50,9 @@ impl<'ctx> Ranges<'_, 'ctx> {
         };
         let (range, is_in_cycle) = self.with_guess(phi, block, Interval::all(bits).high);
         let is_small = self.terms.bounds(range.term).is_at_most(GUESSES[0]);
-        if bits == 64 && is_in_cycle && !is_small {
-            for most in GUESSES {
+        if is_in_cycle && !is_small {
+            let words = GUESSES.into_iter().filter(|_| bits == 64);
+            for most in alternation(phi).into_iter().chain(words) {
                 let (guessed, _) = self.with_guess(phi, block, most);
                 if self.terms.bounds(guessed.term).is_at_most(most) {
                     return guessed;
@@ -107,4 +110,19 @@ impl<'ctx> Ranges<'_, 'ctx> {
         }
         all.unwrap_or_else(|| self.unknown(bits))
     }
+}
+
+/// The constant of a phi that each iteration takes from it, or flips by it, as the half of a double buffer is.
+fn alternation(phi: Value<'_>) -> Option<u64> {
+    phi.operands()
+        .into_iter()
+        .find_map(|next| match next.expr() {
+            Expr::Binary(Operation::Xor, same, constant)
+            | Expr::Binary(Operation::Subtract, constant, same)
+                if same == phi =>
+            {
+                constant.integer()
+            }
+            _ => None,
+        })
 }

@@ -77,6 +77,14 @@ impl<'a, 'ctx> Halves<'a, 'ctx> {
                 Builder::before(user).cast(Opcode::Trunc, low, user.ty()),
             ));
         }
+        for &(user, sign) in &plan.conversions {
+            let opcode = match sign {
+                Sign::Unsigned => Opcode::UIToFP,
+                Sign::Signed => Opcode::SIToFP,
+            };
+            let low = self.low(user.operand(0));
+            results.push((user, Builder::before(user).cast(opcode, low, user.ty())));
+        }
         for &division in &plan.unsigned_divisions {
             let Expr::Signed(operation, a, b) = division.expr() else {
                 unreachable!("it is a signed division");

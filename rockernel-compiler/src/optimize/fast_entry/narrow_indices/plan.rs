@@ -34,6 +34,8 @@ pub(super) struct Plan<'ctx> {
     pub comparisons: Vec<(Value<'ctx>, Sign)>,
     /// The casts of an `i64` to 32 bits or fewer.
     pub truncations: Vec<Value<'ctx>>,
+    /// The conversions to a float of an `i64` that is one kind of extension.
+    pub conversions: Vec<(Value<'ctx>, Sign)>,
     /// The signed divisions of 32 bits whose operands are never negative.
     pub unsigned_divisions: Vec<Value<'ctx>>,
     /// The other operands that become an extension, each as its user and its index.
@@ -52,6 +54,7 @@ impl<'ctx> Plan<'ctx> {
             twins: HashMap::new(),
             comparisons: Vec::new(),
             truncations: Vec::new(),
+            conversions: Vec::new(),
             unsigned_divisions: Vec::new(),
             extensions: Vec::new(),
         };
@@ -115,6 +118,16 @@ impl<'ctx> Plan<'ctx> {
                     self.unsigned_divisions.push(instruction);
                 }
                 true
+            }
+            _ if instruction.is_any_of(&[Opcode::UIToFP, Opcode::SIToFP])
+                && instruction.operand(0).bits() == Some(64) =>
+            {
+                let takes_negatives = instruction.is(Opcode::SIToFP) || instruction.has_nneg();
+                let sign = common_sign(&[ranges.bounds(instruction.operand(0), facts)]);
+                let sign = sign.filter(|&sign| takes_negatives || sign == Sign::Unsigned);
+                self.conversions
+                    .extend(sign.map(|sign| (instruction, sign)));
+                sign.is_some()
             }
             _ if instruction.bits() == Some(64) => {
                 let twin = twin_of(ranges, instruction, facts);

@@ -40,8 +40,8 @@ pub(super) struct CountedLoop<'ctx> {
     pub exit: Block<'ctx>,
     /// The other terminators that leave it, such as those of checks, in the blocks' order.
     pub early_exits: Vec<Value<'ctx>>,
-    /// Whether each of those leads only to panics.
-    pub only_checks_leave: bool,
+    /// Those among them that leave it only for panics.
+    checks: Vec<Value<'ctx>>,
     pub variables: Vec<Variable<'ctx>>,
     /// Its instructions, without the header's phis.
     pub body: Vec<Value<'ctx>>,
@@ -161,10 +161,16 @@ impl<'ctx> CountedLoop<'ctx> {
                 .filter(|&number| number != last && leaves(number))
                 .map(|number| cfg.blocks[number].terminator)
                 .collect(),
-            only_checks_leave: numbers()
-                .filter(|&number| number != last)
-                .flat_map(|number| &cfg.blocks[number].successors)
-                .all(|&next| cycle.contains(next) || no_return[next]),
+            checks: numbers()
+                .filter(|&number| number != last && leaves(number))
+                .filter(|&number| {
+                    cfg.blocks[number]
+                        .successors
+                        .iter()
+                        .all(|&next| cycle.contains(next) || no_return[next])
+                })
+                .map(|number| cfg.blocks[number].terminator)
+                .collect(),
             body: instructions.skip(variables.len()).collect(),
             variables,
             counter,
@@ -226,6 +232,27 @@ impl<'ctx> CountedLoop<'ctx> {
             && [self.counter.first, self.step, self.limit]
                 .into_iter()
                 .all(|each| is_made_of_arguments(each, DEPTH))
+    }
+
+    /// Whether what it loads can end it without a panic, as a search's finding does.
+    pub(super) fn is_a_search(&self) -> bool {
+        let exits = self
+            .early_exits
+            .iter()
+            .filter(|exit| !self.checks.contains(exit));
+        let mut pending = Vec::from_iter(exits.map(|exit| exit.operand(0)));
+        let mut seen = HashSet::new();
+        while let Some(value) = pending.pop() {
+            if self.defines(value) && seen.insert(value) {
+                pending.extend(value.arguments());
+            }
+        }
+        seen.iter().any(|value| value.is(Opcode::Load))
+    }
+
+    /// Whether nothing but checks leaves it early.
+    pub(super) fn only_checks_leave(&self) -> bool {
+        self.checks.len() == self.early_exits.len()
     }
 
     /// Whether its only branches are those that leave it.

@@ -152,6 +152,8 @@ fn is_worth_copying(found: &CountedLoop<'_>) -> bool {
         && !llvm_unrolls_it
         && !hints::has_fixed_factor(found.latch.instruction())
         && loads
+        // A search may end at once, as a hash table's mostly does, and its loads ahead would then be wasted.
+        && !found.is_a_search()
         && found.size() * FACTOR <= MOST_INSTRUCTIONS_IN_PART
         && (has_barriers || found.can_be_copied())
 }
@@ -210,6 +212,8 @@ fn ask_llvm_to_unroll_in_part(found: &CountedLoop<'_>, vendor: Vendor) {
         && !hints::is_hinted(latch)
     {
         latch.add_loop_hint("llvm.loop.unroll.count", Some(factor));
+        // Otherwise LLVM marks the result as unrolled, and NVIDIA's assembler goes no further with it.
+        latch.add_loop_hint("llvm.loop.unroll.followup_unrolled", None);
     }
 }
 

@@ -46,7 +46,7 @@ pub(super) fn insert(original: &CountedLoop<'_>) -> bool {
         Some(-1) => original.goes_on_while == Predicate::Ne,
         step => step == Some(1),
     };
-    if !original.only_checks_leave || !is_unit_step || original.limit.bits() != Some(32) {
+    if !original.only_checks_leave() || !is_unit_step || original.limit.bits() != Some(32) {
         return false;
     }
     let builder = Builder::before(original.entry);

@@ -1,4 +1,4 @@
-//! Takes an iterator's first step before its loop, where that step is special.
+//! Rotates the loops that LLVM does not: it copies a loop's first step to before it, and takes the others at its end.
 //!
 //! `skip` and `step_by` remember whether they have been called, and test that in every iteration. So no counter has a
 //! constant step. With the loop rotated, the step in the loop is never the first:
@@ -11,8 +11,10 @@
 //! }                                               }
 //! ```
 //!
-//! LLVM would copy the whole body for this, and does only if that is short and has no loop. A loop stays as it is if it
-//! has a convergent call or a hint.
+//! LLVM would copy the whole body for this, and does only if that is short and has no loop. Nor does it rotate a
+//! `while` whose body ends with a check, since it takes that check for the loop's test.
+//!
+//! A loop stays as it is if it has a convergent call or a hint.
 
 use std::collections::HashMap;
 
@@ -26,11 +28,14 @@ use crate::optimize::copies::{Copies, declares_scope};
 /// The most instructions that are copied for one loop.
 const MOST_INSTRUCTIONS: usize = 128;
 
+/// The most instructions up to the end of a `while`'s test, with its phis.
+const SHORT_TEST: usize = 24;
+
 const CANONICAL: &str = "loop-simplify,lcssa";
 
 pub(crate) fn rotate(module: &Module<'_>) -> Result<()> {
     for function in module.definitions() {
-        let headers = headers_with_flags(function);
+        let headers = headers_to_rotate(function);
         for &header in &headers {
             module.run_on(function, CANONICAL)?;
             rotate_at(function, header);
@@ -45,15 +50,47 @@ pub(crate) fn rotate(module: &Module<'_>) -> Result<()> {
     Ok(())
 }
 
-fn headers_with_flags(function: Value<'_>) -> Vec<Block<'_>> {
+fn headers_to_rotate(function: Value<'_>) -> Vec<Block<'_>> {
     let cfg = Cfg::of(function);
     let mut loops = Loop::all(&cfg);
-    loops.retain(|cycle| !flags(&cfg, cycle).is_empty() && may_change(&cfg, cycle));
+    let no_return = cfg.no_return();
+    loops.retain(|cycle| !to_copy(&cfg, &no_return, cycle).is_empty() && may_change(&cfg, cycle));
     Vec::from_iter(loops.iter().map(|cycle| block_at(&cfg, cycle.header)))
 }
 
 fn block_at<'ctx>(cfg: &Cfg<'ctx>, number: usize) -> Block<'ctx> {
     cfg.blocks[number].terminator.block()
+}
+
+/// The instructions that make a loop worth rotating, if they end up in its step.
+fn to_copy<'ctx>(cfg: &Cfg<'ctx>, no_return: &[bool], cycle: &Loop) -> Vec<Value<'ctx>> {
+    let mut users = Vec::from_iter(flags(cfg, cycle).into_iter().flat_map(Value::users));
+    let tests = users.iter().filter(|user| user.is(Opcode::ICmp));
+    users.extend(Vec::from_iter(tests.flat_map(|test| test.users())));
+    if let &[latch] = &cycle.latches[..] {
+        let exits_of = |block: usize| {
+            cfg.blocks[block]
+                .successors
+                .iter()
+                .filter(|&&next| !cycle.contains(next))
+        };
+        let mut tests = cycle
+            .blocks
+            .iter()
+            .filter(|&&block| exits_of(block).any(|&exit| !no_return[exit]));
+        if let Some(&test) = tests.next()
+            && exits_of(latch).any(|&exit| no_return[exit])
+            && cycle
+                .blocks
+                .range(..=test)
+                .map(|&block| block_at(cfg, block).instructions().len())
+                .sum::<usize>()
+                <= SHORT_TEST
+        {
+            users.push(cfg.blocks[test].terminator);
+        }
+    }
+    users
 }
 
 /// The integers of a loop that are the same in all iterations but the first.
@@ -109,11 +146,9 @@ fn rotate_at<'ctx>(function: Value<'ctx>, header: Block<'ctx>) -> Option<()> {
     Some(())
 }
 
-/// The first block that every iteration runs once, and from which on nothing uses the loop's flags.
+/// The first block that every iteration runs once, and that follows all that is [to be copied](to_copy).
 fn start_of_body(cfg: &Cfg<'_>, cycle: &Loop) -> Option<usize> {
-    let mut users = Vec::from_iter(flags(cfg, cycle).into_iter().flat_map(Value::users));
-    let tests = users.iter().filter(|user| user.is(Opcode::ICmp));
-    users.extend(Vec::from_iter(tests.flat_map(|test| test.users())));
+    let users = to_copy(cfg, &cfg.no_return(), cycle);
     let is_used_from = |start: usize| {
         users.iter().any(|&user| {
             let block = cfg.block_of(user);
