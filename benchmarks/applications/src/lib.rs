@@ -19,6 +19,7 @@ pub mod d;
 pub mod e;
 pub mod f;
 pub mod g;
+pub mod h;
 pub mod spellings;
 
 /// The compiled kernels, from which the benchmark reads their registers.

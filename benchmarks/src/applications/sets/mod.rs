@@ -7,6 +7,7 @@ mod d;
 mod e;
 mod f;
 mod g;
+mod h;
 mod spellings;
 
 use super::rig::Case;
@@ -58,6 +59,10 @@ pub const SETS: &[Set] = &[
     Set {
         name: "sixth",
         files: &[file!(g)],
+    },
+    Set {
+        name: "seventh",
+        files: &[file!(h)],
     },
     Set {
         name: "spellings",
