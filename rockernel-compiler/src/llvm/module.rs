@@ -223,7 +223,6 @@ impl<'ctx> Module<'ctx> {
         // SAFETY: a live module and machine, and `run_passes` gives a C string and live options.
         run_passes(passes, |passes, options| unsafe {
             LLVMPassBuilderOptionsSetLoopUnrolling(options, 1);
-            LLVMPassBuilderOptionsSetLoopVectorization(options, 1);
             LLVMPassBuilderOptionsSetSLPVectorization(options, 1);
             LLVMRunPasses(self.raw, passes.as_ptr(), self.machine.raw, options)
         })

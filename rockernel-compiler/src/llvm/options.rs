@@ -14,7 +14,10 @@ pub(super) fn usual(version: Version) -> impl Iterator<Item = &'static CStr> {
     COMMON.iter().chain(own).copied()
 }
 
-const COMMON: [&CStr; 8] = [
+const COMMON: [&CStr; 9] = [
+    // A work-item has no vector unit, and pairs of iterations only cost registers. On LLVM 23 a guarded division would
+    // also become a masked one of vectors, which the back end cannot compile.
+    c"-vectorize-loops=false",
     // Otherwise cold functions get a section with no padding at its end, and the emulator then finds the last one's
     // lines without the calls that were inlined.
     c"-profile-guided-section-prefix=0",

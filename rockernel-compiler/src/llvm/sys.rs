@@ -306,7 +306,6 @@ functions! {
     fn LLVMParseCommandLineOptions(a: c_int, b: *const *const c_char, c: *const c_char);
     fn LLVMParseIRInContext2(a: LLVMContextRef, b: LLVMMemoryBufferRef, c: *mut LLVMModuleRef, d: *mut *mut c_char) -> c_int;
     fn LLVMPassBuilderOptionsSetLoopUnrolling(a: LLVMPassBuilderOptionsRef, b: c_int);
-    fn LLVMPassBuilderOptionsSetLoopVectorization(a: LLVMPassBuilderOptionsRef, b: c_int);
     fn LLVMPassBuilderOptionsSetSLPVectorization(a: LLVMPassBuilderOptionsRef, b: c_int);
     fn LLVMPointerTypeInContext(a: LLVMContextRef, b: c_uint) -> LLVMTypeRef;
     fn LLVMPositionBuilderAtEnd(a: LLVMBuilderRef, b: LLVMBasicBlockRef);

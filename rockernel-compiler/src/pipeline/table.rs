@@ -150,6 +150,7 @@ passes! {
         "drop-twins" => fast_entry::drop_twins(&job.module, &mut job.candidates),
         "narrow-casts" => fast_entry::narrow_casts(&job.module, &mut job.candidates),
         "narrow-indices" => fast_entry::narrow_indices(&job.module, &mut job.candidates),
+        "join-range-tests" => fast_entry::join_range_tests(&job.module, &mut job.candidates),
         "unroll-loops" => fast_entry::unroll_loops(&job.module, &job.candidates),
         "keep-fast-entries" => fast_entry::keep(&job.module, &mut job.candidates, &mut job.fast_entries),
 

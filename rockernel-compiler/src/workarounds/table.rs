@@ -114,8 +114,6 @@ workarounds! {
     LongBranches = "long-branches", [Llvm22, Llvm23], [Llvm(224205)];
     /// After a loop, lanes that left early get a mask or a scalar of its last iteration.
     LoopExitPhis = "loop-exit-phis", [Llvm22, Llvm23], [Llvm(195270), Llvm(203256)];
-    /// A loop with a guarded division becomes one of vectors, which the back end cannot compile.
-    LoopVectorizer = "loop-vectorizer", [Llvm23], [];
     /// On gfx8, M0 is not set again after a call.
     MergeM0 = "merge-m0", [Llvm22, Llvm23], [Llvm(221212)];
     /// Matrix instructions overwrite lanes that have yet to report a panic.

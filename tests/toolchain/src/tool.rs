@@ -156,6 +156,7 @@ fn resources_come_as_json_and_steps_as_progress() -> Outcome {
         Value::from_iter(mirror.map(|row| keys.map(|key| row[key].clone()))),
         json!([
             ["gfx942", "fast", 1024, 256],
+            ["gfx942", "wide", 1024, 256],
             ["gfx942", "general", 1024, 256],
             ["sm_80", "fast", null, null],
             ["sm_80", "general", null, null],

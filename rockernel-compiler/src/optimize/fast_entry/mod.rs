@@ -23,6 +23,7 @@
 //! | [`drop_twins()`] | Drops each candidate that has the conditions of the exact one. |
 //! | [`narrow_casts()`] | Casts floats to 32 bits where that gives the same index. |
 //! | [`narrow_indices()`] | Computes indices in 32 bits. |
+//! | [`join_range_tests()`] | Makes one test of `x >= first && x - first < count`. |
 //! | [`unroll_loops()`] | Unrolls loops that read memory. |
 //! | [`keep()`] | Makes a [`Finished`] entry of each candidate. |
 //!
@@ -47,6 +48,7 @@ mod drop_twins;
 mod estimate_widths;
 mod flatten_grid;
 mod hoist_loads;
+mod join_range_tests;
 mod keep;
 mod merge_branches;
 mod narrow_casts;
@@ -70,6 +72,7 @@ pub(crate) use self::drop_twins::drop_twins;
 pub(crate) use self::estimate_widths::estimate_widths;
 pub(crate) use self::flatten_grid::flatten_grid;
 pub(crate) use self::hoist_loads::hoist_loads;
+pub(crate) use self::join_range_tests::join_range_tests;
 pub(crate) use self::keep::keep;
 pub(crate) use self::merge_branches::merge_branches;
 pub(crate) use self::narrow_casts::narrow_casts;

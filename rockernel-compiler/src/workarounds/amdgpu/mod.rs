@@ -49,15 +49,13 @@ use crate::llvm::Module;
 use crate::optimize::dual_issue;
 
 /// The transformations that are off altogether.
-pub(super) const OPTIONS: [(Workaround, &CStr); 7] = [
+pub(super) const OPTIONS: [(Workaround, &CStr); 6] = [
     // No pair of registers is reserved for long branches, so each finds one that is free where it stands.
     (LongBranches, c"-amdgpu-long-branch-factor=0"),
     // That pass deletes the phis at a loop's exits, which alone say that each lane brings its own value.
     (LoopExitPhis, c"-opt-disable=opt-phis"),
     // The peephole pass looks through those phis, and the scalar that one stands for is then read after the loop.
     (LoopExitPhis, c"-disable-adv-copy-opt"),
-    // A work-item has no vector unit to gain from, and the masked divisions would also bypass `division`.
-    (LoopVectorizer, c"-vectorize-loops=false"),
     // Merging the instructions that set M0 overlooks that a call may change it.
     (MergeM0, c"-amdgpu-enable-merge-m0=0"),
     // A 24-bit product that this makes loses its factors' masks, which it needs again as part of a 64-bit multiply-add.

@@ -74,7 +74,7 @@ fn a_flat_grid_that_covers_the_output_takes_the_fast_entry() -> Outcome {
             "it counts instructions in the emulator, and gfx1100 was not built",
         );
     }
-    let is_on = std::env::var_os("ROCKERNEL_FAST_ENTRIES").is_none_or(|value| value != "0");
+    let is_on = rockernel_settings::are_fast_entries_on();
     let (input, mut out) = (gpu.upload(&input())?, gpu.zeros(70)?);
     for (kernel, _) in indices::all() {
         let n = match kernel.name().rsplit("::").next() {

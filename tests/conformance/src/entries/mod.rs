@@ -1,7 +1,8 @@
-//! A kernel's two entries: launches on each side of every condition give what the host computes.
+//! A kernel's entries: launches on each side of every condition give what the host computes.
 
 mod huge_grids;
 mod indices;
+mod loops;
 mod reports;
 mod shapes;
 
@@ -12,6 +13,7 @@ pub fn tests() -> Vec<Test> {
     [
         huge_grids::tests(),
         indices::tests(),
+        loops::tests(),
         reports::tests(),
         shapes::tests(),
     ]

@@ -1,10 +1,12 @@
 //! What a profile and a kernel's attributes say about its entries.
 
 use entries_kernels::indices::{self, from_own};
+use entries_kernels::loops::where_wanted;
 use entries_kernels::shapes::far;
 use rockernel::emulator::{self, Profile};
 use rockernel::{Device, Launch, launch};
 use rockernel_code_object::CodeObject;
+use rockernel_settings::are_fast_entries_on;
 use test_harness::{Outcome, Test, assert_mentions, not_run, tests};
 
 use crate::support::{gpu, on_emulator};
@@ -14,11 +16,9 @@ pub fn tests() -> Vec<Test> {
         a_profile_says_why_the_general_entry_ran,
         a_check_that_fails_is_explained_with_its_line_and_values,
         attributes_are_those_of_the_entry_that_launches_use,
+        a_launch_that_fails_an_estimate_takes_the_exact_entry,
+        a_buffer_of_over_four_gibibytes_takes_the_wide_entry,
     ]
-}
-
-fn are_fast_entries_on() -> bool {
-    std::env::var_os("ROCKERNEL_FAST_ENTRIES").is_none_or(|value| value != "0")
 }
 
 /// The device under test if it is emulated, or else an emulator that there is code for.
@@ -115,12 +115,10 @@ fn attributes_are_those_of_the_entry_that_launches_use() -> Outcome {
     };
     let mut entries_differ = false;
     for (kernel, _) in indices::all() {
-        let symbol = &bundle
-            .fast_entry(kernel.name(), target)
-            .ok_or("no fast entry")?
-            .symbol;
+        let entries = bundle.fast_entries_of(kernel.name(), target);
+        let symbol = &entries.first().ok_or("no fast entry")?.symbol;
         let fast = registers(symbol);
-        let general = registers(symbol.trim_end_matches("$fast"));
+        let general = symbol.split('$').next().and_then(registers);
         let expected = if are_fast_entries_on() { fast } else { general };
         let attributes = kernel.attributes(&gpu)?;
         assert_eq!(Some(attributes.registers), expected, "{kernel:?}");
@@ -129,4 +127,49 @@ fn attributes_are_those_of_the_entry_that_launches_use() -> Outcome {
     }
     assert!(entries_differ, "this test cannot tell the entries apart");
     Ok(())
+}
+
+/// Checks the end of the symbol of the entry that ran.
+fn assert_fast(profile: &Profile, suffix: &str) {
+    match are_fast_entries_on() {
+        true => assert!(profile.symbol.ends_with(suffix), "{}", profile.symbol),
+        false => assert_eq!(profile.entry, "general"),
+    }
+}
+
+fn a_launch_that_fails_an_estimate_takes_the_exact_entry() -> Outcome {
+    let gpu = emulated()?;
+    let wanted = gpu.upload(&[1, 1, 0])?;
+    let mut out = gpu.zeros(3)?;
+    for (len, suffix) in [(5, "$estimated"), (4, "$fast")] {
+        let x = gpu.zeros(len)?;
+        let profiles = emulator::profile(
+            &gpu,
+            || launch!(where_wanted<<<1, 32>>>(&wanted, &x, 2, &mut out)),
+        )?;
+        assert_fast(&profiles[0], suffix);
+    }
+    Ok(())
+}
+
+/// Only the pages that it touches take memory.
+fn a_buffer_of_over_four_gibibytes_takes_the_wide_entry() -> Outcome {
+    const LEN: usize = 5 << 28;
+    let gpu = emulated()?;
+    if gpu.memory_usage()?.free < 6 << 30 {
+        return not_run("the device has less than 6 GiB free");
+    }
+    emulator::ignoring(emulator::Checks::ALL, || {
+        let wanted = gpu.upload(&[1, 1])?;
+        let (mut x, mut out) = (gpu.alloc::<u32>(LEN)?, gpu.zeros(2)?);
+        x.view_mut(LEN - 2..)?.copy_from_slice(&[7, 8])?;
+        let profiles = emulator::profile(
+            &gpu,
+            || launch!(where_wanted<<<1, 32>>>(&wanted, &x, LEN - 2, &mut out)),
+        )?;
+        assert_fast(&profiles[0], "$wide");
+        assert_eq!(out.to_vec()?, [7, 8]);
+        drop(x);
+        Ok(gpu.trim()?)
+    })
 }

@@ -6,6 +6,7 @@
 rockernel::module!();
 
 pub mod indices;
+pub mod loops;
 pub mod shapes;
 
 /// This crate's code, and the conditions of its fast entries.

@@ -14,7 +14,6 @@ use super::lookahead::{self, Lookahead, Round};
 use crate::llvm::{Builder, Module, Predicate, Value};
 use crate::optimize::copies::Copies;
 use crate::optimize::fast_entry::Candidate;
-use crate::vendor::Vendor;
 
 /// Gives an innermost loop a copy of `factor` iterations.
 ///
@@ -38,11 +37,7 @@ pub(super) fn insert<'ctx>(
         .latch
         .instruction()
         .add_loop_hint("llvm.loop.unroll.disable", None);
-    match module.vendor {
-        // For archs with packed floats LLVM would vectorise a maximum, with a strided load for each element.
-        Vendor::Amd => latch.add_loop_hint("llvm.loop.disable_nonforced", None),
-        Vendor::Nvidia => latch.add_loop_hint("llvm.loop.unroll.disable", None),
-    }
+    latch.add_loop_hint("llvm.loop.unroll.disable", None);
 }
 
 struct Writer<'a, 'ctx> {
