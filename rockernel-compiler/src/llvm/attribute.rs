@@ -40,6 +40,8 @@ pub(crate) enum Attribute<'a> {
     AmdgpuNumVgpr(u32),
     /// The fewest waves for which a SIMD must have registers.
     AmdgpuWavesPerEu(u32),
+    /// No stack slot becomes a vector any more.
+    AmdgpuKeepsSlots,
     /// No registers are set aside for accumulators.
     AmdgpuNoAgprs,
     // The function never reads this hidden argument.
@@ -90,6 +92,9 @@ impl Attribute<'_> {
             Self::TargetFeatures(features) => Text("target-features", features.to_owned()),
             Self::AmdgpuNumVgpr(count) => Text("amdgpu-num-vgpr", count.to_string()),
             Self::AmdgpuWavesPerEu(least) => Text("amdgpu-waves-per-eu", least.to_string()),
+            Self::AmdgpuKeepsSlots => {
+                Text("amdgpu-promote-alloca-to-vector-max-regs", "0".to_owned())
+            }
             Self::AmdgpuNoAgprs => Text("amdgpu-agpr-alloc", "0".to_owned()),
             Self::AmdgpuNoCompletionAction => Text("amdgpu-no-completion-action", String::new()),
             Self::AmdgpuNoDefaultQueue => Text("amdgpu-no-default-queue", String::new()),

@@ -82,7 +82,7 @@ impl<'ctx> Window<'ctx> {
             && !lower.signed
             && [lower.left, lower.right] == [x, start]
             && upper.is_below()
-            && is_never_poison(upper.right)
+            && is_given(upper.right)
             && !between.contains(&upper.right)
             && branch.successor(skips_if) == skip
             && between.into_iter().all(is_arithmetic)
@@ -122,7 +122,7 @@ impl<'ctx> Window<'ctx> {
         second.set_condition(builder.compare(
             predicate,
             builder.sub(self.x, self.start),
-            self.count,
+            without_flags(&builder, self.count),
         ));
         first.set_condition(
             builder
@@ -132,9 +132,20 @@ impl<'ctx> Window<'ctx> {
     }
 }
 
-fn is_never_poison(count: Value<'_>) -> bool {
+/// Whether it is a constant or an argument, which is never poison, or a cast of one.
+fn is_given(count: Value<'_>) -> bool {
     match count.expr() {
-        Expr::Truncate(inner) | Expr::Extend(inner) => is_never_poison(inner),
+        Expr::Truncate(inner) | Expr::Extend(inner) => is_given(inner),
         _ => count.is_integer() || Leaf::of(count).is_some(),
+    }
+}
+
+/// Writes a count's casts anew, since their flags may hold only where the first test passes.
+fn without_flags<'ctx>(builder: &Builder<'ctx>, count: Value<'ctx>) -> Value<'ctx> {
+    match (count.expr(), count.integer_bits()) {
+        (Expr::Truncate(inner) | Expr::Extend(inner), Some(bits)) => {
+            builder.resize(without_flags(builder, inner), bits, false)
+        }
+        _ => count,
     }
 }

@@ -167,7 +167,15 @@ fn start_of_body(cfg: &Cfg<'_>, cycle: &Loop) -> Option<usize> {
     let size: usize = step_blocks(cfg, cycle, start)
         .map(|number| block_at(cfg, number).instructions().len())
         .sum();
-    (start != cycle.header && size <= MOST_INSTRUCTIONS).then_some(start)
+    // A cycle with two entries may lead from the body back into the middle of the step.
+    let mut later = step_blocks(cfg, cycle, start).skip(1);
+    let is_entered_again = later.any(|block| {
+        cfg.blocks[block]
+            .predecessors
+            .iter()
+            .any(|&from| cfg.dominates(start, from))
+    });
+    (start != cycle.header && size <= MOST_INSTRUCTIONS && !is_entered_again).then_some(start)
 }
 
 /// The blocks of a loop that come before its body.

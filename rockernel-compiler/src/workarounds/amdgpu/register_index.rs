@@ -12,13 +12,14 @@
 //! Reading an element gets the same limit, since the work-item may have no such register.
 
 use crate::error::Result;
-use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::llvm::{Attribute, Builder, Module, Opcode, Value};
 
 pub(crate) fn apply(module: &Module<'_>) -> Result<()> {
     for function in module.definitions() {
         if !module.stack_slots(function).is_empty() {
-            // The back end starts with this pass, and would make vectors that this one has not seen.
+            // The back end starts with this pass. It runs here in its place, so that no vector is made unseen.
             module.run_on(function, "amdgpu-promote-alloca")?;
+            function.add_attribute(Attribute::AmdgpuKeepsSlots);
         }
         for access in function.instructions() {
             match access.opcode() {

@@ -68,5 +68,24 @@ done:
   ret i32 %at
 }
 
+; The body's first block leads back into the step, so the loop stays.
+define void @two_entries(i1 %first, i1 %again) {
+start:
+  br label %header
+header:
+  %is_first = phi i1 [ %first, %start ], [ false, %latch ]
+  br i1 %is_first, label %side, label %body
+side:
+  %from = phi i64 [ 1, %header ], [ 2, %body ]
+  call void @use(i64 %from)
+  br label %body
+body:
+  call void @use(i64 3)
+  br i1 %again, label %side, label %latch
+latch:
+  call void @use(i64 4)
+  br label %header
+}
+
 declare void @use(i64)
 declare void @meet(i64) convergent

@@ -73,7 +73,8 @@ pub(super) fn plan<'ctx>(
             round.exits.extend(stays.map(|claim| (exit, claim)));
             stays.is_none()
         });
-        if found.body.iter().copied().all(always_continues) {
+        // A test may differ between work-items, and would then part them before a barrier.
+        if found.can_be_copied() && found.body.iter().copied().all(always_continues) {
             let next = untested.first().copied();
             let needed = next.and_then(|exit| loads_for(module, found, exit, &known, buffers));
             round.loads = needed

@@ -225,5 +225,5 @@ fn meets_at_barriers(found: &CountedLoop<'_>) -> bool {
     !found.can_be_copied()
         && found.is_innermost()
         && found.is_in_lockstep()
-        && convergent.all(|callee| callee.name().starts_with("llvm.nvvm.barrier.cta.sync"))
+        && convergent.all(|callee| callee.name() == "llvm.nvvm.barrier.cta.sync.all")
 }
