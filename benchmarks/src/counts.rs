@@ -116,7 +116,7 @@ pub fn mean(rows: &[Row], arch: &str) -> f64 {
     geometric_mean(&Vec::from_iter(rows.map(Row::ratio)))
 }
 
-/// Where a cell has two figures, Rust's is first. A `*` marks a launch of the general entry.
+/// Where a cell has two figures, Rust's is first.
 pub fn table(rows: &[Row]) -> Table {
     let mut table = Table::new([
         "kernel",

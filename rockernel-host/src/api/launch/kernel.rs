@@ -95,7 +95,7 @@ macro_rules! handle {
         impl<P: Signature, W: WorkgroupSize> $name<P, W> {
             const FINGERPRINT: Fingerprint = fingerprint::<P, W>($is_unsafe);
 
-            /// What it takes of `device`, in the entry that most launches run: the fast one, if it has one and
+            /// What it takes of `device`, in the entry that most launches run: its first fast one, if it has any and
             /// `ROCKERNEL_FAST_ENTRIES` is not 0. The largest workgroup holds for any launch.
             ///
             /// # Errors
