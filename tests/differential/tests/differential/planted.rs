@@ -12,6 +12,7 @@ const UNBUILDABLE: &str = "unsafe extern \"C\" { safe fn getpid() -> u32; }
 const PLANTED: Generator = Generator {
     name: "planted",
     batch: 4,
+    optimized_every: u64::MAX,
     quick: 0..4,
     generate: |seed| {
         let (items, statements) = match seed {
