@@ -3,7 +3,7 @@
 //! - It turns `(x + y) + 0 + carry` into `x + y + carry`, and likewise a subtraction, although the
 //!   carry out differs. Then `a.wrapping_mul(b).checked_add(c as u64)` sees an overflow that is not.
 //! - It takes a uniform carry in from a lane mask without looking at EXEC. After an exclusive or,
-//!   the lanes that do not run can have their bits set.
+//!   the lanes that do not run can have their bits set. The back end makes such ors itself, as for a signed overflow.
 //!
 //! So an operand that may hold such a sum, or such a carry, is hidden:
 //!
@@ -15,11 +15,12 @@
 //! %s = add i32 %n, %c               →    %s = add i32 %n, copy(%c)
 //! ```
 //!
-//! A sum is left alone where nothing uses the carry out, and so is a carry that is a plain comparison.
+//! A sum is left alone where nothing uses the carry out, and so is a carry that is a plain comparison or
+//! an unsigned overflow.
 
 use crate::llvm::{Module, Opcode, Value};
 
-/// How many logical operations deep an exclusive or is looked for.
+/// How many logical operations deep a flag is taken apart.
 const DEPTH: u32 = 8;
 
 const WITH_CARRY_OUT: [&str; 4] = [
@@ -61,7 +62,7 @@ pub(crate) fn apply(module: &Module<'_>) {
 
 /// Whether it may become a carry in whose lane mask has bits of lanes that do not run.
 fn may_carry_inactive_lanes(term: Value<'_>) -> bool {
-    extended_flag(term).is_some_and(|flag| has_xor(flag, DEPTH))
+    extended_flag(term).is_some_and(|flag| !is_plain(flag, DEPTH))
 }
 
 /// The `i1` of which this is an extension.
@@ -72,16 +73,16 @@ fn extended_flag(value: Value<'_>) -> Option<Value<'_>> {
     (source.integer_bits() == Some(1)).then_some(source)
 }
 
-/// Whether an exclusive or of flags goes into this flag. A comparison of two flags is one too.
-fn has_xor(flag: Value<'_>, depth: u32) -> bool {
-    let is_logic = flag.integer_bits() == Some(1) && depth > 0;
+/// Whether a flag is known to be made without an exclusive or. A comparison of two flags is one.
+fn is_plain(flag: Value<'_>, depth: u32) -> bool {
     match flag.opcode() {
-        Some(Opcode::Xor) => is_logic,
-        Some(Opcode::ICmp) => flag.operand(0).integer_bits() == Some(1),
-        Some(Opcode::And | Opcode::Or | Opcode::Select | Opcode::Freeze) if is_logic => flag
+        None | Some(Opcode::FCmp) => true,
+        Some(Opcode::ICmp) => !matches!(flag.operand(0).integer_bits(), Some(1 | 65..)),
+        Some(Opcode::ExtractValue) => flag.operand(0).calls_intrinsic(&WITH_CARRY_OUT),
+        Some(Opcode::And | Opcode::Or | Opcode::Select | Opcode::Freeze) if depth > 0 => flag
             .operands()
             .into_iter()
-            .any(|operand| has_xor(operand, depth - 1)),
+            .all(|operand| is_plain(operand, depth - 1)),
         _ => false,
     }
 }
