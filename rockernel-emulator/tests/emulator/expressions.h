@@ -96,6 +96,8 @@ FN V chop(V a) { return EACH(trunc)(a); }
 FN V even(V a) { return EACH(roundeven)(a); }
 FN V nearest(V a) { return EACH(round)(a); }
 FN V with_sign(V a, V b) {
+  // With 16-bit registers, clang loses a uniform magnitude that comes from another block.
+  if constexpr (BITS<V> == 16) a = opaque(a);
   // Of a vector of one `double`, clang's code gives no result at all.
   if constexpr (COUNT<V> == 1) return all<V>(EACH(copysign)(a[0], number(b)[0]));
   else return EACH(copysign)(a, number(b));
