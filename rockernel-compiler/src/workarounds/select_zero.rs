@@ -13,6 +13,15 @@
 
 use crate::llvm::{Builder, FloatPredicate, Module, Opcode, Value};
 
+/// These only move bits about, and the back end sees through them. A cover on one element of a vector leaves some.
+const MOVES: [Opcode; 5] = [
+    Opcode::InsertElement,
+    Opcode::ExtractElement,
+    Opcode::ShuffleVector,
+    Opcode::BitCast,
+    Opcode::Freeze,
+];
+
 pub(crate) fn apply(module: &Module<'_>) {
     for select in module.instructions() {
         if select.is(Opcode::Select) && may_give_the_other_zero(select) {
@@ -45,7 +54,9 @@ fn may_give_the_other_zero(select: Value<'_>) -> bool {
 /// Whether the back end may find that two variables are one. Behind a cover, the optimiser leaves a computation twice.
 fn may_be_merged<'ctx>(one: Value<'ctx>, other: Value<'ctx>) -> bool {
     let is_alike = one.opcode().is_some() && one.opcode() == other.opcode();
-    !one.is_constant() && (one == other || is_alike)
+    let may_be_a_copy =
+        one.ty() == other.ty() && [one, other].iter().any(|each| each.is_any_of(&MOVES));
+    !one.is_constant() && !other.is_constant() && (one == other || is_alike || may_be_a_copy)
 }
 
 /// Replaces a select of floats with one of their bits.
