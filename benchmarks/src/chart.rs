@@ -9,7 +9,7 @@ use crate::suite::CASES;
 
 /// Each panel's heading in the page, which its table follows, and its title.
 const PANELS: [(&str, &str); 3] = [
-    ("## Time on NVIDIA", "H100: time over nvcc's"),
+    ("## Time on NVIDIA", "H200: time over nvcc's"),
     ("### gfx1100", "gfx1100: instructions over clang's"),
     ("### gfx942", "gfx942: instructions over clang's"),
 ];
