@@ -137,7 +137,7 @@ fn adam(rig: &mut Rig<'_>) -> Result<()> {
     }));
     compare!(rig, kernels::adam, [n / 256, 1, 1], [256, 1, 1], Output::starting_as(state, Holds::F32),
         |out| [gradients, *out, out.as_ptr().wrapping_add(n), out.as_ptr().wrapping_add(2 * n), n, beta1, beta2, rate, decay],
-        { let [mut weights, mut means, mut squares] = Vec::from_iter(out.chunks_mut(n)?).try_into().ok().expect("three parts") }
+        { let [mut weights, mut means, mut squares] = Vec::from_iter(out.chunks_mut(n)?).try_into().map_err(|_| anyhow::anyhow!("the buffer has not three parts"))? }
         (&gradients, &mut weights.cast_mut::<f32>()?, &mut means.cast_mut::<f32>()?, &mut squares.cast_mut::<f32>()?, beta1, beta2, rate, decay))
 }
 
