@@ -80,8 +80,11 @@ fn packs(instruction: Value<'_>) -> Vec<Value<'_>> {
     match instruction.opcode() {
         Some(Opcode::Or) => {}
         Some(Opcode::Call) if instruction.calls_intrinsic(&PACKING_INTRINSICS) => {}
-        // These become `or` once their operands are known to share no bit.
-        Some(Opcode::Add | Opcode::Xor) => operands.retain(|operand| may_clear_bytes(*operand)),
+        // These become `or` once their operands are known to share no bit. The back end also negates a sum as a
+        // whole again, where the optimiser has negated each term.
+        Some(Opcode::Add | Opcode::Sub | Opcode::Xor) => {
+            operands.retain(|operand| may_clear_bytes(*operand))
+        }
         // Neighbouring stores are merged, and a vector's elements share registers.
         Some(Opcode::Store | Opcode::InsertElement | Opcode::ShuffleVector) => {
             operands.retain(|operand| is_below_a_word(*operand));
