@@ -68,9 +68,13 @@ impl Package {
         })
     }
 
-    /// Whether its profile asks for speed at the cost of build time.
+    /// Whether its profile asks for speed at the cost of build time. `cargo rockernel` gives no level, so there it is
+    /// whether the profile is a release one.
     pub(crate) fn is_optimized(&self) -> bool {
-        self.opt_level.as_ref().is_some_and(|level| level != "0")
+        match &self.opt_level {
+            Some(level) => level != "0",
+            None => self.is_release,
+        }
     }
 
     /// Warnings of settings in its manifest, or in that of the workspace at `root`, that have no effect there.
