@@ -46,7 +46,7 @@ pub fn costly_memory(x: &[u32], n: usize, out: Disjoint<u32>) {
 pub fn check(source: &str, inspect: impl Fn(&[&str]) -> Outcome<String>) -> Outcome {
     for arch in ["--arch=gfx942", "--arch=sm_80"] {
         let reports: Value = serde_json::from_str(&inspect(&["costly_checks", "--json", arch])?)?;
-        let [fast, general] = [0, 1].map(|entry| &reports[entry]["checks"]);
+        let [fast, general] = ["fast", "general"].map(|name| &entry(&reports, name)["checks"]);
         assert_eq!(
             at(source, "moved", general, "runs"),
             ["in_loop"],
@@ -75,7 +75,7 @@ pub fn check(source: &str, inspect: impl Fn(&[&str]) -> Outcome<String>) -> Outc
         );
 
         let reports: Value = serde_json::from_str(&inspect(&["costly_memory", "--json", arch])?)?;
-        let scratch = &reports[0]["scratch"];
+        let scratch = &entry(&reports, "fast")["scratch"];
         let expected = [
             ("large", "too_large"),
             ("data", "indexed_by_data"),
@@ -89,6 +89,13 @@ pub fn check(source: &str, inspect: impl Fn(&[&str]) -> Outcome<String>) -> Outc
         }
     }
     Ok(())
+}
+
+/// The report on the entry with this name.
+fn entry<'a>(reports: &'a Value, name: &str) -> &'a Value {
+    let mut all = reports.as_array().into_iter().flatten();
+    let found = all.find(|report| report["entry"] == name);
+    found.unwrap_or_else(|| panic!("no {name} entry in {reports}"))
 }
 
 /// The values under `key` of the remarks for the line with a mark.

@@ -230,15 +230,15 @@ fn the_tool_and_cargo_share_their_work() -> Outcome {
     assert_compiles_nothing(tool(&folder)?.args(inspect).arg("--profile=dev"))?;
 
     // These are the kernels of a release build, without the minutes that its host side would take.
-    let release = "profile.dev.package.kernels.debug-assertions=false";
     let mut build = project.cargo("build");
-    build
-        .args(["--config", release])
-        .env("ROCKERNEL_ARCHS", "gfx1100");
-    progress(build.args([
-        "--config",
-        &release.replace("debug-assertions", "overflow-checks"),
-    ]))?;
+    for setting in [
+        "debug-assertions=false",
+        "overflow-checks=false",
+        "opt-level=3",
+    ] {
+        build.arg(format!("--config=profile.dev.package.kernels.{setting}"));
+    }
+    progress(build.env("ROCKERNEL_ARCHS", "gfx1100"))?;
     assert_compiles_nothing(tool(&folder)?.args(inspect))?;
     assert_compiles_nothing(tool(&folder)?.args(inspect).arg("--profile=dev"))?;
 
