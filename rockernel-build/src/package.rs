@@ -68,13 +68,9 @@ impl Package {
         })
     }
 
-    /// Whether its profile asks for speed at the cost of build time. `cargo rockernel` gives no level, so there it is
-    /// whether the profile is a release one.
+    /// Whether its profile asks for speed at the cost of build time.
     pub(crate) fn is_optimized(&self) -> bool {
-        match &self.opt_level {
-            Some(level) => level != "0",
-            None => self.is_release,
-        }
+        self.opt_level.as_ref().is_some_and(|level| level != "0")
     }
 
     /// Warnings of settings in its manifest, or in that of the workspace at `root`, that have no effect there.

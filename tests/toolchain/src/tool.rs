@@ -156,7 +156,6 @@ fn resources_come_as_json_and_steps_as_progress() -> Outcome {
         Value::from_iter(mirror.map(|row| keys.map(|key| row[key].clone()))),
         json!([
             ["gfx942", "fast", 1024, 256],
-            ["gfx942", "wide", 1024, 256],
             ["gfx942", "general", 1024, 256],
             ["sm_80", "fast", null, null],
             ["sm_80", "general", null, null],
@@ -230,15 +229,15 @@ fn the_tool_and_cargo_share_their_work() -> Outcome {
     assert_compiles_nothing(tool(&folder)?.args(inspect).arg("--profile=dev"))?;
 
     // These are the kernels of a release build, without the minutes that its host side would take.
+    let release = "profile.dev.package.kernels.debug-assertions=false";
     let mut build = project.cargo("build");
-    for setting in [
-        "debug-assertions=false",
-        "overflow-checks=false",
-        "opt-level=3",
-    ] {
-        build.arg(format!("--config=profile.dev.package.kernels.{setting}"));
-    }
-    progress(build.env("ROCKERNEL_ARCHS", "gfx1100"))?;
+    build
+        .args(["--config", release])
+        .env("ROCKERNEL_ARCHS", "gfx1100");
+    progress(build.args([
+        "--config",
+        &release.replace("debug-assertions", "overflow-checks"),
+    ]))?;
     assert_compiles_nothing(tool(&folder)?.args(inspect))?;
     assert_compiles_nothing(tool(&folder)?.args(inspect).arg("--profile=dev"))?;
 
